@@ -1,0 +1,2 @@
+find_package(OpenSSL REQUIRED)
+starflow_library(model PRIVATE OpenSSL::Crypto)

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace starflow {
+
+/// Input that breaks a rule. Trying again cannot help; the message names the cause.
+struct Invalid : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Bytes that are not JSON.
+struct Malformed : Invalid {
+  using Invalid::Invalid;
+};
+
+/// Input past a size limit.
+struct TooLarge : Invalid {
+  using Invalid::Invalid;
+};
+
+/// A flag, setting or data folder that the operator has to mend. The message says how.
+struct UsageError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace starflow

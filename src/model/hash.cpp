@@ -1,0 +1,79 @@
+#include "model/hash.hpp"
+
+#include <openssl/evp.h>
+#include <openssl/rand.h>
+
+#include <array>
+#include <memory>
+#include <stdexcept>
+
+namespace starflow {
+namespace {
+
+const unsigned char* bytes_of(std::string_view text) {
+  return reinterpret_cast<const unsigned char*>(text.data());
+}
+unsigned char* writable_bytes(std::string& text) { return reinterpret_cast<unsigned char*>(text.data()); }
+
+}  // namespace
+
+std::string sha256_hex(std::string_view bytes) {
+  // Looking the algorithm up, or making a context, costs more than hashing a small document.
+  static const EVP_MD* const algorithm = EVP_MD_fetch(nullptr, "SHA256", nullptr);
+  thread_local const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context(EVP_MD_CTX_new(),
+                                                                                     EVP_MD_CTX_free);
+  std::array<unsigned char, 32> digest{};
+  if (EVP_DigestInit_ex(context.get(), algorithm, nullptr) != 1 ||
+      EVP_DigestUpdate(context.get(), bytes.data(), bytes.size()) != 1 ||
+      EVP_DigestFinal_ex(context.get(), digest.data(), nullptr) != 1) {
+    throw std::runtime_error("OpenSSL cannot compute SHA-256");
+  }
+  std::string hex(2 * digest.size(), '0');
+  for (std::size_t i = 0; i < digest.size(); ++i) {
+    hex[2 * i] = "0123456789abcdef"[digest[i] >> 4U];
+    hex[2 * i + 1] = "0123456789abcdef"[digest[i] & 0xfU];
+  }
+  return hex;
+}
+
+std::string hash_parts(std::initializer_list<std::string_view> parts, std::size_t digits) {
+  std::string joined;
+  joined.reserve(256);
+  for (const std::string_view part : parts) {
+    if (!joined.empty()) joined += '|';
+    joined.append(std::to_string(part.size())).append(1, ':').append(part);
+  }
+  std::string hex = sha256_hex(joined);
+  hex.resize(digits);
+  return hex;
+}
+
+std::string new_ulid(Millis now) {
+  constexpr std::string_view kAlphabet = "0123456789ABCDEFGHJKMNPQRSTVWXYZ";
+  constexpr int kTimeDigits = 10;
+  std::array<unsigned char, 16> random{};
+  if (RAND_bytes(random.data(), random.size()) != 1) throw std::runtime_error("OpenSSL has no random bytes");
+  std::string ulid;
+  for (int digit = kTimeDigits - 1; digit >= 0; --digit) {
+    ulid += kAlphabet[(static_cast<std::uint64_t>(now) >> (5 * digit)) & 31U];
+  }
+  for (const unsigned char byte : random) ulid += kAlphabet[byte & 31U];
+  return ulid;
+}
+
+std::string to_base64(std::string_view bytes) {
+  std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');
+  text.resize(EVP_EncodeBlock(writable_bytes(text), bytes_of(bytes), static_cast<int>(bytes.size())));
+  return text;
+}
+
+std::optional<std::string> from_base64(std::string_view text) {
+  std::string bytes(text.size() / 4 * 3 + 3, '\0');
+  const int size = EVP_DecodeBlock(writable_bytes(bytes), bytes_of(text), static_cast<int>(text.size()));
+  const int padding = static_cast<int>(text.ends_with("=")) + static_cast<int>(text.ends_with("=="));
+  if (size < padding) return std::nullopt;
+  bytes.resize(size - padding);
+  return bytes;
+}
+
+}  // namespace starflow

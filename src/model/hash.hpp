@@ -1,0 +1,20 @@
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/time.hpp"
+
+namespace starflow {
+
+std::string sha256_hex(std::string_view bytes);
+/// The SHA-256 of the parts, each as "<byte length>:<value>" and joined by "|", cut to `digits` hex digits.
+std::string hash_parts(std::initializer_list<std::string_view> parts, std::size_t digits = 64);
+std::string new_ulid(Millis now);
+
+std::string to_base64(std::string_view bytes);
+std::optional<std::string> from_base64(std::string_view text);
+
+}  // namespace starflow

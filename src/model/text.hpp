@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace starflow {
+
+/// Someone else's text, safe for a terminal or a log: one line of UTF-8 with no control characters, cut
+/// with an ellipsis past `max_bytes`.
+std::string printable(std::string_view text, std::size_t max_bytes = 120);
+
+template <class Texts>
+std::string join(const Texts& texts, std::string_view separator = ", ") {
+  std::string joined;
+  bool first = true;
+  for (const auto& text : texts) {
+    if (!first) joined += separator;
+    joined += text;
+    first = false;
+  }
+  return joined;
+}
+
+}  // namespace starflow

@@ -1,0 +1,2 @@
+find_package(spdlog REQUIRED)
+starflow_library(ports PUBLIC starflow_model PRIVATE spdlog::spdlog)

@@ -1,0 +1,93 @@
+// The bus: durable queues that deliver at least once, and topic exchanges that outsiders share.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ports/unavailable.hpp"
+
+namespace starflow {
+
+inline constexpr std::string_view kDocumentsExchange = "documents";
+inline constexpr std::string_view kEventsExchange = "events";
+
+/// Always persistent, and labelled as JSON. Empty properties are not sent.
+struct Message {
+  /// Empty to go straight to the queue named `key`. Then only `body` is sure to arrive.
+  std::string exchange;
+  std::string key;
+  std::string body;
+  /// The AMQP properties `type` and `message_id`.
+  std::string type;
+  std::string message_id;
+  /// The headers `x-starflow-sent` and `x-starflow-lineage`. No other header passes the port.
+  std::string sent_header;
+  std::string lineage_header;
+  /// Report it if no queue takes this message.
+  bool mandatory = false;
+};
+
+struct Delivery {
+  Message message;
+  /// Someone may have begun on it before. Never set by a bus that shares the store's transactions.
+  bool redelivered = false;
+  /// Never used twice for one queue by one Bus object.
+  std::uint64_t tag = 0;
+};
+
+struct QueueSpec {
+  std::string name;
+  std::string exchange;
+  std::vector<std::string> bindings;
+  /// The most deliveries that a shared bus hands this process before they are acknowledged.
+  std::size_t prefetch = 256;
+};
+
+/// Thread safe, with one receiving thread for each queue. Calls throw Unavailable unless they say otherwise,
+/// and none blocks without bound.
+class Bus {
+ public:
+  virtual ~Bus() = default;
+
+  /// Whether other programs can publish and subscribe here. If not, nothing sent to an exchange is routed.
+  virtual bool shared() const = 0;
+
+  /// Makes sure of a durable queue and its bindings, now and whenever they are lost. A queue that exists is
+  /// used as it is.
+  virtual void declare(const QueueSpec& queue) = 0;
+
+  /// Returns when every message is durable, or joins the store's transaction. The result is false for each
+  /// mandatory message that no queue took. A message sent straight to a queue is never dropped: the queue
+  /// is made if it is missing, or the call throws.
+  virtual std::vector<bool> publish(std::span<const Message> messages) = 0;
+
+  /// Whatever has arrived on a declared queue, up to `max` messages and about kReceiveBytes, waiting up to
+  /// `wait` for the first. The first call makes this process a consumer. Empty during an outage; never
+  /// throws.
+  virtual std::vector<Delivery> receive(const std::string& queue, std::size_t max,
+                                        std::chrono::milliseconds wait) = 0;
+
+  /// Ends deliveries for good, or joins the store's transaction. One that is never acknowledged is delivered
+  /// again once its consumer is gone. Tags that died with a connection, and repeated tags, are ignored.
+  virtual void ack(const std::string& queue, std::span<const std::uint64_t> tags) = 0;
+
+  /// How many messages wait in a queue, not counting those that this process has received. Zero if it is
+  /// missing.
+  virtual std::size_t backlog(const std::string& queue) = 0;
+
+  /// Tries to take, or keeps, a role that one process holds at a time, until it ends. Never throws.
+  virtual bool leads(const std::string& role) = 0;
+
+  /// Whether it can take messages now. Quick, and never throws.
+  virtual bool ready() = 0;
+
+  /// For shutdown: from now on `receive` returns empty at once. Publishing and acknowledging still work.
+  virtual void stop_receiving() = 0;
+};
+inline constexpr std::size_t kReceiveBytes = std::size_t{16} << 20U;
+
+}  // namespace starflow

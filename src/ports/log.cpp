@@ -1,0 +1,35 @@
+#include "ports/log.hpp"
+
+#include <spdlog/logger.h>
+#include <spdlog/sinks/stdout_sinks.h>
+
+#include "model/text.hpp"
+
+namespace starflow::log {
+namespace {
+
+spdlog::logger& logger() {
+  // Never destroyed: an actor that timed out may still log while the program exits.
+  static auto* const instance = [] {
+    auto* made = new spdlog::logger("starflow", std::make_shared<spdlog::sinks::stderr_sink_mt>());
+    made->set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %l: %v", spdlog::pattern_time_type::utc);
+    return made;
+  }();
+  return *instance;
+}
+
+spdlog::level::level_enum spdlog_level(Level level) {
+  return static_cast<spdlog::level::level_enum>(spdlog::level::debug + static_cast<int>(level));
+}
+
+}  // namespace
+
+void set_level(Level level) { logger().set_level(spdlog_level(level)); }
+
+void write(Level level, std::string_view message) {
+  if (!logger().should_log(spdlog_level(level))) return;
+  const std::string line = printable(message, 4000);
+  logger().log(spdlog_level(level), spdlog::string_view_t(line));
+}
+
+}  // namespace starflow::log

@@ -1,0 +1,128 @@
+// The store: tables of JSON records with compare-and-set writes, a few indexes, and sums by trace.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/time.hpp"
+#include "ports/unavailable.hpp"
+#include "starflow/document.hpp"
+
+namespace starflow {
+
+/// `documents` and `events` hold users' bodies, which carry their own "_id" and gain nothing from the store.
+/// The rest are Starflow's own records: of any size, with ids in printable ASCII and no top-level member that
+/// starts with "_". The store reads only the members that ports/keys.hpp names.
+enum class Table {
+  documents,
+  events,
+  steps,
+  claims,
+  reaches,
+  traces,
+  timers,
+  schedules,
+  dead_letters,
+  marks
+};
+inline constexpr std::size_t kTableCount = 10;
+std::string_view table_name(Table table);
+
+struct Record {
+  std::string id;
+  /// "<generation>-<hex>". Never in the body.
+  std::string rev;
+  Document body;
+};
+
+struct Write {
+  std::string_view id;
+  /// The revision to replace; empty to insert.
+  std::string_view rev;
+  /// Null to delete.
+  const Document* body = nullptr;
+};
+
+struct Written {
+  /// `refused`: the store will never take this body, and `message` says why.
+  enum class Status { stored, conflict, refused };
+  Status status = Status::stored;
+  std::string rev;
+  std::string message;
+  bool stored() const { return status == Status::stored; }
+};
+
+/// A page of one table. Empty filters do not apply. The combinations that a store serves, each at a cost that
+/// does not grow with the table:
+///
+///   documents       any of dataset, dtype and trace; or link alone      in a stable order
+///   events          any of actor, type and trace; from, until           by time
+///   steps           prefix; or link                                     in a stable order
+///   claims, reaches prefix                                              in a stable order
+///   traces          link; from, until                                   by time
+///   timers, schedules, dead_letters    from, until                      by time
+///
+/// Paging never skips or repeats a record that was there, with the same time, throughout.
+struct Query {
+  Table table = Table::documents;
+  std::string dataset;
+  std::string dtype;
+  std::string actor;
+  std::string type;
+  std::string trace;
+  std::string link;
+  /// Of the id.
+  std::string prefix;
+  /// Inclusive bounds on the record's time.
+  std::optional<Millis> from;
+  std::optional<Millis> until;
+  /// For tables in order of time.
+  bool newest_first = false;
+  /// A page's `next`. Anything else throws Invalid.
+  std::string after;
+  std::size_t limit = 100;
+};
+
+/// Holds `limit` records, or fewer if they are the last or together pass about kPageBytes.
+struct Page {
+  std::vector<Record> records;
+  /// Opaque and safe in a URL. Empty exactly when no record follows.
+  std::string next;
+};
+inline constexpr std::size_t kPageBytes = std::size_t{16} << 20U;
+
+/// Sums by name. A name whose sum is zero is absent.
+using Counts = std::map<std::string, std::int64_t, std::less<>>;
+
+/// Thread safe. Any call may throw Unavailable, and none blocks without bound. A call sees every write that
+/// returned before it began. Unless `atomic()`, a call is not a snapshot, and its writes land in any order.
+class Store {
+ public:
+  virtual ~Store() = default;
+
+  /// One result for each id, in order.
+  virtual std::vector<std::optional<Record>> get(Table table, std::span<const std::string> ids) = 0;
+  /// One result for each write, in order. Of two inserts of one id the first wins. Durable on return, or with
+  /// the enclosing transaction.
+  virtual std::vector<Written> put(Table table, std::span<const Write> writes) = 0;
+  virtual Page list(const Query& query) = 0;
+  /// For each trace, the sum of the "counts" objects of the steps and reaches whose "trace" it is. The cost
+  /// grows neither with the trace nor with the store.
+  virtual std::vector<Counts> tally(std::span<const std::string> traces) = 0;
+
+  /// Whether `transaction` makes all of this thread's store and bus calls take effect together, alone.
+  virtual bool atomic() const { return false; }
+  /// Runs `work`. If atomic, an exception from it or from the commit undoes it all. May nest.
+  virtual void transaction(const std::function<void()>& work) { work(); }
+
+  /// Whether it can take writes now. Quick, and never throws.
+  virtual bool ready() = 0;
+};
+
+}  // namespace starflow
