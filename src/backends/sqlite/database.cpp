@@ -1,0 +1,218 @@
+#include "backends/sqlite/database.hpp"
+
+#include <fmt/core.h>
+#include <sqlite3.h>
+
+#include <system_error>
+#include <utility>
+
+#include "backends/sqlite/format.hpp"
+#include "model/error.hpp"
+#include "ports/log.hpp"
+
+namespace starflow::sqlite {
+namespace {
+
+/// 64 MiB. Random ids touch the same index pages again and again, and a long log copies each of them once.
+constexpr int kLogPages = 16'384;
+constexpr std::chrono::milliseconds kCheckpointWait{2000};
+constexpr std::chrono::milliseconds kProbeEvery{250};
+constexpr std::chrono::milliseconds kProbeWait{50};
+
+constexpr const char* kWriterSettings = R"(
+  PRAGMA synchronous = FULL;
+  PRAGMA cache_size = -49152;
+  PRAGMA temp_store = MEMORY;
+  PRAGMA secure_delete = FAST;
+  PRAGMA journal_size_limit = 134217728;
+)";
+
+[[noreturn]] void throw_busy() {
+  throw Failure("SQLite: the database is busy with another writer", SQLITE_BUSY);
+}
+
+[[noreturn]] void refuse_folder(const std::filesystem::path& data, std::string_view cause) {
+  throw UsageError(
+      fmt::format("Cannot write to the data folder {}: {}. Make it writable, or name another with --data.",
+                  data.string(), cause));
+}
+
+/// Absolute, so that SQLite never takes it for a URI.
+std::filesystem::path make_data_folder(const std::filesystem::path& data) {
+  std::filesystem::create_directories(data / "locks");
+  return std::filesystem::absolute(data / "");
+}
+
+int note_log_pages(void* log_pages, sqlite3* /*handle*/, const char* /*schema*/, int pages) {
+  *static_cast<int*>(log_pages) = pages;
+  return SQLITE_OK;
+}
+
+}  // namespace
+
+Database::Database(const std::filesystem::path& data) try
+    : data_(make_data_folder(data)), turnstile_(lock_file("writer")), writer_(file()), readers_(file()) {
+  if (sqlite3_db_readonly(writer_.handle(), "main") != 0) refuse_folder(data, "starflow.db is read-only");
+  const std::unique_lock turn(turnstile_, deadline_in(kLockWait));
+  if (!turn) throw_busy();
+  ensure_format(writer_, file());
+  writer_.run_script(kWriterSettings);
+  // SQLite's own waits grow to 100 ms, and its own checkpoints give up at the first reader.
+  sqlite3_busy_timeout(writer_.handle(), 0);
+  sqlite3_wal_hook(writer_.handle(), note_log_pages, &log_pages_);
+} catch (const std::system_error& error) {
+  refuse_folder(data, error.code().message());
+} catch (const Failure& failure) {
+  if (failure.code == SQLITE_CANTOPEN || failure.code == SQLITE_READONLY) refuse_folder(data, failure.what());
+}
+
+void Database::transaction(const std::function<void()>& work) {
+  if (in_transaction()) {
+    run_nested(work);
+  } else {
+    run_outermost(work, deadline_in(kLockWait));
+  }
+}
+
+void Database::write(const Writing& work) {
+  const auto apply = [&] { work(writer_, ledger_); };
+  if (in_transaction()) {
+    join(apply);
+  } else {
+    run_outermost(apply, deadline_in(kLockWait));
+  }
+}
+
+void Database::read(const Reading& work) {
+  if (in_transaction()) {
+    join([&] { work(writer_); });
+  } else {
+    readers_.read(work);
+  }
+}
+
+void Database::read_counters(const Reading& work) {
+  if (in_transaction()) join([this] { ledger_.flush(); });
+  read(work);
+}
+
+// SQLite may answer an error by rolling back, and then each later statement would commit by itself. So the
+// transaction stays lost even if the caller swallows the exception.
+void Database::join(const std::function<void()>& work) {
+  if (lost_) std::rethrow_exception(lost_);
+  try {
+    work();
+  } catch (...) {
+    lost_ = std::current_exception();
+    throw;
+  }
+}
+
+void Database::run_nested(const std::function<void()>& work) {
+  join([this] {
+    ledger_.flush();
+    writer_.run("SAVEPOINT nested");
+  });
+  try {
+    work();
+  } catch (...) {
+    join([this] {
+      ledger_.discard();
+      writer_.run_script("ROLLBACK TO nested; RELEASE nested");
+    });
+    throw;
+  }
+  join([this] { writer_.run("RELEASE nested"); });
+}
+
+void Database::run_outermost(const std::function<void()>& work, Deadline deadline) {
+  const std::unique_lock writing(writer_lock_, deadline);
+  try {
+    if (!writing) throw_busy();
+    begin(deadline);
+    work();
+    commit();
+  } catch (const Failure& failure) {
+    note_failure(failure);
+    if (writing) end();
+    throw;
+  } catch (...) {
+    if (writing) end();
+    throw;
+  }
+  end();
+  bound_log();
+}
+
+void Database::begin(Deadline deadline) {
+  const std::unique_lock turn(turnstile_, deadline);
+  const auto try_begin = [this] {
+    try {
+      writer_.run("BEGIN IMMEDIATE");
+      return true;
+    } catch (const Failure& failure) {
+      if (failure.code != SQLITE_BUSY) throw;
+      return false;
+    }
+  };
+  if (!turn || !poll_until(deadline, try_begin)) throw_busy();
+  owner_ = std::this_thread::get_id();
+  log_pages_ = 0;
+}
+
+void Database::commit() {
+  join([this] {
+    ledger_.flush();
+    writer_.run("COMMIT");
+  });
+  for (const auto& action : after_commit_) action();
+  if (log_pages_ > 0 && failing_.exchange(false)) log::info("SQLite: writing works again");
+}
+
+void Database::end() {
+  writer_.roll_back();
+  ledger_.discard();
+  after_commit_.clear();
+  lost_ = nullptr;
+  owner_ = std::thread::id();
+}
+
+// Waits for the readers of older snapshots, so that the log starts over even when there is always a reader.
+void Database::bound_log() {
+  if (log_pages_ == 0) return;
+  if (log_pages_ < pinned_log_pages_) pinned_log_pages_ = 0;
+  if (log_pages_ < pinned_log_pages_ + kLogPages) return;
+  const auto deadline = deadline_in(kCheckpointWait);
+  const std::unique_lock turn(turnstile_, deadline);
+  const bool settled = poll_until(deadline, [this] {
+    // After any other error the log is intact, and the next commit tries again.
+    return sqlite3_wal_checkpoint_v2(writer_.handle(), nullptr, SQLITE_CHECKPOINT_RESTART, nullptr,
+                                     nullptr) != SQLITE_BUSY;
+  });
+  // Another program may hold a snapshot for hours, and must not delay every commit.
+  pinned_log_pages_ = settled ? 0 : log_pages_;
+}
+
+void Database::note_failure(const Unavailable& failure) {
+  next_probe_ = deadline_in(kProbeEvery);
+  if (!failing_.exchange(true))
+    log::warning(fmt::format("Cannot write to {}. {}", file().string(), failure.what()));
+}
+
+bool Database::ready() {
+  auto due = next_probe_.load();
+  if (!failing_ || in_transaction() || std::chrono::steady_clock::now() < due ||
+      !next_probe_.compare_exchange_strong(due, deadline_in(kProbeEvery))) {
+    return !failing_;
+  }
+  try {
+    // More than the few pages that even a full disk may have room for.
+    run_outermost([this] { writer_.run("REPLACE INTO probe VALUES(1, randomblob(262144))"); },
+                  deadline_in(kProbeWait));
+  } catch (const std::exception&) {
+    return false;
+  }
+  return !failing_;
+}
+
+}  // namespace starflow::sqlite

@@ -1,0 +1,90 @@
+#include "backends/sqlite/format.hpp"
+
+#include <fmt/core.h>
+#include <sqlite3.h>
+
+#include "model/error.hpp"
+#include "ports/store.hpp"
+
+namespace starflow::sqlite {
+namespace {
+
+constexpr std::int64_t kApplicationId = 0x53464C57;  // "SFLW"
+constexpr std::int64_t kFormatVersion = 1;
+
+// An absent key is empty, and costs one byte. The body comes last, so that reading a key never walks it.
+constexpr std::string_view kRecordTable = R"(
+  CREATE TABLE {0}(seq INTEGER PRIMARY KEY, id TEXT, rev TEXT, dataset TEXT, dtype TEXT, actor TEXT, type TEXT,
+                   trace TEXT, link TEXT, at INTEGER, counts TEXT, body TEXT);
+  CREATE UNIQUE INDEX {0}_by_id ON {0}(id);
+)";
+
+// Every index ends in seq by itself, so the entries of one key are in paging order and new ones append.
+constexpr std::string_view kIndexesAndOtherTables = R"(
+  CREATE INDEX documents_by_dataset ON documents(dataset, dtype);
+  CREATE INDEX documents_by_dtype ON documents(dtype) WHERE dtype <> '';
+  CREATE INDEX documents_by_trace ON documents(trace) WHERE trace <> '';
+  CREATE INDEX documents_by_link ON documents(link) WHERE link <> '';
+  CREATE INDEX events_by_time ON events(at);
+  CREATE INDEX events_by_actor ON events(actor, at) WHERE actor <> '';
+  CREATE INDEX events_by_type ON events(type, at) WHERE type <> '';
+  CREATE INDEX events_by_actor_and_type ON events(actor, type, at) WHERE actor <> '' AND type <> '';
+  CREATE INDEX events_by_trace ON events(trace, at) WHERE trace <> '';
+  CREATE INDEX steps_by_link ON steps(link) WHERE link <> '';
+  CREATE INDEX traces_by_time ON traces(at);
+  CREATE INDEX traces_by_link ON traces(link, at) WHERE link <> '';
+  CREATE INDEX timers_by_time ON timers(at);
+  CREATE INDEX schedules_by_time ON schedules(at);
+  CREATE INDEX dead_letters_by_time ON dead_letters(at);
+
+  CREATE TABLE messages(seq INTEGER PRIMARY KEY, queue TEXT, body TEXT);
+  CREATE INDEX messages_by_queue ON messages(queue);
+  CREATE TABLE queues(name TEXT PRIMARY KEY, size INTEGER) WITHOUT ROWID;
+  CREATE TABLE sums(trace TEXT, name TEXT, value INTEGER, PRIMARY KEY(trace, name)) WITHOUT ROWID;
+  CREATE TABLE sequences(name TEXT PRIMARY KEY, last INTEGER) WITHOUT ROWID;
+  CREATE TABLE probe(seq INTEGER PRIMARY KEY, filler BLOB);
+)";
+
+void lay_out(Connection& connection) {
+  std::string script = "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE;";
+  for (std::size_t table = 0; table < kTableCount; ++table) {
+    script += fmt::format(kRecordTable, table_name(static_cast<Table>(table)));
+  }
+  script += kIndexesAndOtherTables;
+  script += fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; COMMIT;", kApplicationId,
+                        kFormatVersion);
+  connection.run_script(script);
+}
+
+[[noreturn]] void refuse_foreign(const std::filesystem::path& file) {
+  throw UsageError(fmt::format(
+      "{} is not a Starflow database. Move it away, or name another folder with --data.", file.string()));
+}
+
+}  // namespace
+
+void ensure_format(Connection& connection, const std::filesystem::path& file) {
+  std::int64_t application = 0;
+  try {
+    application = connection.integer("PRAGMA application_id");
+  } catch (const Failure& failure) {
+    if (failure.code == SQLITE_NOTADB) refuse_foreign(file);
+    throw;
+  }
+  const auto version = connection.integer("PRAGMA user_version");
+  if (application == 0 && version == 0 && connection.integer("SELECT count(*) FROM sqlite_schema") == 0) {
+    lay_out(connection);
+    return;
+  }
+  if (application != kApplicationId || version < 1) refuse_foreign(file);
+  if (version > kFormatVersion) {
+    throw UsageError(
+        fmt::format("{} is in format {}, and this Starflow reads format {}. Upgrade Starflow, or name "
+                    "another folder with --data.",
+                    file.string(), version, kFormatVersion));
+  }
+  // A copy made by VACUUM INTO has lost the mode.
+  connection.run_script("PRAGMA journal_mode = WAL");
+}
+
+}  // namespace starflow::sqlite

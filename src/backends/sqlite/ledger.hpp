@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "backends/sqlite/connection.hpp"
+#include "ports/store.hpp"
+
+namespace starflow::sqlite {
+
+/// The counters that a transaction changes, gathered in memory so that each is written once.
+class Ledger {
+ public:
+  /// Numbers a table's rows, never with a number used before. AUTOINCREMENT would cost a write for each row.
+  struct Sequence {
+    std::int64_t last = 0;
+    /// Set after a delete, when the table may no longer show its highest number.
+    bool must_save = false;
+  };
+
+  explicit Ledger(Connection& writer) : writer_(writer) {}
+
+  Sequence& sequence(std::string_view table);
+  void add_to_sum(std::string_view trace, std::string_view name, std::int64_t change);
+  void add_to_queue(std::string_view queue, std::int64_t change);
+
+  void flush();
+  void discard();
+
+ private:
+  void flush_sums();
+
+  Connection& writer_;
+  std::map<std::string, Sequence, std::less<>> sequences_;
+  std::map<std::string, Counts, std::less<>> sums_;
+  Counts queues_;
+};
+
+}  // namespace starflow::sqlite

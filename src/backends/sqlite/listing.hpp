@@ -1,0 +1,25 @@
+// Serves a Query from the index that fits it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "backends/sqlite/connection.hpp"
+#include "ports/store.hpp"
+
+namespace starflow::sqlite {
+
+/// Where a page ended.
+struct Position {
+  Millis at = 0;
+  std::int64_t seq = 0;
+  /// Only for a query in order of id.
+  std::string id;
+};
+
+/// Empty for a first page. Throws Invalid.
+std::optional<Position> start_of(const Query& query);
+Page read_page(Connection& connection, const Query& query, const std::optional<Position>& after);
+
+}  // namespace starflow::sqlite

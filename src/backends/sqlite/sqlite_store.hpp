@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+
+#include "backends/sqlite/database.hpp"
+#include "ports/store.hpp"
+
+namespace starflow::sqlite {
+
+class SqliteStore final : public Store {
+ public:
+  SqliteStore(std::shared_ptr<Database> database, bool atomic)
+      : database_(std::move(database)), atomic_(atomic) {}
+
+  std::vector<std::optional<Record>> get(Table table, std::span<const std::string> ids) override;
+  std::vector<Written> put(Table table, std::span<const Write> writes) override;
+  Page list(const Query& query) override;
+  std::vector<Counts> tally(std::span<const std::string> traces) override;
+  bool atomic() const override { return atomic_; }
+  void transaction(const std::function<void()>& work) override;
+  bool ready() override { return database_->ready(); }
+
+ private:
+  std::shared_ptr<Database> database_;
+  bool atomic_;
+  /// For the thread that is writing.
+  std::string body_buffer_;
+};
+
+}  // namespace starflow::sqlite
