@@ -1,0 +1,234 @@
+#include <sqlite3.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <gtest/gtest.h>
+
+#include <csignal>
+#include <fstream>
+#include <future>
+
+#include "backends/sqlite/sqlite.hpp"
+#include "model/error.hpp"
+#include "ports/calls.hpp"
+#include "support/scratch_folder.hpp"
+
+namespace starflow::sqlite_only {
+namespace {
+
+using namespace port_calls;
+using namespace std::chrono_literals;
+namespace fs = std::filesystem;
+
+/// While it lives, no file of this process can grow past a size.
+class FullDisk {
+ public:
+  explicit FullDisk(rlim_t bytes) : handler_(std::signal(SIGXFSZ, SIG_IGN)) {
+    getrlimit(RLIMIT_FSIZE, &before_);
+    const rlimit limit{bytes, before_.rlim_max};
+    setrlimit(RLIMIT_FSIZE, &limit);
+  }
+  ~FullDisk() {
+    setrlimit(RLIMIT_FSIZE, &before_);
+    std::signal(SIGXFSZ, handler_);
+  }
+
+ private:
+  void (*handler_)(int);
+  rlimit before_{};
+};
+
+class SqliteBackEnd : public testing::Test {
+ protected:
+  void run_sql(const char* sql) const {
+    sqlite3* handle = nullptr;
+    sqlite3_open(file.c_str(), &handle);
+    EXPECT_EQ(sqlite3_exec(handle, sql, nullptr, nullptr, nullptr), SQLITE_OK);
+    sqlite3_close(handle);
+  }
+
+  static void expect_refusal(const fs::path& data, std::string_view advice) {
+    try {
+      open_embedded(data);
+      ADD_FAILURE() << "opened " << data;
+    } catch (const UsageError& error) {
+      EXPECT_NE(std::string_view(error.what()).find(advice), std::string_view::npos) << error.what();
+    }
+  }
+
+  Embedded open() const { return open_embedded(folder.path()); }
+  std::uintmax_t log_bytes() const { return fs::file_size(file.string() + "-wal"); }
+
+  ScratchFolder folder;
+  fs::path file = folder.path() / "starflow.db";
+};
+
+TEST_F(SqliteBackEnd, UndoesStoreAndBusTogether) {
+  const auto both = open();
+  send_to(*both.bus, "in", {"a"});
+  const auto input = take(*both.bus, "in", 1);
+  const auto work = [&] {
+    EXPECT_TRUE(put_one(*both.store, Table::steps, "s", counted("t", {{"open", 1}})).stored());
+    send_to(*both.bus, "out", {"b"});
+    ack_all(*both.bus, "in", input);
+    EXPECT_EQ(both.bus->backlog("out"), 1U);
+  };
+  const auto failing = [&] {
+    work();
+    throw Invalid("stop");
+  };
+  EXPECT_THROW(both.store->transaction(failing), Invalid);
+  EXPECT_EQ(both.bus->backlog("out"), 0U);
+  EXPECT_EQ(open().bus->backlog("in"), 1U);
+  EXPECT_TRUE(both.store->ready());
+
+  both.store->transaction([&] {
+    put_one(*both.store, Table::steps, "outer", counted("t", {{"open", 1}}));
+    EXPECT_THROW(both.store->transaction(failing), Invalid);
+    work();
+  });
+  EXPECT_EQ(tally_of(*both.store, "t"), (Counts{{"open", 2}}));
+  EXPECT_EQ(bodies_of(both.bus->receive("out", 10, 0ms)), Texts{"b"});
+  EXPECT_EQ(open().bus->backlog("in"), 0U);
+}
+
+TEST_F(SqliteBackEnd, OtherThreadsReadWithoutWaitingForATransaction) {
+  const auto store = open().store;
+  store->transaction([&] {
+    put_one(*store, Table::marks, "a");
+    EXPECT_FALSE(std::async(std::launch::async, [&] { return get_one(*store, Table::marks, "a"); }).get());
+  });
+}
+
+TEST_F(SqliteBackEnd, TheStoreAloneIsNotAtomic) {
+  const auto store = open_sqlite_store(folder.path());
+  EXPECT_FALSE(store->atomic());
+  store->transaction([&] {
+    put_one(*store, Table::marks, "a");
+    EXPECT_TRUE(get_one(*open().store, Table::marks, "a"));
+  });
+}
+
+TEST_F(SqliteBackEnd, WritesNothingWhenNothingChanges) {
+  const auto both = open();
+  put_one(*both.store, Table::steps, "a", counted("t", {{"open", 1}}));
+  send_to(*both.bus, "q", {"a"});
+  const auto before = log_bytes();
+  EXPECT_EQ(take(*both.bus, "q", 1).size(), 1U);
+  both.store->transaction([&] { put_one(*both.store, Table::steps, "a", counted("t", {{"open", 1}})); });
+  EXPECT_EQ(log_bytes(), before);
+}
+
+TEST_F(SqliteBackEnd, ACursorStillLeadsToNewDocumentsAfterTheLastWereDeleted) {
+  auto store = open().store;
+  for (const auto* id : {"a", "b"}) put_one(*store, Table::documents, id);
+  const auto after = store->list({.limit = 1}).next;
+  for (const auto& record : store->list({}).records)
+    delete_one(*store, Table::documents, record.id, record.rev);
+  store = open().store;
+  put_one(*store, Table::documents, "c");
+  EXPECT_EQ(store->list({.after = after}).records.size(), 1U);
+}
+
+TEST_F(SqliteBackEnd, RefusesANewerFormat) {
+  open();
+  run_sql("PRAGMA user_version = 2");
+  expect_refusal(folder.path(), "Upgrade Starflow");
+}
+
+TEST_F(SqliteBackEnd, RefusesAFileThatIsNotItsOwn) {
+  run_sql("CREATE TABLE recipes(name)");
+  expect_refusal(folder.path(), "not a Starflow database");
+  std::ofstream(file) << std::string(5000, 'x');
+  expect_refusal(folder.path(), "not a Starflow database");
+  EXPECT_EQ(fs::file_size(file), 5000U);
+}
+
+TEST_F(SqliteBackEnd, RefusesAFolderThatItCannotWrite) {
+  std::ofstream(folder.path() / "file") << "x";
+  expect_refusal(folder.path() / "file" / "data", "--data");
+  fs::create_directory(file);
+  expect_refusal(folder.path(), "--data");
+}
+
+TEST_F(SqliteBackEnd, RollsBackOnAFullDiskAndRecoversByItself) {
+  const auto both = open();
+  const auto work = [&] {
+    put_one(*both.store, Table::documents, "big", {{"text", std::string(1'000'000, 'x')}});
+    send_to(*both.bus, "q", {"a"});
+  };
+  {
+    const FullDisk full(log_bytes() + 50'000);
+    EXPECT_THROW(both.store->transaction(work), Unavailable);
+    both.store->transaction([] {});
+    EXPECT_FALSE(both.store->ready());
+    EXPECT_FALSE(both.bus->ready());
+    EXPECT_FALSE(get_one(*both.store, Table::documents, "big"));
+    EXPECT_EQ(both.bus->backlog("q"), 0U);
+  }
+  EXPECT_TRUE(eventually([&] { return both.store->ready(); }));
+  both.store->transaction(work);
+  EXPECT_TRUE(get_one(*both.store, Table::documents, "big"));
+}
+
+TEST_F(SqliteBackEnd, OpenersThatRaceShareOneDatabase) {
+  const auto data = folder.path() / "new" / "data";
+  const auto add_ten = [&] {
+    const auto store = open_embedded(data).store;
+    put_one(*store, Table::marks, "n");
+    for (int round = 0; round < 10; ++round) {
+      store->transaction([&] {
+        const auto seen = get_one(*store, Table::marks, "n").value();
+        put_one(*store, Table::marks, "n", {{"n", integer_at(seen.body, "n") + 1}}, seen.rev);
+      });
+    }
+  };
+  std::vector<std::future<void>> openers(4);
+  for (auto& opener : openers) opener = std::async(std::launch::async, add_ten);
+  for (auto& opener : openers) opener.get();
+  EXPECT_EQ(integer_at(get_one(*open_embedded(data).store, Table::marks, "n").value().body, "n"), 40);
+}
+
+TEST_F(SqliteBackEnd, AWriterThatNeverPausesLetsOthersIn) {
+  const auto busy = open().store;
+  const auto other = open().store;
+  const std::jthread hog([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) busy->transaction([] { std::this_thread::sleep_for(5ms); });
+  });
+  for (int index = 0; index < 10; ++index) {
+    EXPECT_TRUE(put_one(index % 2 == 0 ? *other : *busy, Table::marks, std::to_string(index)).stored());
+  }
+}
+
+TEST_F(SqliteBackEnd, TheLogStaysBoundedUnderSteadyReaders) {
+  const auto both = open();
+  put_one(*both.store, Table::marks, "a");
+  const auto read = [&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) both.store->get(Table::marks, Texts(200, "a"));
+  };
+  const std::jthread first(read);
+  const std::jthread second(read);
+  const Texts body = {std::string(std::size_t{8} << 20U, 'x')};
+  for (int round = 0; round < 20; ++round) send_to(*both.bus, "q", body);
+  EXPECT_LT(log_bytes(), std::uintmax_t{150} << 20U);
+}
+
+TEST_F(SqliteBackEnd, TakesOverFromAProcessThatWasKilled) {
+  send_to(*open().bus, "q", {"a"});
+  const auto die_at_work = [this] {
+    const auto both = open();
+    const auto deliveries = take(*both.bus, "q", 1);
+    if (deliveries.empty() || !both.bus->leads("timers")) return;
+    both.store->transaction([&] {
+      ack_all(*both.bus, "q", deliveries);
+      kill(getpid(), SIGKILL);
+    });
+  };
+  EXPECT_EXIT(die_at_work(), testing::KilledBySignal(SIGKILL), "");
+  const auto bus = open().bus;
+  EXPECT_TRUE(bus->leads("timers"));
+  EXPECT_EQ(bodies_of(take(*bus, "q", 1)), Texts{"a"});
+}
+
+}  // namespace
+}  // namespace starflow::sqlite_only

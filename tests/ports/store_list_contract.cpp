@@ -1,0 +1,180 @@
+#include <fmt/core.h>
+
+#include "model/error.hpp"
+#include "ports/calls.hpp"
+#include "ports/contract.hpp"
+
+namespace starflow::store_list_contract {
+namespace {
+
+using namespace port_calls;
+
+/// Follows the cursors to the end, and checks the shape of each page.
+Texts listed(Store& store, Query query, std::size_t limit = 2) {
+  query.limit = limit;
+  Texts ids;
+  do {
+    const auto page = store.list(query);
+    for (const auto& record : page.records) ids.push_back(record.id);
+    EXPECT_TRUE(page.next.empty() ? page.records.size() <= limit : page.records.size() == limit);
+    EXPECT_TRUE(query.after.empty() || !page.records.empty());
+    for (const unsigned char letter : page.next) {
+      EXPECT_TRUE(std::isalnum(letter) != 0 ||
+                  std::string_view("-._~").find(static_cast<char>(letter)) != std::string_view::npos)
+          << page.next;
+    }
+    query.after = page.next;
+  } while (!query.after.empty() && ids.size() < 1000);
+  return ids;
+}
+
+/// Sixteen records, one for each choice of three keys, twice over. `index & bit` picks the key "y" over "x".
+void check_three_filters(Store& store, Table table, const std::array<std::string Query::*, 3>& filters,
+                         const std::function<Document(const Texts&)>& body_with) {
+  const auto key = [](unsigned index, unsigned bit) { return ((index >> bit) & 1U) != 0 ? "y" : "x"; };
+  for (unsigned index = 0; index < 16; ++index) {
+    put_one(store, table, std::to_string(index), body_with({key(index, 0), key(index, 1), key(index, 2)}));
+  }
+  constexpr unsigned kWanted = 0b101;
+  for (unsigned used = 0; used < 8; ++used) {
+    Query query{.table = table};
+    for (unsigned bit = 0; bit < 3; ++bit) {
+      if (((used >> bit) & 1U) != 0) query.*filters.at(bit) = key(kWanted, bit);
+    }
+    Texts expected;
+    for (unsigned index = 0; index < 16; ++index) {
+      if ((index & used) == (kWanted & used)) expected.push_back(std::to_string(index));
+    }
+    const auto ids = listed(store, query);
+    EXPECT_EQ(sorted(ids), sorted(expected)) << "filters " << used;
+    EXPECT_EQ(listed(store, query, 3), ids) << "filters " << used;
+  }
+}
+
+TEST_P(StoreContract, ListsDocumentsByAnyOfDatasetDtypeAndTrace) {
+  check_three_filters(
+      *port, Table::documents, {&Query::dataset, &Query::dtype, &Query::trace}, [](const Texts& keys) {
+        return parse_object(fmt::format(
+            R"({{"dataset": "{}", "dtype": "{}", "extensions": {{"star_server": {{"trace_id": "{}"}}}}}})",
+            keys[0], keys[1], keys[2]));
+      });
+}
+
+TEST_P(StoreContract, ListsEventsByAnyOfActorTypeAndTrace) {
+  check_three_filters(*port, Table::events, {&Query::actor, &Query::type, &Query::trace},
+                      [](const Texts& keys) {
+                        return Document{{"actorName", keys[0]},
+                                        {"eventType", keys[1]},
+                                        {"traceId", keys[2]},
+                                        {"timestamp", keys[1] == "x" ? 7 : 5}};
+                      });
+  EXPECT_EQ(listed(*port, {.table = Table::events, .actor = "x", .until = 5000}).size(), 4U);
+  EXPECT_EQ(listed(*port, {.table = Table::events, .trace = "x", .from = 5001}).size(), 4U);
+}
+
+TEST_P(StoreContract, MatchesKeysExactly) {
+  const Texts datasets = {"a", "A", "a b", "é", "e\u0301", "%", "'\"", {"a\0b", 3}};
+  for (const auto& dataset : datasets)
+    put_one(*port, Table::documents, "in " + dataset, {{"dataset", dataset}, {"dtype", "x"}});
+  put_one(*port, Table::documents, "bare");
+  for (const auto& dataset : datasets) EXPECT_EQ(listed(*port, {.dataset = dataset}), Texts{"in " + dataset});
+  EXPECT_EQ(listed(*port, {.dataset = "default"}), Texts{"bare"});
+  EXPECT_EQ(listed(*port, {.dataset = "none"}), Texts{});
+}
+
+TEST_P(StoreContract, ListsRelationsByTheirTargetAsItIsNow) {
+  const auto flat = put_one(*port, Table::documents, "flat", {{"dtype", "relation"}, {"target", "x"}});
+  put_one(*port, Table::documents, "nested",
+          parse_object(R"({"dtype": "relation", "data": {"object": "x"}})"));
+  put_one(*port, Table::documents, "no relation", {{"dtype", "target"}, {"target", "x"}});
+  EXPECT_EQ(sorted(listed(*port, {.link = "x"}, 1)), (Texts{"flat", "nested"}));
+  put_one(*port, Table::documents, "flat", {{"dtype", "relation"}, {"target", "y"}}, flat.rev);
+  EXPECT_EQ(listed(*port, {.link = "x"}), Texts{"nested"});
+  EXPECT_EQ(listed(*port, {.link = "y"}), Texts{"flat"});
+}
+
+TEST_P(StoreContract, ListsOwnRecordsByPrefixAndLink) {
+  for (const auto table : {Table::steps, Table::claims, Table::reaches}) {
+    for (const std::string id : {"t-~", "t", "t-", "t.", "T-a", "t-a", "t-a a", "u-a", "%_"}) {
+      put_one(*port, table, id, {{"link", id.ends_with('a') ? "é" : ""}});
+    }
+    EXPECT_EQ(sorted(listed(*port, {.table = table, .prefix = "t-"}, 1)),
+              (Texts{"t-", "t-a", "t-a a", "t-~"}));
+    EXPECT_EQ(listed(*port, {.table = table, .prefix = "%"}), Texts{"%_"});
+  }
+  EXPECT_EQ(sorted(listed(*port, {.table = Table::steps, .link = "é"})),
+            (Texts{"T-a", "t-a", "t-a a", "u-a"}));
+}
+
+TEST_P(StoreContract, ListsByTimeWithinInclusiveBounds) {
+  for (const auto table :
+       {Table::events, Table::traces, Table::timers, Table::schedules, Table::dead_letters}) {
+    for (const int second : {10, -3, 200, 9, 0}) {
+      put_one(*port, table, std::to_string(second),
+              {{"at", second * 1000}, {"timestamp", second}, {"link", second > 5 ? "late" : "early"}});
+    }
+    EXPECT_EQ(listed(*port, {.table = table}), (Texts{"-3", "0", "9", "10", "200"}));
+    EXPECT_EQ(listed(*port, {.table = table, .from = 0, .until = 10'000}), (Texts{"0", "9", "10"}));
+    EXPECT_EQ(listed(*port, {.table = table, .from = 1, .newest_first = true}), (Texts{"200", "10", "9"}));
+    EXPECT_EQ(listed(*port, {.table = table, .until = 9999, .newest_first = true}), (Texts{"9", "0", "-3"}));
+    EXPECT_EQ(listed(*port, {.table = table, .from = 10'000, .until = 0}), Texts{});
+  }
+  EXPECT_EQ(listed(*port, {.table = Table::traces, .link = "late", .until = 10'000}, 1), (Texts{"9", "10"}));
+  EXPECT_EQ(listed(*port, {.table = Table::traces, .link = "early", .newest_first = true}, 1),
+            (Texts{"0", "-3"}));
+}
+
+TEST_P(StoreContract, PagingNeitherSkipsNorRepeatsWhileTheTableChanges) {
+  for (Query query : {Query{.dataset = "d"}, Query{.table = Table::steps, .link = "l"},
+                      Query{.table = Table::claims, .prefix = "r"}, Query{.table = Table::timers},
+                      Query{.table = Table::traces, .newest_first = true}}) {
+    Texts expected;
+    for (int index = 0; index < 12; ++index) {
+      expected.push_back(fmt::format("r{}", index));
+      put_one(*port, query.table, expected.back(),
+              {{"dataset", "d"}, {"dtype", index % 2 == 0 ? "a" : "b"}, {"link", "l"}, {"at", index % 3}});
+    }
+    Texts seen;
+    query.limit = 3;
+    for (int round = 0; round == 0 || (!query.after.empty() && round < 50); ++round) {
+      const auto page = port->list(query);
+      for (const auto& record : page.records) {
+        if (!record.id.ends_with("added")) seen.push_back(record.id);
+      }
+      // The record that the cursor names goes, another is rewritten, and a new one comes.
+      const auto& first = page.records.at(0);
+      auto changed = first.body;
+      changed["dtype"] = "z";
+      put_one(*port, query.table, first.id, changed, first.rev);
+      delete_one(*port, query.table, page.records.back().id, page.records.back().rev);
+      put_one(*port, query.table, fmt::format("r{}added", round), first.body);
+      query.after = page.next;
+    }
+    EXPECT_EQ(sorted(seen), sorted(expected)) << table_name(query.table);
+  }
+}
+
+TEST_P(StoreContract, EndsAPageThatGrowsLarge) {
+  const Document body{{"at", 1}, {"bytes", std::string(kPageBytes / 3 + 1, 'x')}};
+  for (const auto* id : {"a", "b", "c", "d", "e"}) put_one(*port, Table::dead_letters, id, body);
+  Query query{.table = Table::dead_letters};
+  Texts ids;
+  do {
+    const auto page = port->list(query);
+    ASSERT_TRUE(!page.records.empty() && page.records.size() < 5);
+    for (const auto& record : page.records) ids.push_back(record.id);
+    query.after = page.next;
+  } while (!query.after.empty());
+  EXPECT_EQ(sorted(ids), (Texts{"a", "b", "c", "d", "e"}));
+}
+
+TEST_P(StoreContract, RefusesACursorThatItDidNotMake) {
+  for (const auto table : {Table::documents, Table::events, Table::steps}) {
+    for (const auto* after : {"nonsense", "1", "1_2_ZZ_3", "[]", "\xFF", "99999999999999999999999_"}) {
+      EXPECT_THROW(port->list({.table = table, .after = after}), Invalid) << after;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace starflow::store_list_contract

@@ -1,0 +1,2 @@
+starflow_library(test_support PUBLIC starflow_ports)
+target_include_directories(starflow_test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)

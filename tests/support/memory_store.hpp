@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <mutex>
+
+#include "ports/keys.hpp"
+#include "ports/store.hpp"
+
+namespace starflow {
+
+/// Deterministic, and not atomic. Meant for small tables: only a prefix narrows the scan of `list`.
+class MemoryStore final : public Store {
+ public:
+  std::vector<std::optional<Record>> get(Table table, std::span<const std::string> ids) override;
+  std::vector<Written> put(Table table, std::span<const Write> writes) override;
+  Page list(const Query& query) override;
+  std::vector<Counts> tally(std::span<const std::string> traces) override;
+  bool ready() override { return true; }
+
+ private:
+  struct Row {
+    Record record;
+    /// Point into the record.
+    Keys keys;
+    std::int64_t seq = 0;
+    std::int64_t generation = 0;
+  };
+  using Rows = std::map<std::string, Row, std::less<>>;
+
+  Rows& rows_of(Table table) { return tables_.at(static_cast<std::size_t>(table)); }
+  Written apply(Table table, const Write& write);
+  void add_counts(Table table, const Row& row, std::int64_t sign);
+
+  std::mutex mutex_;
+  std::array<Rows, kTableCount> tables_;
+  std::map<std::string, Counts, std::less<>> sums_;
+  std::int64_t writes_ = 0;
+};
+
+}  // namespace starflow
