@@ -1,2 +1,3 @@
 find_package(OpenSSL REQUIRED)
-starflow_library(model PRIVATE OpenSSL::Crypto)
+pkg_check_modules(IDN2 REQUIRED IMPORTED_TARGET libidn2)
+starflow_library(model PRIVATE OpenSSL::Crypto PkgConfig::IDN2)

@@ -18,4 +18,21 @@ struct Host {
 /// spaced, cased or defanged. Nothing if the text is none of them.
 std::optional<Host> parse_host(std::string_view text);
 
+struct Url {
+  /// The one spelling: no user or password, default port, dot segments, or empty query or fragment.
+  /// It is ASCII, with upper-case percent escapes, and none for letters, digits or "-._~".
+  std::string text;
+  Host host;
+  /// Starts with "/".
+  std::string path;
+  /// Without the "?".
+  std::string query;
+};
+
+/// Nothing unless the text is "scheme://host…". Reads hxxp and fxp as http and ftp.
+std::optional<Url> parse_url(std::string_view text);
+
+/// The text with defanging marks, such as "[.]", "(dot)" and "[://]", put back to what they stand for.
+std::string refang(std::string_view text);
+
 }  // namespace starflow

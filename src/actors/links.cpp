@@ -1,0 +1,270 @@
+#include "actors/links.hpp"
+
+#include <re2/re2.h>
+
+#include <array>
+#include <charconv>
+
+#include "model/address.hpp"
+
+namespace starflow {
+namespace {
+
+constexpr auto kNowhere = std::string_view::npos;
+
+/// The classes of characters and the parts of a link. None that is matched inside a link can run past a
+/// slash, and so past the start of the next link: that keeps the search linear.
+struct LinkPatterns {
+  const std::string unspaced_letter =
+      R"([\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}])";
+  const std::string invisible = R"(\x{AD}\x{200B}-\x{200D}\x{2060}\x{FEFF})";
+
+  const RE2 scheme{R"((?i:h(?:tt|xx)ps?|[st]?f[tx]ps?)://)"};
+  const RE2 user{R"([\w.~%!$&*+=:@-]*@)"};
+  const RE2 ipv6{R"(\[[[:xdigit:]:.]+\])"};
+  const RE2 host{R"([\pL\pM\pN_%.。．｡)" + invisible + "-]+"};
+  const RE2 port{R"(:\d+)"};
+  const RE2 wide_dot{"[。．｡]"};
+  const RE2 hidden{"[" + invisible + "]+"};
+  const RE2 unspaced{unspaced_letter};
+  const RE2 letter{R"([\pL\pM\pN])"};
+  const RE2 visible{R"([^\pZ\p{Cc}\p{Cf}])"};
+  /// Joiners, dashes, an apostrophe and middle dots: part of a title in a path when a letter follows.
+  const RE2 joiner{R"([\x{200C}\x{200D}\x{2010}-\x{2013}’·・][\pL\pM\pN])"};
+  const RE2 open_underscore{R"((?:^|[^\pL\pN_])_+[^_\n]*$)"};
+  const RE2 markdown_escape{R"(\\([_*.()~#=/!&+-]))"};
+};
+
+const LinkPatterns& patterns() {
+  static const LinkPatterns compiled;
+  return compiled;
+}
+
+/// The size of the match that the text starts with, or 0.
+std::size_t leading(const RE2& pattern, std::string_view text) {
+  re2::StringPiece match;
+  return pattern.Match(text, 0, text.size(), RE2::ANCHOR_START, &match, 1) ? match.size() : 0;
+}
+
+bool is_one_of(char character, std::string_view set) { return set.find(character) != kNowhere; }
+bool is_wide(char byte) { return static_cast<unsigned char>(byte) >= 0x80; }
+bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80; }
+bool is_alnum(char byte) {
+  return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') || (byte >= '0' && byte <= '9');
+}
+
+std::size_t character_size(std::string_view text) {
+  std::size_t size = 1;
+  while (size < text.size() && is_continuation(text[size])) ++size;
+  return size;
+}
+
+std::string_view last_character(std::string_view text) {
+  std::size_t start = text.size();
+  while (start > 0 && is_continuation(text[--start])) {
+  }
+  return text.substr(start);
+}
+
+/// What the name between "&" and ";" stands for; 0 unless it is ASCII or ends a link as a space does.
+char entity_character(std::string_view name) {
+  static constexpr std::array<std::pair<std::string_view, char>, 12> kNamed = {{{"amp", '&'},
+                                                                                {"lt", '<'},
+                                                                                {"gt", '>'},
+                                                                                {"quot", '"'},
+                                                                                {"apos", '\''},
+                                                                                {"nbsp", ' '},
+                                                                                {"hellip", ' '},
+                                                                                {"mdash", ' '},
+                                                                                {"rdquo", ' '},
+                                                                                {"rsquo", ' '},
+                                                                                {"laquo", ' '},
+                                                                                {"raquo", ' '}}};
+  for (const auto& [known, character] : kNamed) {
+    if (name == known) return character;
+  }
+  if (!name.starts_with('#')) return 0;
+  const bool hex = name.starts_with("#x") || name.starts_with("#X");
+  name.remove_prefix(hex ? 2 : 1);
+  unsigned code = 0;
+  const char* const end = name.data() + name.size();
+  if (std::from_chars(name.data(), end, code, hex ? 16 : 10).ptr != end) return 0;
+  if (code < 0x80) return static_cast<char>(code);
+  const bool is_punctuation = code == 0xa0 || (code >= 0x2000 && code < 0x2070);
+  return is_punctuation ? ' ' : '\0';
+}
+
+std::string without_markup_escapes(std::string_view text) {
+  constexpr std::size_t kMaxEntityBytes = 10;
+  std::string plain;
+  plain.reserve(text.size());
+  while (!text.empty()) {
+    const auto end = text.front() == '&' ? text.substr(0, kMaxEntityBytes).find(';') : kNowhere;
+    const char meant = end != kNowhere ? entity_character(text.substr(1, end - 1)) : '\0';
+    plain += meant != 0 ? meant : text.front();
+    text.remove_prefix(meant != 0 ? end + 1 : 1);
+  }
+  RE2::GlobalReplace(&plain, patterns().markdown_escape, R"(\1)");
+  return plain;
+}
+
+/// How much of a run of letters and dots is a host, and not the sentence that goes on with no space. An
+/// ideographic full stop, a zero-width space or a change of script ends it once it looks whole.
+std::size_t host_size(std::string_view run) {
+  run = run.substr(0, run.find(".."));
+  const auto last_dot = run.find_last_of('.', run.find_last_not_of('.'));
+  bool dotted = false;
+  for (std::size_t at = 0; at < run.size(); at += character_size(run.substr(at))) {
+    const auto rest = run.substr(at);
+    dotted = dotted || rest.front() == '.';
+    if (!is_wide(rest.front())) continue;
+    if (const auto dot = leading(patterns().wide_dot, rest)) {
+      const bool ascii_follows = dot < rest.size() && is_alnum(rest[dot]);
+      if (dotted && (last_dot < at || !ascii_follows)) return at;
+      dotted = true;
+    } else if (dotted && (last_dot == kNowhere || last_dot < at) && !is_wide(run[at - 1])) {
+      const auto hidden = leading(patterns().hidden, rest);
+      const bool word_follows =
+          (hidden > 0 && hidden < rest.size()) || leading(patterns().unspaced, rest) > 0;
+      if (is_alnum(run[at - 1]) ? word_follows : hidden == rest.size()) return at;
+    }
+  }
+  return run.size();
+}
+
+/// The size of the user, host and port that the text starts with.
+std::size_t authority_size(std::string_view text) {
+  std::size_t size = leading(patterns().user, text);
+  const auto rest = text.substr(size);
+  const auto ipv6 = leading(patterns().ipv6, rest);
+  const auto host = ipv6 > 0 ? ipv6 : host_size(rest.substr(0, leading(patterns().host, rest)));
+  if (host == 0) return 0;
+  size += host;
+  return size + leading(patterns().port, text.substr(size));
+}
+
+/// The character that markup will end the link with, or 0 in plain prose, where its end has to be judged.
+char closer_after(std::string_view before) {
+  if (before.ends_with("=\"") || before.ends_with("='")) return before.back();
+  if (before.ends_with("](")) return ')';
+  return before.ends_with('<') ? '>' : '\0';
+}
+
+class LinkScanner {
+ public:
+  explicit LinkScanner(std::string_view text) : text_(text) { find_next_scheme(); }
+
+  std::vector<std::string> links() {
+    std::vector<std::string> found;
+    while (next_start_ < text_.size()) {
+      if (const auto link = take_link(); !link.empty()) found.emplace_back(link);
+    }
+    return found;
+  }
+
+ private:
+  void find_next_scheme() {
+    re2::StringPiece match;
+    const bool found = patterns().scheme.Match(text_, next_host_, text_.size(), RE2::UNANCHORED, &match, 1);
+    next_start_ = found ? static_cast<std::size_t>(match.data() - text_.data()) : text_.size();
+    next_host_ = next_start_ + match.size();
+  }
+
+  std::string_view take_link() {
+    const auto start = next_start_;
+    before_ = text_.substr(at_, start - at_);
+    closer_ = closer_after(before_);
+    at_ = next_host_;
+    find_next_scheme();
+    const auto authority = authority_size(text_.substr(at_, next_start_ - at_));
+    if (authority == 0) return {};
+    at_ += authority;
+    if (at_ == text_.size() || !is_one_of(text_[at_], "/?#")) {
+      return without_trailing(text_.substr(start, at_ - start), "._-%");
+    }
+    take_path();
+    const auto link = text_.substr(start, at_ - start);
+    const bool closed = closer_ != 0 && at_ < text_.size() &&
+                        (text_[at_] == closer_ || (closer_ == '>' && text_[at_] == '|'));
+    if (closed) return link;
+    // Ids often end in an underscore, so it goes only where it closes emphasis.
+    const auto bare = without_trailing(link, ".,;:!?*~'|");
+    const bool emphasised = bare.ends_with('_') && RE2::PartialMatch(before_, patterns().open_underscore);
+    return emphasised ? without_trailing(bare, ".,;:!?*~'|_") : bare;
+  }
+
+  static std::string_view without_trailing(std::string_view link, std::string_view marks) {
+    return link.substr(0, link.find_last_not_of(marks) + 1);
+  }
+
+  /// Moves to the end of the path, query and fragment. Brackets belong to them only in pairs.
+  void take_path() {
+    std::string awaited;
+    std::size_t first_unclosed = 0;
+    in_query_ = false;
+    while (at_ < text_.size()) {
+      if (at_ == next_start_) {
+        if (!is_one_of(text_[at_ - 1], in_query_ ? "=/?#:+" : "=/#")) break;
+        find_next_scheme();
+      }
+      const char byte = text_[at_];
+      if (is_wide(byte) ? ends_at_wide_character() : ends_at_ascii()) break;
+      if (const auto bracket = std::string_view("([{").find(byte); bracket != kNowhere) {
+        if (awaited.empty()) first_unclosed = at_;
+        awaited += std::string_view(")]}")[bracket];
+      } else if (is_one_of(byte, ")]}")) {
+        if (!awaited.ends_with(byte)) break;
+        awaited.pop_back();
+      }
+      in_query_ = in_query_ || byte == '?';
+      at_ += character_size(text_.substr(at_));
+    }
+    const bool closed = closer_ != 0 && text_.substr(at_).starts_with(closer_);
+    if (!awaited.empty() && !closed) at_ = first_unclosed;
+  }
+
+  bool ends_at_ascii() const {
+    const auto rest = text_.substr(at_);
+    switch (rest.front()) {
+      case '|':  // Slack's label, or a table's cell.
+        return !in_query_ || closer_ == '>' || before_.ends_with('|');
+      case '\'':
+        return closer_ == '\'' || (before_.ends_with('\'') && (rest.size() == 1 || !is_alnum(rest[1])));
+      case '[':  // BBCode's closing tag.
+        return rest.starts_with("[/");
+      case '*':
+      case '~':
+        return closer_ == 0 && rest.size() > 1 && rest[1] == rest[0];
+      default:
+        return rest.front() <= ' ' || is_one_of(rest.front(), "\"<>`\\\x7f");
+    }
+  }
+
+  bool ends_at_wide_character() const {
+    const auto rest = text_.substr(at_);
+    if (leading(patterns().joiner, rest) > 0) return false;
+    if (closer_ != 0) return leading(patterns().visible, rest) == 0;
+    if (leading(patterns().letter, rest) == 0) return true;
+    // Who writes no space before a link writes none after it.
+    return is_alnum(text_[at_ - 1]) && leading(patterns().unspaced, rest) > 0 &&
+           leading(patterns().unspaced, last_character(before_)) > 0;
+  }
+
+  std::string_view text_;
+  std::size_t at_ = 0;
+  std::size_t next_start_ = 0;
+  std::size_t next_host_ = 0;
+  // Of the link being read.
+  std::string_view before_;
+  char closer_ = 0;
+  bool in_query_ = false;
+};
+
+}  // namespace
+
+std::vector<std::string> find_links(std::string_view prose) {
+  const std::string plain = refang(without_markup_escapes(prose));
+  return LinkScanner(plain).links();
+}
+
+}  // namespace starflow

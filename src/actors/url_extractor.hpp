@@ -1,0 +1,11 @@
+#pragma once
+
+#include "starflow/actor.hpp"
+
+namespace starflow {
+
+/// Emits a `url` for each distinct link in a message, in a target's own text, or in the stored document
+/// that a target names.
+void extract_urls(Context& step);
+
+}  // namespace starflow
