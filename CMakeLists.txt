@@ -12,6 +12,9 @@ include(cmake/Targets.cmake)
 # One library a folder, so that the linker holds the direction of the dependencies.
 add_subdirectory(src/model)
 add_subdirectory(src/ports)
+add_subdirectory(src/input)
+add_subdirectory(src/process)
+add_subdirectory(src/actors)
 add_subdirectory(src/backends/sqlite)
 
 if(STARFLOW_TESTS)

@@ -1,0 +1,1 @@
+starflow_library(input PUBLIC starflow_model)

@@ -1,0 +1,1 @@
+starflow_library(process PUBLIC starflow_model PRIVATE starflow_ports)

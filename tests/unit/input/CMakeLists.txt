@@ -1,0 +1,1 @@
+starflow_test(input starflow_input)

@@ -1,0 +1,1 @@
+starflow_test(process starflow_process)
