@@ -19,6 +19,11 @@ struct TooLarge : Invalid {
   using Invalid::Invalid;
 };
 
+/// What was asked for by its id does not exist.
+struct NotFound : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 /// A flag, setting or data folder that the operator has to mend. The message says how.
 struct UsageError : std::runtime_error {
   using std::runtime_error::runtime_error;

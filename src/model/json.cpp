@@ -41,6 +41,9 @@ std::string_view kind_name(const json::value& value) {
 }
 
 bool is_utf8(std::string_view bytes) {
+  unsigned char all_bits = 0;
+  for (const char byte : bytes) all_bits |= static_cast<unsigned char>(byte);
+  if (all_bits < 0x80) return true;
   for (const auto* at = bytes.begin(); at != bytes.end();) {
     if (!skip_character(at, bytes.end())) return false;
   }

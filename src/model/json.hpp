@@ -22,6 +22,7 @@ void append_json(std::string& out, const Document& object);
 void append_json_string(std::string& out, std::string_view text);
 /// One spelling for equal values: keys sorted, and whole doubles as integers.
 void append_canonical_json(std::string& out, const json::value& value);
+void append_canonical_json(std::string& out, const Document& object);
 std::string to_json(const json::value& value);
 std::string to_json(const Document& object);
 

@@ -110,18 +110,22 @@ void append_json(std::string& out, const json::value& value) {
   }
 }
 
+void append_canonical_json(std::string& out, const Document& object) {
+  std::vector<const json::key_value_pair*> members;
+  members.reserve(object.size());
+  for (const auto& member : object) members.push_back(&member);
+  std::ranges::sort(members, {}, [](const auto* member) { return std::string_view(member->key()); });
+  const auto append_member = [&](const json::key_value_pair* member) {
+    append_json_string(out, member->key());
+    out += ':';
+    append_canonical_json(out, member->value());
+  };
+  append_list(out, '{', members, append_member, '}');
+}
+
 void append_canonical_json(std::string& out, const json::value& value) {
   if (const auto* object = value.if_object()) {
-    std::vector<const json::key_value_pair*> members;
-    members.reserve(object->size());
-    for (const auto& member : *object) members.push_back(&member);
-    std::ranges::sort(members, {}, [](const auto* member) { return std::string_view(member->key()); });
-    const auto append_member = [&](const json::key_value_pair* member) {
-      append_json_string(out, member->key());
-      out += ':';
-      append_canonical_json(out, member->value());
-    };
-    append_list(out, '{', members, append_member, '}');
+    append_canonical_json(out, *object);
   } else if (const auto* array = value.if_array()) {
     append_list(
         out, '[', *array, [&](const json::value& item) { append_canonical_json(out, item); }, ']');

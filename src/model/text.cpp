@@ -12,7 +12,7 @@ std::string printable(std::string_view text, std::size_t max_bytes) {
   for (std::size_t i = 0; i < line.size(); ++i) {
     if (byte(line[i]) < 0x20 || byte(line[i]) == 0x7f) line[i] = ' ';
     // U+0080 to U+009F are controls too.
-    if (byte(line[i]) == 0xc2 && byte(line[i + 1]) < 0xa0) line.replace(i, 2, " ");
+    if (byte(line[i]) == 0xc2 && byte(line[i + 1]) < 0xa0) line[i] = line[i + 1] = ' ';
   }
   return kept < text.size() ? line + "…" : line;
 }

@@ -2,7 +2,10 @@
 
 #include <array>
 
+#include "model/envelope.hpp"
 #include "model/json.hpp"
+#include "model/lineage.hpp"
+#include "model/relation.hpp"
 
 namespace starflow {
 
@@ -23,15 +26,10 @@ Keys keys_of(Table table, const Document& body) {
   if (table != Table::documents) {
     return {.trace = string_at(body, "trace"), .link = string_at(body, "link"), .at = integer_at(body, "at")};
   }
-  Keys keys{.dataset = string_at(body, "dataset"),
-            .dtype = string_at(body, "dtype"),
-            .trace = string_at(object_at(object_at(body, "extensions"), "star_server"), "trace_id")};
-  if (keys.dataset.empty()) keys.dataset = "default";
-  if (keys.dtype == "relation") {
-    keys.link = string_at(object_at(body, "data"), "object");
-    if (keys.link.empty()) keys.link = text(body, "target");
-  }
-  return keys;
+  return {.dataset = dataset_of(body),
+          .dtype = dtype_of(body),
+          .trace = string_at(lineage_in(body), "trace_id"),
+          .link = is_relation(body) ? target_of(body) : std::string_view()};
 }
 
 }  // namespace starflow

@@ -12,7 +12,7 @@ spdlog::logger& logger() {
   // Never destroyed: an actor that timed out may still log while the program exits.
   static auto* const instance = [] {
     auto* made = new spdlog::logger("starflow", std::make_shared<spdlog::sinks::stderr_sink_mt>());
-    made->set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %l: %v", spdlog::pattern_time_type::utc);
+    made->set_pattern("%l: %v");
     return made;
   }();
   return *instance;
@@ -25,6 +25,12 @@ spdlog::level::level_enum spdlog_level(Level level) {
 }  // namespace
 
 void set_level(Level level) { logger().set_level(spdlog_level(level)); }
+
+void set_style(Style style) {
+  const char* pattern = style == Style::plain ? "%l: %v" : "\r\033[2K%l: %v";
+  logger().set_pattern(style == Style::timed ? "%Y-%m-%dT%H:%M:%S.%eZ %l: %v" : pattern,
+                       spdlog::pattern_time_type::utc);
+}
 
 void write(Level level, std::string_view message) {
   if (!logger().should_log(spdlog_level(level))) return;

@@ -7,7 +7,16 @@ namespace starflow::log {
 
 enum class Level { debug, info, warning, error };
 
+enum class Style {
+  /// For a command that someone is watching.
+  plain,
+  /// The same, on a terminal with a line of progress, which each entry clears first.
+  over_progress,
+  timed,
+};
+
 void set_level(Level level);
+void set_style(Style style);
 void write(Level level, std::string_view message);
 
 inline void debug(std::string_view message) { write(Level::debug, message); }

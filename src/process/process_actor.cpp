@@ -40,7 +40,7 @@ class ProcessActor final : public Actor {
 
   void receive(Context& step) override {
     const std::string request = step_line(step, options_);
-    Verdict verdict;
+    Ending verdict;
     try {
       if (child_ && is_idle()) verdict = converse(step, request, true);
       if (!verdict.ends_step) {
@@ -75,7 +75,7 @@ class ProcessActor final : public Actor {
   }
 
   // The verdict ends the step, unless a `reused` child turns out not to have read the request.
-  Verdict converse(Context& step, std::string_view request, bool reused) {
+  Ending converse(Context& step, std::string_view request, bool reused) {
     errors_.forget_last_line();
     child_->send(request);
     std::size_t unread = request.size();
@@ -87,7 +87,7 @@ class ProcessActor final : public Actor {
         return {};
       }
       if (!line) fail_for_exit(step);
-      Verdict verdict = apply(*line, step);
+      Ending verdict = apply(*line, step);
       if (!verdict.ends_step) continue;
       // It would take the rest of this request for the next one.
       if (unread > 0) child_.reset();
@@ -95,7 +95,7 @@ class ProcessActor final : public Actor {
     }
   }
 
-  Verdict apply(std::string_view line, Context& step) {
+  Ending apply(std::string_view line, Context& step) {
     try {
       return apply_line(line, spec_.limits.max_nesting, step);
     } catch (const ProtocolError& error) {

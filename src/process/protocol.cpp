@@ -92,7 +92,7 @@ std::string step_line(const Context& step, std::string_view options) {
   return line;
 }
 
-Verdict apply_line(std::string_view line, std::size_t max_nesting, Context& step) {
+Ending apply_line(std::string_view line, std::size_t max_nesting, Context& step) {
   Document members;
   try {
     // The line wraps a document in one more level.

@@ -12,7 +12,7 @@ namespace starflow {
 std::string step_line(const Context& step, std::string_view options);
 
 /// What a line says about its step.
-struct Verdict {
+struct Ending {
   bool ends_step = false;
   std::optional<Failure> failure;
 };
@@ -23,6 +23,6 @@ struct ProtocolError : std::runtime_error {
 };
 
 /// Hands the line's output to the step. Throws ProtocolError, or what the step throws.
-Verdict apply_line(std::string_view line, std::size_t max_nesting, Context& step);
+Ending apply_line(std::string_view line, std::size_t max_nesting, Context& step);
 
 }  // namespace starflow

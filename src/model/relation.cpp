@@ -1,0 +1,45 @@
+#include "model/relation.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "model/json.hpp"
+
+namespace starflow {
+namespace {
+
+// Sorted.
+// clang-format off
+constexpr auto kPredicates = std::to_array<std::string_view>({
+    "account-of", "administered-by", "administers", "aka", "alias-of", "attributed-to", "behind-cdn",
+    "belongs-to-asn", "c2-for", "canonical-url-of", "collected-from", "communicates-with", "compromised-by",
+    "contacted", "contacted-by", "contractor-for", "controlled-by", "controls", "created-by",
+    "credential-for", "derived-from", "discovered-by", "downloaded-from", "duplicate-of", "email-of",
+    "employed-by", "evidence-of", "exploits", "exposes-port", "extracted-from", "follows", "geolocated-at",
+    "has-a", "has-aaaa", "has-cname", "has-dkim", "has-dmarc", "has-finding", "has-mx", "has-ns", "has-soa",
+    "has-spf", "has-txt", "hashes-to", "hosted-by", "hosts", "hosts-service", "in-scope-of", "indicates",
+    "leaked-in", "links-to", "listens-on", "located-at", "manages", "matches-hash", "member-of", "mentions",
+    "mitigates", "modified-by", "observed-by", "observed-on", "operated-by", "operates", "out-of-scope-of",
+    "owned-by", "owns", "phone-of", "ptr-to", "redirects-to", "registered-to", "registrant-of",
+    "related-to", "replies-to", "reports-to", "resolves-to", "runs", "runs-on", "same-as", "scanned-by",
+    "seen-at", "served-by", "served-from", "shares-asn-with", "shares-ip-with", "targets", "uploaded-to",
+    "username-of", "uses", "vulnerable-to", "whois-admin-of", "whois-registrant-of", "whois-tech-of",
+    "works-with"});
+// clang-format on
+
+std::string_view end_of(const Document& relation, std::string_view versioned_key, std::string_view flat_key) {
+  const std::string_view id = string_at(object_at(relation, "data"), versioned_key);
+  return id.empty() ? text(relation, flat_key) : id;
+}
+
+}  // namespace
+
+bool is_standard_predicate(std::string_view predicate) {
+  return std::ranges::binary_search(kPredicates, predicate);
+}
+
+bool is_relation(const Document& document) { return string_at(document, "dtype") == "relation"; }
+std::string_view source_of(const Document& relation) { return end_of(relation, "subject", "source"); }
+std::string_view target_of(const Document& relation) { return end_of(relation, "object", "target"); }
+
+}  // namespace starflow

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string_view>
+
+#include "starflow/document.hpp"
+
+namespace starflow {
+
+/// Whether Starflow makes relations with this predicate without the config adding it.
+bool is_standard_predicate(std::string_view predicate);
+
+bool is_relation(const Document& document);
+// The ids at a relation's ends, in either generation.
+std::string_view source_of(const Document& relation);
+std::string_view target_of(const Document& relation);
+
+}  // namespace starflow

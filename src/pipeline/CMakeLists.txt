@@ -1,0 +1,1 @@
+starflow_library(pipeline PUBLIC starflow_ports)

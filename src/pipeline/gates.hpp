@@ -1,0 +1,37 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <unordered_map>
+
+#include "pipeline/env.hpp"
+
+namespace starflow {
+
+/// What this process knows of a trace that has steps in its mailboxes. It is looked at just before each
+/// invocation, so that max_documents and a cancellation hold however many steps were taken in advance.
+struct Gate {
+  /// What the store has counted, and what actors here have yielded since.
+  std::atomic<std::int64_t> derived = 0;
+  std::atomic<bool> cancelled = false;
+
+  void learn(std::int64_t counted, bool is_cancelled);
+};
+
+/// Thread safe.
+class Gates {
+ public:
+  /// One gate for a trace, for as long as anyone holds it.
+  std::shared_ptr<Gate> of(const std::string& trace_id);
+  /// Brings the gates in use up to date with what other processes did.
+  void refresh(const Env& env);
+
+ private:
+  std::mutex mutex_;
+  std::unordered_map<std::string, std::weak_ptr<Gate>> gates_;
+  std::size_t prune_at_ = 0;
+};
+
+}  // namespace starflow

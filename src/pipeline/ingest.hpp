@@ -1,0 +1,18 @@
+// The one way in, for documents from outside and from local actors alike: write, announce, dispatch.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "pipeline/env.hpp"
+#include "pipeline/outcome.hpp"
+
+namespace starflow {
+
+/// Call inside a transaction. Each item ends stored, a duplicate, delivered or a dead letter.
+std::vector<Outcome> ingest(const Env& env, std::span<const Item> items);
+
+/// What follows the write: announcements, schedules and offers to actors.
+void spread(const Env& env, std::span<const Item> items, std::span<Outcome> outcomes);
+
+}  // namespace starflow

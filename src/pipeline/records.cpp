@@ -1,0 +1,79 @@
+#include "pipeline/records.hpp"
+
+#include <fmt/core.h>
+
+#include "model/json.hpp"
+
+namespace starflow {
+namespace {
+
+std::vector<Written> write_all(Store& store, Table table, const std::vector<Record>& records, bool keep) {
+  if (records.empty()) return {};
+  std::vector<Write> writes;
+  writes.reserve(records.size());
+  for (const auto& record : records) writes.push_back({record.id, record.rev, keep ? &record.body : nullptr});
+  return store.put(table, writes);
+}
+
+}  // namespace
+
+void throw_contended(std::string_view what) { throw Unavailable(fmt::format("other writers keep changing {}", what)); }
+
+std::optional<Record> get_one(Store& store, Table table, std::string id) {
+  return std::move(store.get(table, std::span(&id, 1)).front());
+}
+
+std::vector<Written> put_records(Store& store, Table table, const std::vector<Record>& records) {
+  auto results = write_all(store, table, records, true);
+  for (const auto& result : results) {
+    // Bookkeeping that is refused cannot be done without, so the work waits for the operator.
+    if (result.status == Written::Status::refused) {
+      throw Unavailable(fmt::format("the store refuses a record in {}: {}", table_name(table), result.message));
+    }
+  }
+  return results;
+}
+
+void remove_records(Store& store, Table table, const std::vector<Record>& records) { write_all(store, table, records, false); }
+
+bool remove_one(Store& store, Table table, const std::string& id) {
+  for (int round = 0; round < kMostRounds; ++round) {
+    const auto record = get_one(store, table, id);
+    if (!record) return false;
+    if (write_all(store, table, {{.id = id, .rev = record->rev}}, false).front().stored()) return true;
+  }
+  throw_contended(table_name(table));
+}
+
+bool modify(Store& store, Table table, const std::string& id, const std::function<bool(Document&)>& change) {
+  for (int round = 0; round < kMostRounds; ++round) {
+    auto record = get_one(store, table, id);
+    if (!record) return false;
+    if (!change(record->body) || put_records(store, table, {std::move(*record)}).front().stored()) return true;
+  }
+  throw_contended(table_name(table));
+}
+
+void for_each_page(Store& store, Query query, const std::function<bool(std::vector<Record>&)>& visit) {
+  do {
+    Page page = store.list(query);
+    if (page.records.empty() || !visit(page.records)) return;
+    query.after = std::move(page.next);
+  } while (!query.after.empty());
+}
+
+Document with_rev(Record record) {
+  record.body["_rev"] = record.rev;
+  return std::move(record.body);
+}
+
+std::string to_json_with_rev(const Document& document, std::string_view rev) {
+  std::string text;
+  text.reserve(1024);
+  append_json(text, document);
+  if (rev.empty()) return text;
+  text.pop_back();
+  return text.append(R"(,"_rev":")").append(rev).append("\"}");
+}
+
+}  // namespace starflow

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "starflow/actor.hpp"
+
+namespace starflow {
+
+/// The two kinds of announcement that an actor can subscribe to.
+enum class Topic { created, updated };
+/// "new.<dtype>" or "updated.<dtype>"
+std::string topic_key(Topic topic, std::string_view dtype);
+
+/// The local actors, by name and by subscription. Not changed once the stages run.
+class Registry {
+ public:
+  void add(ActorDefinition actor);
+  const std::vector<ActorDefinition>& all() const { return actors_; }
+  /// Null if there is none of exactly that name.
+  const ActorDefinition* find(std::string_view name) const;
+  std::vector<const ActorDefinition*> subscribers(Topic topic, const Document& document) const;
+  /// For messages.
+  std::string names() const;
+
+ private:
+  std::vector<ActorDefinition> actors_;
+};
+
+bool subscribes(const ActorDefinition& actor, std::string_view key);
+
+}  // namespace starflow

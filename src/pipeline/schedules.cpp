@@ -1,0 +1,182 @@
+#include "pipeline/schedules.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "model/envelope.hpp"
+#include "model/error.hpp"
+#include "model/hash.hpp"
+#include "model/ids.hpp"
+#include "model/json.hpp"
+#include "model/target.hpp"
+#include "pipeline/dispatch.hpp"
+#include "pipeline/records.hpp"
+#include "ports/log.hpp"
+
+// A schedule's record: "link" is the target, "wait" its period, "due" the next firing and "last" the one before.
+// "at" is when the timers look at it. That is "due", except before the first firing, which the writer makes itself.
+
+namespace starflow {
+namespace {
+
+constexpr Millis kFirstFiringGrace = 10'000;
+constexpr std::size_t kScheduleBatch = 1000;
+
+// Also guards against targets that were changed in the store, past the router's checks.
+bool wants_schedule(const Document& target) {
+  if (!is_target(target) || !is_recurring(target) || actor_of(target).empty()) return false;
+  try {
+    check_target(target);
+    return true;
+  } catch (const Invalid& error) {
+    log::warning(fmt::format("the recurring target {} is not scheduled: {}", id_of(target), error.what()));
+    return false;
+  }
+}
+
+std::string firing_trace(const Document& schedule, Millis due) { return trace_id_for(string_at(schedule, "link"), std::to_string(due)); }
+
+void fire(const Env& env, std::vector<Record> schedules) {
+  if (schedules.empty()) return;
+  std::vector<std::string> ids;
+  ids.reserve(schedules.size());
+  for (const auto& schedule : schedules) ids.emplace_back(string_at(schedule.body, "link"));
+  const auto targets = env.store.get(Table::documents, ids);
+
+  std::vector<Offer> offers;
+  std::vector<Record> advanced;
+  std::vector<Record> ended;
+  for (std::size_t i = 0; i < schedules.size(); ++i) {
+    const auto& target = targets[i];
+    if (!target || !wants_schedule(target->body)) {
+      ended.push_back(std::move(schedules[i]));
+      continue;
+    }
+    Document& schedule = schedules[i].body;
+    const Millis due = integer_at(schedule, "due");
+    Lineage lineage = Lineage::from_json(object_at(schedule, "lineage"));
+    lineage.trace_id = firing_trace(schedule, due);
+    lineage.root_id = target->id;
+    lineage.scope = env.settings.bounds.scope.narrowed_by(lineage.scope);
+    offers.push_back(delivery_offer(env, {.document = target->body, .rev = target->rev, .anchor = target->id, .fresh = true, .repeat = true}, lineage));
+    offers.back().trace_origin = origin::kFiring;
+
+    const Millis every = delay_of(target->body);
+    const Millis next = next_firing(due, every, env.clock.now());
+    schedule["at"] = next;
+    schedule["due"] = next;
+    schedule["last"] = next - every;
+    schedule["last_trace"] = lineage.trace_id;
+    schedule["wait"] = every;
+    env.monitor.timer_set(next);
+    advanced.push_back(std::move(schedules[i]));
+  }
+  offer_steps(env, std::move(offers));
+  put_records(env.store, Table::schedules, advanced);
+  remove_records(env.store, Table::schedules, ended);
+}
+
+Document new_schedule(const TargetChange& change, Millis now) {
+  return {{"link", id_of(change.target)},
+          {"at", now + kFirstFiringGrace},
+          {"due", now},
+          {"wait", delay_of(change.target)},
+          {"lineage", change.lineage.to_json()}};
+}
+
+// False if the schedule is as it should be.
+bool revise(Document& schedule, const TargetChange& change, Millis now) {
+  const Document before = schedule;
+  const Millis every = delay_of(change.target);
+  if (every != integer_at(schedule, "wait") && schedule.contains("last")) {
+    const Millis next = std::max(integer_at(schedule, "last") + every, now);
+    schedule["at"] = next;
+    schedule["due"] = next;
+  }
+  schedule["wait"] = every;
+  if (change.resubmitted) schedule["lineage"] = change.lineage.to_json();
+  return !same_value(before, schedule);
+}
+
+using Changes = std::map<std::string, const TargetChange*>;
+
+// Returns the changes that another writer got ahead of.
+Changes sync_round(const Env& env, const Changes& changes) {
+  std::vector<std::string> ids;
+  for (const auto& [id, change] : changes) ids.push_back(id);
+  auto stored = env.store.get(Table::schedules, ids);
+  std::vector<Record> writes;
+  std::vector<Record> ended;
+  std::vector<Record> firing;
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    const TargetChange& change = *changes.at(ids[i]);
+    auto& found = stored[i];
+    if (!wants_schedule(change.target)) {
+      if (found) ended.push_back(std::move(*found));
+      continue;
+    }
+    Record schedule = found ? std::move(*found) : Record{.id = ids[i], .body = new_schedule(change, env.clock.now())};
+    const bool fired = schedule.body.contains("last");
+    if (change.last_trace != nullptr) {
+      *change.last_trace = fired ? std::string(string_at(schedule.body, "last_trace")) : firing_trace(schedule.body, integer_at(schedule.body, "due"));
+    }
+    if (schedule.rev.empty() || revise(schedule.body, change, env.clock.now())) {
+      writes.push_back(std::move(schedule));
+    } else if (!fired && change.repeat) {
+      firing.push_back(std::move(schedule));
+    }
+  }
+  // One that this misses is ended when it next fires.
+  remove_records(env.store, Table::schedules, ended);
+
+  Changes beaten;
+  const auto results = put_records(env.store, Table::schedules, writes);
+  for (std::size_t i = 0; i < writes.size(); ++i) {
+    env.monitor.timer_set(integer_at(writes[i].body, "at"));
+    if (!results[i].stored()) beaten.emplace(writes[i].id, changes.at(writes[i].id));
+    if (results[i].stored() && writes[i].rev.empty()) firing.push_back({writes[i].id, results[i].rev, std::move(writes[i].body)});
+  }
+  fire(env, std::move(firing));
+  return beaten;
+}
+
+}  // namespace
+
+std::string schedule_id(std::string_view target_id) { return hash_parts({target_id}, 32); }
+
+void sync_schedules(const Env& env, const std::vector<TargetChange>& changes) {
+  Changes latest;
+  for (const auto& change : changes) latest[schedule_id(id_of(change.target))] = &change;
+  for (int round = 0; !latest.empty(); ++round) {
+    if (round == kMostRounds) throw_contended("a schedule");
+    latest = sync_round(env, latest);
+  }
+}
+
+void fire_schedules(const Env& env) {
+  env.store.transaction([&] {
+    fire(env, env.store.list({.table = Table::schedules, .until = env.clock.now(), .limit = kScheduleBatch}).records);
+  });
+}
+
+void adopt_schedules(const Env& env) {
+  const std::string mark = "schedules-adopted";
+  if (get_one(env.store, Table::marks, mark)) return;
+  for_each_page(env.store, {.dtype = "target", .limit = kScheduleBatch}, [&](std::vector<Record>& targets) {
+    std::vector<TargetChange> changes;
+    for (const auto& target : targets) {
+      if (!wants_schedule(target.body)) continue;
+      try {
+        changes.push_back({target.body, arrival_lineage(target.body, lineage_in(target.body), env.settings.bounds)});
+      } catch (const Invalid& error) {
+        log::warning(fmt::format("the recurring target {} is not scheduled: {}", target.id, error.what()));
+      }
+    }
+    env.store.transaction([&] { sync_schedules(env, changes); });
+    return true;
+  });
+  put_records(env.store, Table::marks, {{.id = mark, .body = {{"at", env.clock.now()}}}});
+}
+
+}  // namespace starflow

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+
+#include "starflow/actor.hpp"
+
+namespace starflow {
+
+/// One message in an actor's mailbox: what the pipeline hands to the runtime.
+class Task {
+ public:
+  virtual ~Task() = default;
+  /// The last word, just before the actor would run. If false it does not, and `finish` is not called.
+  virtual bool admit() = 0;
+  virtual Context& context() = 0;
+  /// From any thread: makes the context's stop_requested() true.
+  virtual void request_stop() = 0;
+  /// Called once. After a time-out the actor may still be running, and using the context.
+  virtual void finish(std::optional<Failure> failure) = 0;
+};
+
+}  // namespace starflow

@@ -1,0 +1,1 @@
+starflow_library(runtime PUBLIC starflow_ports)
