@@ -26,8 +26,8 @@ void sort_and_unique(std::vector<std::string>& ids) {
 bool was_created_by(const Step& step, const Document& stored) {
   const Document& lineage = lineage_in(stored);
   const json::array& path = array_at(lineage, "actor_path");
-  return belongs_to(stored, step.lineage.trace_id) && string_at(lineage, "parent_id") == step.input_id && !path.empty() &&
-         path.back().is_string() && path.back().get_string() == step.actor;
+  return belongs_to(stored, step.lineage.trace_id) && string_at(lineage, "parent_id") == step.input_id &&
+         !path.empty() && path.back().is_string() && path.back().get_string() == step.actor;
 }
 
 void note_yield(Step& step, std::span<const Item> items, std::span<const Outcome> outcomes) {
@@ -105,14 +105,21 @@ class YieldWalk {
   }
 
   void flush() {
-    const auto records = ids_.empty() ? std::vector<std::optional<Record>>() : env_.store.get(Table::documents, ids_);
+    const auto records =
+        ids_.empty() ? std::vector<std::optional<Record>>() : env_.store.get(Table::documents, ids_);
     std::vector<Reach> reaches;
     for (std::size_t i = 0; i < records.size(); ++i) {
       const auto& record = records[i];
       if (!record) continue;
       const auto& [lineage, topic] = ways_[i];
-      if (!belongs_to(record->body, lineage->trace_id)) reaches.push_back({lineage->trace_id, record->body, status::kUnchanged});
-      const Sighting sighting{.document = record->body, .rev = record->rev, .topic = topic, .anchor = record->id, .deliver = topic == Topic::created, .repeat = repeat_};
+      if (!belongs_to(record->body, lineage->trace_id))
+        reaches.push_back({lineage->trace_id, record->body, status::kUnchanged});
+      const Sighting sighting{.document = record->body,
+                              .rev = record->rev,
+                              .topic = topic,
+                              .anchor = record->id,
+                              .deliver = topic == Topic::created,
+                              .repeat = repeat_};
       add_offers(env_, sighting, *lineage, offers_);
     }
     // Going over the same ground is no fixed point of the actor's.
@@ -161,7 +168,8 @@ void apply_steps(const Env& env, const std::vector<Step*>& steps, bool repeat) {
     std::size_t first = 0;
     for (Step* step : storing) {
       const std::size_t count = step->pending.size();
-      note_yield(*step, std::span(lent.items).subspan(first, count), std::span(outcomes).subspan(first, count));
+      note_yield(*step, std::span(lent.items).subspan(first, count),
+                 std::span(outcomes).subspan(first, count));
       first += count;
     }
   }

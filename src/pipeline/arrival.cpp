@@ -14,7 +14,8 @@ namespace {
 
 Mode mode_of(const Message& source, const Document& document) {
   const bool notice = is_under(source.key, kNewKey) && !is_under(source.key, kRouteKey);
-  if (source.exchange == kEventsExchange || (!notice && dtype_of(document) == "actorevent")) return Mode::event;
+  if (source.exchange == kEventsExchange || (!notice && dtype_of(document) == "actorevent"))
+    return Mode::event;
   if (is_under(source.key, kUpdatedKey)) return Mode::patch;
   return notice ? Mode::notice : Mode::insert;
 }
@@ -23,21 +24,24 @@ Mode mode_of(const Message& source, const Document& document) {
 void complete_routed(Document& target, std::string_view key) {
   target.emplace("dtype", "target");
   if (!is_target(target)) throw Invalid(fmt::format("dtype must be \"target\" under {}", kRouteKey));
-  if (key.size() > kRouteKey.size() && actor_of(target).empty()) target["actor"] = key.substr(kRouteKey.size() + 1);
+  if (key.size() > kRouteKey.size() && actor_of(target).empty())
+    target["actor"] = key.substr(kRouteKey.size() + 1);
 }
 
 }  // namespace
 
 Document parse_body(std::string_view body, const SizeLimits& limits) {
   if (body.size() > limits.max_document_bytes) {
-    throw TooLarge(fmt::format("larger than the limit of {} bytes (max_document_bytes)", limits.max_document_bytes));
+    throw TooLarge(
+        fmt::format("larger than the limit of {} bytes (max_document_bytes)", limits.max_document_bytes));
   }
   if (body.starts_with("\xEF\xBB\xBF")) body.remove_prefix(3);
   return parse_object(body, limits.max_nesting);
 }
 
 Message local_source(std::string_view stem, const Document& document, std::string bytes) {
-  return document_message(stem, is_name(dtype_of(document)) ? dtype_of(document) : "unknown", std::move(bytes));
+  return document_message(stem, is_name(dtype_of(document)) ? dtype_of(document) : "unknown",
+                          std::move(bytes));
 }
 
 void check_schema(const Document& document, const Settings& settings) {
@@ -45,8 +49,10 @@ void check_schema(const Document& document, const Settings& settings) {
   if (const auto violation = settings.schema(document)) throw Invalid("breaks the schema at " + *violation);
 }
 
-Item make_item(Document document, Message source, const Settings& settings, Millis now) {
-  Item item{.mode = mode_of(source, document), .document = std::move(document), .routed = is_under(source.key, kRouteKey)};
+Item make_item(Document document, Message& source, const Settings& settings, Millis now) {
+  Item item{.mode = mode_of(source, document),
+            .document = std::move(document),
+            .routed = is_under(source.key, kRouteKey)};
   Document& body = item.document;
   if (item.mode == Mode::event) {
     complete_event(body, now);

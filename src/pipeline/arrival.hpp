@@ -9,8 +9,9 @@ namespace starflow {
 /// Throws Invalid for a body that is too large, too deep, or not one JSON object.
 Document parse_body(std::string_view body, const SizeLimits& limits);
 
-/// What `source`'s exchange and key make of `document`, which is its body, parsed. Throws Invalid.
-Item make_item(Document document, Message source, const Settings& settings, Millis now);
+/// What `source`'s exchange and key make of `document`, which is its body, parsed. The item takes `source`,
+/// unless this throws Invalid.
+Item make_item(Document document, Message& source, const Settings& settings, Millis now);
 
 /// The source of a document that comes by a file or by HTTP, as if it had been published under `stem`.
 Message local_source(std::string_view stem, const Document& document, std::string bytes);

@@ -33,7 +33,10 @@ struct Range {
 
 Record claim_for(const Step& step, const TraceBook& traces, std::string rev = {}) {
   const Range range(step, traces);
-  Document body{{"owner", step.lineage.trace_id}, {"depth", range.depth}, {"hops", range.hops}, {"fanout", range.fanout}};
+  Document body{{"owner", step.lineage.trace_id},
+                {"depth", range.depth},
+                {"hops", range.hops},
+                {"fanout", range.fanout}};
   if (!range.scope.empty()) body["scope"] = range.scope.to_json();
   return {step.claim_id(), std::move(rev), std::move(body)};
 }
@@ -133,14 +136,14 @@ void follow_owners(const Env& env, const TraceBook& traces, const std::vector<St
   const auto owners_steps = load_steps(env, owners_ids);
 
   std::vector<Record> takeovers;
-  std::vector<std::pair<Step*, const Yield*>> takers;
+  std::vector<Step*> takers;
   for (std::size_t i = 0; i < steps.size(); ++i) {
     Step& step = *steps[i];
     const Record& claim = *claims[i];  // NOLINT(bugprone-unchecked-optional-access): filled above
     const std::string owner = owner_of(claim);
     const Range range(step, traces);
     if (owner == step.lineage.trace_id) {
-      // It took the claim and died before saving. If that was to borrow, the outputs are the last owner's.
+      // It took the claim, and could not save that.
       step.become(StepState::open);
       continue;
     }
@@ -152,21 +155,33 @@ void follow_owners(const Env& env, const TraceBook& traces, const std::vector<St
     const Move move = move_after(theirs, range.fanout);
     if (move == Move::give_up) count_on(step, "");
     if (move == Move::wait) poll_later(step, env.clock.now());
-    if (move != Move::run && move != Move::borrow) continue;
-    takeovers.push_back(claim_for(step, traces, claim.rev));
-    takers.emplace_back(&step, move == Move::borrow && theirs ? &theirs->yield : nullptr);
+    if (move == Move::borrow && theirs) {
+      step.become(StepState::ran);
+      step.yield = theirs->yield;
+    }
+    if (move == Move::run) {
+      takeovers.push_back(claim_for(step, traces, claim.rev));
+      takers.push_back(&step);
+    }
   }
 
   const auto results = put_records(env.store, Table::claims, takeovers);
   for (std::size_t i = 0; i < takers.size(); ++i) {
-    const auto [step, borrowed] = takers[i];
-    if (!results[i].stored()) {
-      poll_later(*step, env.clock.now());
-      continue;
+    if (results[i].stored()) {
+      takers[i]->become(StepState::open);
+    } else {
+      poll_later(*takers[i], env.clock.now());
     }
-    step->become(borrowed == nullptr ? StepState::open : StepState::ran);
-    if (borrowed != nullptr) step->yield = *borrowed;
   }
+}
+
+void inherit_claims(const Env& env, const TraceBook& traces, const std::vector<Step*>& steps) {
+  const auto claims = claims_on(env, steps);
+  std::vector<Record> takeovers;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (const auto& claim = claims[i]) takeovers.push_back(claim_for(*steps[i], traces, claim->rev));
+  }
+  put_records(env.store, Table::claims, takeovers);
 }
 
 void check_owners(const Env& env, const std::vector<const Step*>& steps) {

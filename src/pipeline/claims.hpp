@@ -1,6 +1,6 @@
-// Once only, across traces. The first trace to reach an actor and input claims that work. A later one counts on
-// the owner if the owner will go at least as far from there; if not, it follows the owner's recorded outputs
-// for itself, and takes over what the owner left undone.
+// Once only, across traces. The first trace to reach an actor and input claims that work. A later one counts
+// on the owner if the owner will go at least as far from there; if not, it follows the owner's recorded
+// outputs for itself, and takes over what the owner left undone.
 #pragma once
 
 #include <vector>
@@ -13,9 +13,12 @@ namespace starflow {
 /// Makes each step `open` if its trace gets the claim or is a request, and else `shared`. Saves no step.
 void claim_work(const Env& env, const TraceBook& traces, const std::vector<Step*>& steps);
 
-/// Decides anew about shared steps: each stays shared, opens, or takes the owner's outputs and is `ran`. Saves
-/// no step.
+/// Decides anew about shared steps: each stays shared, opens, or takes the owner's outputs and is `ran`.
+/// Saves no step.
 void follow_owners(const Env& env, const TraceBook& traces, const std::vector<Step*>& steps);
+
+/// Call after saving steps that took the owner's outputs, so that later traces can count on these instead.
+void inherit_claims(const Env& env, const TraceBook& traces, const std::vector<Step*>& steps);
 
 /// Call after saving shared steps: wakes those whose owner was cut short before it could know of them.
 void check_owners(const Env& env, const std::vector<const Step*>& steps);

@@ -41,10 +41,13 @@ void check_budgets(const Document& budgets, const Budgets& present) {
     const std::string_view name = member.key();
     const auto* budget = std::ranges::find(kBudgetFields, name, &BudgetField::name);
     if (budget == kBudgetFields.end()) {
-      throw Invalid(fmt::format("\"{}\" is not a budget; they are max_depth, max_hops, max_documents and max_fanout", printable(name)));
+      throw Invalid(
+          fmt::format("\"{}\" is not a budget; they are max_depth, max_hops, max_documents and max_fanout",
+                      printable(name)));
     }
     if (integer_at(budgets, name, -1) < present.*budget->member) {
-      throw Invalid(fmt::format("{} must be a whole number, and at least the trace's present {}", name, present.*budget->member));
+      throw Invalid(fmt::format("{} must be a whole number, and at least the trace's present {}", name,
+                                present.*budget->member));
     }
   }
   check_lineage(budgets);
@@ -71,7 +74,8 @@ bool continue_trace(const Env& env, const std::string& trace_id, const Document&
       trace.resuming = true;
       for (const auto& budget : budgets) trace.raised[budget.key()] = budget.value();
     });
-    // With nothing to raise or resume, this is the way to restore tickets that were lost with a deleted queue.
+    // With nothing to raise or resume, this is the way to restore tickets that were lost with a deleted
+    // queue.
     reconcile(env, trace_id, budgets.empty() && !before.cancelled && !env.store.atomic());
   });
   return true;
@@ -82,7 +86,8 @@ void reconcile(const Env& env, const std::string& trace_id, bool repeat) {
   for_each_step(env, trace_id, [&](std::vector<Step>& steps) {
     env.store.transaction([&] {
       if (trace.cancelled) return cancel_steps(env, steps);
-      std::erase_if(steps, [](const Step& step) { return step.state == StepState::done && step.yield.cut == 0; });
+      std::erase_if(steps,
+                    [](const Step& step) { return step.state == StepState::done && step.yield.cut == 0; });
       reconsider(env, std::move(steps), repeat);
     });
     return true;

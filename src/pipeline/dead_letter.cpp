@@ -36,17 +36,18 @@ Document DeadLetter::to_json() const {
 
 DeadLetter DeadLetter::from_json(const Document& body) {
   const auto read = [&](std::string_view key) { return std::string(string_at(body, key)); };
-  return {.reason = read("reason"),
-          .message = read("message"),
-          .source = {.exchange = read("exchange"),
-                     .key = read("routing_key"),
-                     .body = body.contains("body") ? read("body") : from_base64(read("body_base64")).value_or(""),
-                     .message_id = read("message_id"),
-                     .lineage_header = read("lineage_header")},
-          .cut = flag_at(body, "cut"),
-          .actor = read("actor"),
-          .trace_id = read("trace_id"),
-          .step = read("step")};
+  return {
+      .reason = read("reason"),
+      .message = read("message"),
+      .source = {.exchange = read("exchange"),
+                 .key = read("routing_key"),
+                 .body = body.contains("body") ? read("body") : from_base64(read("body_base64")).value_or(""),
+                 .message_id = read("message_id"),
+                 .lineage_header = read("lineage_header")},
+      .cut = flag_at(body, "cut"),
+      .actor = read("actor"),
+      .trace_id = read("trace_id"),
+      .step = read("step")};
 }
 
 void bury(const Env& env, std::vector<DeadLetter> letters) {
@@ -67,7 +68,8 @@ void bury(const Env& env, std::vector<DeadLetter> letters) {
     if (results[i].stored() || letters[i].step.empty()) continue;
     // A replayed step has failed again. The new revision keeps the replay from removing this letter.
     const auto replace = [&](Document& body) { return body = records[i].body, true; };
-    if (!modify(env.store, Table::dead_letters, records[i].id, replace)) put_records(env.store, Table::dead_letters, {records[i]});
+    if (!modify(env.store, Table::dead_letters, records[i].id, replace))
+      put_records(env.store, Table::dead_letters, {records[i]});
   }
 }
 

@@ -21,12 +21,14 @@ constexpr std::string_view kDefaultPredicate = "derived-from";
 
 // A step's outputs take effect together, so they are all in memory at once.
 std::size_t most_step_bytes(const Invocation& given) {
-  return std::max(2 * given.settings.limits.max_request_bytes, static_cast<std::size_t>(std::min<std::int64_t>(given.budgets.max_fanout, 1 << 20)) * 4096);
+  return std::max(2 * given.settings.limits.max_request_bytes,
+                  static_cast<std::size_t>(std::min<std::int64_t>(given.budgets.max_fanout, 1 << 20)) * 4096);
 }
 
 void drop_lineage(Document& document) {
   auto* extensions = document.if_contains("extensions");
-  if (extensions == nullptr || !extensions->is_object() || extensions->get_object().erase(kLineageKey) == 0) return;
+  if (extensions == nullptr || !extensions->is_object() || extensions->get_object().erase(kLineageKey) == 0)
+    return;
   if (extensions->get_object().empty()) document.stable_erase("extensions");
 }
 
@@ -63,7 +65,8 @@ std::string Derivation::emit(Document output, const EmitOptions& options) {
     if (!has_room(relations_)) return {};
     const std::size_t before = derived_.outputs.size();
     add_relation(dataset_of(output.contains("dataset") ? output : given_.input),
-                 {std::string(source_of(output)), std::string(target_of(output)), std::string(text(output, "predicate")), std::string(text(output, "note"))});
+                 {std::string(source_of(output)), std::string(target_of(output)),
+                  std::string(text(output, "predicate")), std::string(text(output, "note"))});
     return derived_.outputs.size() == before ? "" : std::string(id_of(derived_.outputs.back().document));
   });
 }
@@ -78,7 +81,8 @@ void Derivation::tell(std::string_view actor, Document message) {
   message["transient"] = true;
   guarded([&] {
     if (given_.actors.find(actor) == nullptr) {
-      throw Invalid(fmt::format("no local actor is named \"{}\"; there are: {}", printable(actor), given_.actors.names()));
+      throw Invalid(fmt::format("no local actor is named \"{}\"; there are: {}", printable(actor),
+                                given_.actors.names()));
     }
     derive(std::move(message), {}, actor);
   });
@@ -101,7 +105,8 @@ void Derivation::update(Document patch) {
     if (!patch.contains("dtype")) patch["dtype"] = dtype_for_patch(id_of(patch));
     // Else the update of what was never stored would store it.
     const bool of_input = id_of(patch) == id_of(given_.input);
-    if (of_input ? is_transient(given_.input) : transient_ids_.contains(std::string(id_of(patch)))) patch["transient"] = true;
+    if (of_input ? is_transient(given_.input) : transient_ids_.contains(std::string(id_of(patch))))
+      patch["transient"] = true;
     drop_lineage(patch);
     check_envelope(patch);
     keep({.mode = Mode::patch, .document = std::move(patch)});
@@ -118,7 +123,8 @@ std::optional<Document> Derivation::fetch(std::string_view id) {
 
 bool Derivation::in_scope(std::string_view subject) const {
   const auto host = parse_host(subject);
-  return guarded([&] { return host ? given_.step.lineage.scope.admits(*host) : given_.step.lineage.scope.empty(); });
+  return guarded(
+      [&] { return host ? given_.step.lineage.scope.admits(*host) : given_.step.lineage.scope.empty(); });
 }
 
 bool Derivation::stop_requested() const {
@@ -161,19 +167,24 @@ std::string Derivation::derive(Document output, const EmitOptions& options, std:
   const bool stored = !is_transient(document);
   const bool keyed = !options.key.empty() || (is_target(document) && is_recurring(document));
   const std::string dataset(dataset_of(document));
-  keep({.mode = keyed ? Mode::keyed : Mode::insert, .document = std::move(document), .addressee = std::string(addressee)});
+  keep({.mode = keyed ? Mode::keyed : Mode::insert,
+        .document = std::move(document),
+        .addressee = std::string(addressee)});
   if (!stored) transient_ids_.insert(id);
-  if (stored && id != given_.step.anchor) add_relation(dataset, {std::string(id_of(given_.input)), id, std::string(predicate), {}});
+  if (stored && id != given_.step.anchor)
+    add_relation(dataset, {std::string(id_of(given_.input)), id, std::string(predicate), {}});
   return id;
 }
 
-std::string Derivation::id_for(const Document& output, const EmitOptions& options, std::string_view hash, std::string_view addressee) const {
+std::string Derivation::id_for(const Document& output, const EmitOptions& options, std::string_view hash,
+                               std::string_view addressee) const {
   if (!id_of(output).empty()) return std::string(id_of(output));
   if (!options.key.empty()) return keyed_id(dtype_of(output), dataset_of(output), options.key);
   if (is_target(output) && is_recurring(output)) return recurring_target_id(output);
   const Step& step = given_.step;
   const std::string_view operation = addressee.empty() ? "emit" : "tell";
-  return fmt::format("{}:{}", dtype_of(output), hash_parts({step.lineage.root_id, step.input_id, step.actor, operation, hash}, 32));
+  return fmt::format("{}:{}", dtype_of(output),
+                     hash_parts({step.lineage.root_id, step.input_id, step.actor, operation, hash}, 32));
 }
 
 void Derivation::add_relation(std::string_view dataset, const Relation& relation) {
@@ -215,7 +226,8 @@ void Derivation::add_event(std::string_view type, json::value details) {
 
 void Derivation::check_predicate(std::string_view predicate) const {
   if (is_standard_predicate(predicate) || given_.settings.predicates.contains(predicate)) return;
-  throw Invalid(fmt::format("\"{}\" is not a known predicate; add it to `predicates` in the config", printable(predicate)));
+  throw Invalid(fmt::format("\"{}\" is not a known predicate; add it to `predicates` in the config",
+                            printable(predicate)));
 }
 
 void Derivation::stamp(Document& output, std::string_view output_hash) {
@@ -242,7 +254,8 @@ void Derivation::keep(Item item) {
 // A patch's dtype replaces the stored one, so the input's is only the last resort.
 std::string Derivation::dtype_for_patch(std::string_view id) const {
   if (id == id_of(given_.input)) return std::string(dtype_of(given_.input));
-  const auto emitted = std::find_if(derived_.outputs.rbegin(), derived_.outputs.rend(), [&](const Item& item) { return id_of(item.document) == id; });
+  const auto emitted = std::find_if(derived_.outputs.rbegin(), derived_.outputs.rend(),
+                                    [&](const Item& item) { return id_of(item.document) == id; });
   if (emitted != derived_.outputs.rend()) return std::string(dtype_of(emitted->document));
   check_id("_id", id);
   const auto stored = given_.fetch(id);
@@ -256,7 +269,8 @@ void attach_lineage(const Step& step, std::span<Item> outputs) {
     const bool is_patch = item.mode == Mode::patch;
     auto& lineage = is_patch ? updated : emitted;
     if (!lineage) {
-      lineage = std::make_shared<Lineage>(is_patch ? step.lineage.after_update(step.actor, step.input_id) : step.lineage.after_emit(step.actor, step.input_id));
+      lineage = std::make_shared<Lineage>(is_patch ? step.lineage.after_update(step.actor, step.input_id)
+                                                   : step.lineage.after_emit(step.actor, step.input_id));
     }
     item.lineage = lineage;
     if (is_transient(item.document)) item.anchor = step.anchor;

@@ -66,7 +66,8 @@ class Derivation final : public Context {
   auto guarded(const Work& work) const;
   bool has_room(std::int64_t& used);
   std::string derive(Document output, const EmitOptions& options, std::string_view addressee);
-  std::string id_for(const Document& output, const EmitOptions& options, std::string_view hash, std::string_view addressee) const;
+  std::string id_for(const Document& output, const EmitOptions& options, std::string_view hash,
+                     std::string_view addressee) const;
   void add_relation(std::string_view dataset, const Relation& relation);
   void add_event(std::string_view type, json::value details);
   void check_predicate(std::string_view predicate) const;

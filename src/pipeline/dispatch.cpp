@@ -14,7 +14,8 @@ bool is_delivered(const Sighting& sighting) {
   return sighting.deliver && is_target(target) && !actor_of(target).empty() && !is_recurring(target);
 }
 
-Offer make_offer(const Sighting& sighting, Lineage lineage, std::string_view actor, bool repeatable, bool follows_updates) {
+Offer make_offer(const Sighting& sighting, Lineage lineage, std::string_view actor, bool repeatable,
+                 bool follows_updates) {
   const Document& document = sighting.document;
   const bool by_content = follows_updates || is_transient(document);
   Offer offer{.lasting = lasting_stop(lineage, actor, repeatable, document),
@@ -50,7 +51,9 @@ std::vector<const ActorDefinition*> takers_of(const Env& env, const Sighting& si
 
 }  // namespace
 
-bool is_wanted(const Env& env, const Sighting& sighting) { return is_delivered(sighting) || !takers_of(env, sighting).empty(); }
+bool is_wanted(const Env& env, const Sighting& sighting) {
+  return is_delivered(sighting) || !takers_of(env, sighting).empty();
+}
 
 Offer delivery_offer(const Env& env, const Sighting& target, const Lineage& lineage) {
   Lineage narrowed = lineage;
@@ -64,10 +67,12 @@ Offer delivery_offer(const Env& env, const Sighting& target, const Lineage& line
   return offer;
 }
 
-void add_offers(const Env& env, const Sighting& sighting, const Lineage& lineage, std::vector<Offer>& offers) {
+void add_offers(const Env& env, const Sighting& sighting, const Lineage& lineage,
+                std::vector<Offer>& offers) {
   if (is_delivered(sighting)) {
     offers.push_back(delivery_offer(env, sighting, lineage));
-    if (const Millis delay = delay_of(sighting.document); delay > 0) offers.back().step.due = env.clock.now() + delay;
+    if (const Millis delay = delay_of(sighting.document); delay > 0)
+      offers.back().step.due = env.clock.now() + delay;
   }
   for (const auto* actor : takers_of(env, sighting)) {
     const bool follows_updates = subscribes(*actor, topic_key(Topic::updated, dtype_of(sighting.document)));

@@ -8,7 +8,8 @@
 
 namespace starflow {
 
-Document step_event(const Step& step, std::string_view type, json::value details, std::string_view occasion, Millis now) {
+Document step_event(const Step& step, std::string_view type, json::value details, std::string_view occasion,
+                    Millis now) {
   Document event(8);
   event.emplace("_id", "event:" + hash_parts({step.id, type, occasion}, 32));
   event.emplace("timestamp", now / 1000);
@@ -32,7 +33,8 @@ void record_events(const Env& env, const std::vector<Document>& events) {
   writes.reserve(events.size());
   for (const auto& event : events) writes.push_back({.id = id_of(event), .body = &event});
   for (const auto& result : env.store.put(Table::events, writes)) {
-    if (result.status == Written::Status::refused) log::error(fmt::format("the store refuses an event: {}", result.message));
+    if (result.status == Written::Status::refused)
+      log::error(fmt::format("the store refuses an event: {}", result.message));
   }
 }
 

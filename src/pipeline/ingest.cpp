@@ -27,7 +27,8 @@ constexpr std::array<std::string_view, 8> kFateNames = {"undecided", "stored",  
 bool is_external_output(const Item& item) { return item.sender != Sender::step && item.is_derived(); }
 
 // Local actors are stopped before they run. External ones can only be refused after.
-void refuse_over_budget(const Env& env, const TraceBook& traces, std::span<const Item> items, std::span<Outcome> outcomes) {
+void refuse_over_budget(const Env& env, const TraceBook& traces, std::span<const Item> items,
+                        std::span<Outcome> outcomes) {
   const auto ids = traces.ids();
   if (ids.empty()) return;
   const auto tallies = env.store.tally(ids);
@@ -42,8 +43,12 @@ void refuse_over_budget(const Env& env, const TraceBook& traces, std::span<const
     const bool counts = !is_relation(item.document);
     std::string breach = budget_breach(lineage, budgets, counts ? derived[lineage.trace_id]++ : -1);
     // A repeat of what was taken within the budget must still be announced.
-    const auto taken_before = [&] { return item.mode != Mode::patch && get_one(env.store, Table::documents, std::string(id_of(item.document))); };
-    if (!breach.empty() && !taken_before()) outcomes[i] = {.fate = Fate::over_budget, .message = std::move(breach)};
+    const auto taken_before = [&] {
+      return item.mode != Mode::patch &&
+             get_one(env.store, Table::documents, std::string(id_of(item.document)));
+    };
+    if (!breach.empty() && !taken_before())
+      outcomes[i] = {.fate = Fate::over_budget, .message = std::move(breach)};
   }
 }
 
@@ -72,11 +77,13 @@ void write_events(const Env& env, std::span<const Item> items, std::span<Outcome
 DeadLetter letter_for(const Item& item, const Outcome& outcome) {
   DeadLetter letter{.reason = std::string(dead::kInvalid), .message = outcome.message, .source = item.source};
   if (letter.source.body.empty()) {
-    letter.source = document_message(item.mode == Mode::insert ? kIngestKey : kUpdatedKey, dtype_of(item.document), to_json(item.document));
+    letter.source = document_message(item.mode == Mode::insert ? kIngestKey : kUpdatedKey,
+                                     dtype_of(item.document), to_json(item.document));
   }
   if (outcome.fate == Fate::over_budget) letter.reason = dead::kBudget;
   if (outcome.fate == Fate::conflict) letter.reason = dead::kConflict;
-  if (outcome.fate == Fate::conflict || item.sender == Sender::step) letter.identity = content_hash(item.document).append(id_of(item.document));
+  if (outcome.fate == Fate::conflict || item.sender == Sender::step)
+    letter.identity = content_hash(item.document).append(id_of(item.document));
   if (item.is_derived()) {
     letter.trace_id = item.lineage->trace_id;
     letter.actor = item.lineage->actor_path.empty() ? "" : item.lineage->actor_path.back();
@@ -89,7 +96,8 @@ std::string_view reach_status(const Item& item, const Outcome& outcome) {
   if (!item.is_derived() || outcome.rejected() || item.mode == Mode::event) return {};
   const bool external = item.sender != Sender::step;
   if (outcome.fate == Fate::delivered) return external && item.mode != Mode::notice ? status::kNew : "";
-  if (outcome.is_new) return external || !belongs_to(outcome.document(item), item.lineage->trace_id) ? status::kNew : "";
+  if (outcome.is_new)
+    return external || !belongs_to(outcome.document(item), item.lineage->trace_id) ? status::kNew : "";
   return outcome.was_known && outcome.fate != Fate::updated ? status::kUnchanged : "";
 }
 
@@ -100,7 +108,8 @@ void record_fates(const Env& env, std::span<const Item> items, std::span<Outcome
   for (std::size_t i = 0; i < items.size(); ++i) {
     const Item& item = items[i];
     ++counts.at(static_cast<std::size_t>(outcomes[i].fate));
-    if (outcomes[i].rejected()) outcomes[i].letter_id = letters.emplace_back(letter_for(item, outcomes[i])).id();
+    if (outcomes[i].rejected())
+      outcomes[i].letter_id = letters.emplace_back(letter_for(item, outcomes[i])).id();
     if (const auto reached = reach_status(item, outcomes[i]); !reached.empty()) {
       reaches.push_back({item.lineage->trace_id, item.document, reached, item.sender != Sender::step});
     }

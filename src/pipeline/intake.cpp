@@ -21,15 +21,19 @@ constexpr std::string_view kNoticeQueue = "starflow.announcements";
 constexpr std::size_t kIntakePrefetch = 2000;
 
 // Whether a message on the notice queue is for it: the actors' patterns may catch what other queues serve.
-bool is_notice(const Message& message) { return is_under(message.key, kNewKey) && !is_under(message.key, kRouteKey); }
+bool is_notice(const Message& message) {
+  return is_under(message.key, kNewKey) && !is_under(message.key, kRouteKey);
+}
 
 Outcome bury_unexpected(const Env& env, const Item& item, const std::exception& error) {
-  const DeadLetter letter{.reason = std::string(dead::kFailed), .message = error.what(), .source = item.source};
+  const DeadLetter letter{
+      .reason = std::string(dead::kFailed), .message = error.what(), .source = item.source};
   env.store.transaction([&] { bury(env, {letter}); });
   return {.fate = Fate::refused, .message = letter.message, .letter_id = letter.id()};
 }
 
-// One item that trips a fault of ours must not take its neighbours with it, so the batch is halved down to it.
+// One item that trips a fault of ours must not take its neighbours with it, so the batch is halved down to
+// it.
 std::vector<Outcome> ingest_apart(const Env& env, std::span<Item> items) {
   const auto mark_as_tried = [&] {
     for (auto& item : items) item.repeat = item.repeat || !env.store.atomic();
@@ -46,11 +50,13 @@ std::vector<Outcome> ingest_apart(const Env& env, std::span<Item> items) {
     if (items.size() == 1) return {bury_unexpected(env, items.front(), error)};
   }
   auto outcomes = ingest_apart(env, items.first(items.size() / 2));
-  for (auto& outcome : ingest_apart(env, items.subspan(items.size() / 2))) outcomes.push_back(std::move(outcome));
+  for (auto& outcome : ingest_apart(env, items.subspan(items.size() / 2)))
+    outcomes.push_back(std::move(outcome));
   return outcomes;
 }
 
-std::vector<Outcome> take_in(const Env& env, std::vector<Item>& items, const std::vector<DeadLetter>& letters) {
+std::vector<Outcome> take_in(const Env& env, std::vector<Item>& items,
+                             const std::vector<DeadLetter>& letters) {
   if (!letters.empty()) env.store.transaction([&] { bury(env, letters); });
   return items.empty() ? std::vector<Outcome>() : ingest_apart(env, items);
 }
@@ -64,7 +70,10 @@ Document respread_note(const Env& env, const std::vector<Item>& items) {
     if (item.lineage) lineages[id_of(item.document)] = item.lineage->to_json();
   }
   const Bounds& bounds = env.settings.bounds;
-  return {{"ids", std::move(ids)}, {"lineages", std::move(lineages)}, {"budgets", to_object(bounds.budgets)}, {"scope", bounds.scope.to_json()}};
+  return {{"ids", std::move(ids)},
+          {"lineages", std::move(lineages)},
+          {"budgets", to_object(bounds.budgets)},
+          {"scope", bounds.scope.to_json()}};
 }
 
 }  // namespace
@@ -85,12 +94,14 @@ std::vector<QueueSpec> intake_queues(const Registry& actors) {
           {"starflow.dead-letters", documents, {std::string(kDeadLetterKey)}, kIntakePrefetch}};
 }
 
-IntakeBatch::IntakeBatch(const Env& env, std::string queue, std::vector<Delivery> deliveries) : env_(env), queue_(std::move(queue)) {
+IntakeBatch::IntakeBatch(const Env& env, std::string queue, std::vector<Delivery> deliveries)
+    : env_(env), queue_(std::move(queue)) {
   items_.reserve(deliveries.size());
   for (auto& delivery : deliveries) {
     tags_.push_back(delivery.tag);
     const bool for_another_queue = queue_ == kNoticeQueue && !is_notice(delivery.message);
-    if (!for_another_queue && !is_own(delivery.message)) take(std::move(delivery.message), delivery.redelivered);
+    if (!for_another_queue && !is_own(delivery.message))
+      take(std::move(delivery.message), delivery.redelivered);
   }
 }
 
@@ -105,12 +116,14 @@ void IntakeBatch::take(Message message, bool redelivered) {
       letters_.back().step.clear();
       return;
     }
-    items_.push_back(make_item(parse_body(message.body, env_.settings.limits), message, env_.settings, env_.clock.now()));
+    items_.push_back(
+        make_item(parse_body(message.body, env_.settings.limits), message, env_.settings, env_.clock.now()));
     items_.back().from_bus = true;
     items_.back().repeat = redelivered;
   } catch (const Invalid& error) {
     log::warning(fmt::format("a message under {} is a dead letter: {}", message.key, error.what()));
-    letters_.push_back({.reason = std::string(dead::kInvalid), .message = error.what(), .source = std::move(message)});
+    letters_.push_back(
+        {.reason = std::string(dead::kInvalid), .message = error.what(), .source = std::move(message)});
   }
 }
 
@@ -121,7 +134,8 @@ void IntakeBatch::process() {
   env_.bus.ack(queue_, tags_);
 }
 
-std::vector<Outcome> submit(const Env& env, std::vector<Item>& items, const std::vector<DeadLetter>& letters) {
+std::vector<Outcome> submit(const Env& env, std::vector<Item>& items,
+                            const std::vector<DeadLetter>& letters) {
   if (env.store.atomic() || items.empty()) return take_in(env, items, letters);
   std::vector<Outcome> outcomes;
   insured(env, {{"respread", respread_note(env, items)}}, [&] { outcomes = take_in(env, items, letters); });
@@ -145,7 +159,8 @@ void respread(const Env& env, const Document& note) {
     const Document& sent = object_at(object_at(note, "lineages"), record->id);
     auto lineage = std::make_shared<Lineage>(arrival_lineage(record->body, sent, bounds));
     items.push_back({.document = std::move(record->body), .lineage = std::move(lineage), .repeat = true});
-    outcomes.push_back({.fate = Fate::duplicate, .rev = record->rev, .is_new = true, .is_changed = updated[i].has_value()});
+    outcomes.push_back(
+        {.fate = Fate::duplicate, .rev = record->rev, .is_new = true, .is_changed = updated[i].has_value()});
   }
   env.store.transaction([&] { spread(env, items, outcomes); });
 }

@@ -29,9 +29,10 @@ class IntakeBatch {
   std::vector<std::uint64_t> tags_;
 };
 
-/// Ingests items, and buries letters, that no queue holds. They are accepted when it returns. After Unavailable
-/// it may be called again with the same items.
-std::vector<Outcome> submit(const Env& env, std::vector<Item>& items, const std::vector<DeadLetter>& letters = {});
+/// Ingests items, and buries letters, that no queue holds. They are accepted when it returns. After
+/// Unavailable it may be called again with the same items.
+std::vector<Outcome> submit(const Env& env, std::vector<Item>& items,
+                            const std::vector<DeadLetter>& letters = {});
 
 /// Announces and dispatches what a `submit` may have written before it died.
 void respread(const Env& env, const Document& note);

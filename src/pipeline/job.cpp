@@ -9,7 +9,8 @@
 
 namespace starflow {
 
-Job::Job(const Env& env, Step step, const Budgets& budgets, Document input, std::optional<Document> named, std::shared_ptr<Gate> gate, std::uint64_t tag)
+Job::Job(const Env& env, Step step, const Budgets& budgets, Document input, std::optional<Document> named,
+         std::shared_ptr<Gate> gate, std::uint64_t tag)
     : step_(std::move(step)),
       gate_(std::move(gate)),
       tag_(tag),
@@ -90,7 +91,9 @@ void hand_off(const Env& env, const std::vector<std::shared_ptr<Job>>& jobs) {
       jobs[i]->end_as(Job::Ending::handed_off);
       continue;
     }
-    const std::string message = fmt::format("it is not among the enabled local actors ({}), and no queue is bound to {}", env.actors.names(), messages[i].key);
+    const std::string message =
+        fmt::format("it is not among the enabled local actors ({}), and no queue is bound to {}",
+                    env.actors.names(), messages[i].key);
     jobs[i]->end_as(Job::Ending::unroutable, Failure::retryable(message));
   }
 }

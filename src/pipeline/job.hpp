@@ -23,7 +23,8 @@ class Job final : public Task {
     unroutable,
   };
 
-  Job(const Env& env, Step step, const Budgets& budgets, Document input, std::optional<Document> named, std::shared_ptr<Gate> gate, std::uint64_t tag);
+  Job(const Env& env, Step step, const Budgets& budgets, Document input, std::optional<Document> named,
+      std::shared_ptr<Gate> gate, std::uint64_t tag);
 
   bool admit() override;
   Context& context() override { return derivation_; }

@@ -14,7 +14,9 @@
 namespace starflow {
 namespace {
 
-bool is_held(const Step& step) { return step.state == StepState::stopped || step.state == StepState::cancelled; }
+bool is_held(const Step& step) {
+  return step.state == StepState::stopped || step.state == StepState::cancelled;
+}
 
 // Of two ways to one step, the one that lets more happen is kept: first by what holds it, then by length.
 auto rank_of(const Step& step) {
@@ -25,7 +27,8 @@ auto rank_of(const Step& step) {
 
 // Leaves the step `open` if it passes, and else `stopped` or `cancelled`.
 void apply_guards(Step& step, std::string_view lasting, const Trace& trace) {
-  const std::string_view reason = lasting.empty() ? distance_stop(step.lineage, trace.budgets_for(step.lineage)) : lasting;
+  const std::string_view reason =
+      lasting.empty() ? distance_stop(step.lineage, trace.budgets_for(step.lineage)) : lasting;
   if (!reason.empty()) {
     step.become(StepState::stopped, reason);
   } else {
@@ -114,7 +117,8 @@ class OfferRound {
     if (offer.on_update && passes && !is_held(stored) && offer.step.input_rev != stored.input_rev) {
       later_.push_back(fixed_point_of(offer));
     }
-    if (is_held(stored) ? lifts(offer, stored, trace) : stored.state == StepState::shared && passes && (shorter || offer.again)) {
+    if (is_held(stored) ? lifts(offer, stored, trace)
+                        : stored.state == StepState::shared && passes && (shorter || offer.again)) {
       replace(offer, std::move(stored));
     } else if (offer.again && passes && stored.state == StepState::done && stored.yield.cut > 0 &&
                stored.yield.fanout < trace.budgets_for(stored.lineage).max_fanout) {
@@ -132,7 +136,8 @@ class OfferRound {
   static bool lifts(const Offer& offer, const Step& stored, const Trace& trace) {
     if (still_exhausted(stored, trace)) return false;
     const auto offered = rank_of(offer.step);
-    return offered < rank_of(stored) || (offered == rank_of(stored) && offer.again && offer.step.reason != stored.reason);
+    return offered < rank_of(stored) ||
+           (offered == rank_of(stored) && offer.again && offer.step.reason != stored.reason);
   }
 
   // The stored step keeps its input and its timer, and takes the offer's way to it.
@@ -160,7 +165,8 @@ class OfferRound {
     }
     claim_work(env_, traces_, claimants);
     for (auto& change : changes_) {
-      if (change.offer->on_update && change.step.state == StepState::shared) change.step.reason = stop::kFixedPoint;
+      if (change.offer->on_update && change.step.state == StepState::shared)
+        change.step.reason = stop::kFixedPoint;
     }
     const auto saved = save_steps(env_, steps);
     for (std::size_t i = 0; i < changes_.size(); ++i) {

@@ -30,7 +30,8 @@ void offer_steps(const Env& env, std::vector<Offer> offers);
 /// Puts steps to the guards again, as their traces now stand.
 void reconsider(const Env& env, std::vector<Step> steps, bool repeat);
 
-/// All that follows from writing steps: tickets, timers, `stopped` events, and waking other traces. Safe to repeat.
+/// All that follows from writing steps: tickets, timers, `stopped` events, and waking other traces. Safe to
+/// repeat.
 void follow_up(const Env& env, const std::vector<const Step*>& steps);
 
 }  // namespace starflow

@@ -27,7 +27,9 @@ struct Outcome {
   /// The trace in which actors work on it, if any do.
   std::string trace_id;
 
-  bool rejected() const { return fate == Fate::conflict || fate == Fate::refused || fate == Fate::over_budget; }
+  bool rejected() const {
+    return fate == Fate::conflict || fate == Fate::refused || fate == Fate::over_budget;
+  }
   const Document& document(const Item& item) const { return merged ? *merged : item.document; }
 };
 

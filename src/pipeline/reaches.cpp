@@ -15,7 +15,11 @@ Document reach_body(const Reach& reach, bool counted, Millis now) {
     if (!is_transient(reach.document)) counts[reach.status] = 1;
     if (counted) counts["derived"] = 1;
   }
-  return {{"trace", reach.trace_id}, {"document", id_of(reach.document)}, {"status", reach.status}, {"at", now}, {"counts", std::move(counts)}};
+  return {{"trace", reach.trace_id},
+          {"document", id_of(reach.document)},
+          {"status", reach.status},
+          {"at", now},
+          {"counts", std::move(counts)}};
 }
 
 }  // namespace
@@ -33,7 +37,8 @@ void record_reaches(const Env& env, const std::vector<Reach>& reaches) {
   std::vector<Record> records;
   std::vector<const Reach*> pending;
   for (const auto& reach : reaches) {
-    records.push_back({.id = reach_id(reach.trace_id, id_of(reach.document)), .body = reach_body(reach, reach.external, now)});
+    records.push_back({.id = reach_id(reach.trace_id, id_of(reach.document)),
+                       .body = reach_body(reach, reach.external, now)});
     pending.push_back(&reach);
   }
   for (int round = 0; !records.empty(); ++round) {

@@ -17,7 +17,9 @@ std::vector<Written> write_all(Store& store, Table table, const std::vector<Reco
 
 }  // namespace
 
-void throw_contended(std::string_view what) { throw Unavailable(fmt::format("other writers keep changing {}", what)); }
+void throw_contended(std::string_view what) {
+  throw Unavailable(fmt::format("other writers keep changing {}", what));
+}
 
 std::optional<Record> get_one(Store& store, Table table, std::string id) {
   return std::move(store.get(table, std::span(&id, 1)).front());
@@ -28,13 +30,16 @@ std::vector<Written> put_records(Store& store, Table table, const std::vector<Re
   for (const auto& result : results) {
     // Bookkeeping that is refused cannot be done without, so the work waits for the operator.
     if (result.status == Written::Status::refused) {
-      throw Unavailable(fmt::format("the store refuses a record in {}: {}", table_name(table), result.message));
+      throw Unavailable(
+          fmt::format("the store refuses a record in {}: {}", table_name(table), result.message));
     }
   }
   return results;
 }
 
-void remove_records(Store& store, Table table, const std::vector<Record>& records) { write_all(store, table, records, false); }
+void remove_records(Store& store, Table table, const std::vector<Record>& records) {
+  write_all(store, table, records, false);
+}
 
 bool remove_one(Store& store, Table table, const std::string& id) {
   for (int round = 0; round < kMostRounds; ++round) {
@@ -49,7 +54,8 @@ bool modify(Store& store, Table table, const std::string& id, const std::functio
   for (int round = 0; round < kMostRounds; ++round) {
     auto record = get_one(store, table, id);
     if (!record) return false;
-    if (!change(record->body) || put_records(store, table, {std::move(*record)}).front().stored()) return true;
+    if (!change(record->body) || put_records(store, table, {std::move(*record)}).front().stored())
+      return true;
   }
   throw_contended(table_name(table));
 }

@@ -17,7 +17,8 @@ bool selects(const ActorDefinition& actor, const Document& document) {
     return !actor.where || actor.where(document);
   } catch (const std::exception& error) {
     // One actor's fault must not hold up a document that others wait for.
-    log::warning(fmt::format("actor {} skips {}, as its `where` threw: {}", actor.name, id_of(document), error.what()));
+    log::warning(fmt::format("actor {} skips {}, as its `where` threw: {}", actor.name, id_of(document),
+                             error.what()));
     return false;
   }
 }
@@ -29,7 +30,8 @@ std::string topic_key(Topic topic, std::string_view dtype) {
 }
 
 bool subscribes(const ActorDefinition& actor, std::string_view key) {
-  return std::ranges::any_of(actor.on, [&](const std::string& pattern) { return topic_matches(pattern, key); });
+  return std::ranges::any_of(actor.on,
+                             [&](const std::string& pattern) { return topic_matches(pattern, key); });
 }
 
 void Registry::add(ActorDefinition actor) { actors_.push_back(std::move(actor)); }

@@ -14,8 +14,9 @@
 #include "pipeline/records.hpp"
 #include "ports/log.hpp"
 
-// A schedule's record: "link" is the target, "wait" its period, "due" the next firing and "last" the one before.
-// "at" is when the timers look at it. That is "due", except before the first firing, which the writer makes itself.
+// A schedule's record: "link" is the target, "wait" its period, "due" the next firing and "last" the one
+// before. "at" is when the timers look at it. That is "due", except before the first firing, which the writer
+// makes itself.
 
 namespace starflow {
 namespace {
@@ -35,7 +36,9 @@ bool wants_schedule(const Document& target) {
   }
 }
 
-std::string firing_trace(const Document& schedule, Millis due) { return trace_id_for(string_at(schedule, "link"), std::to_string(due)); }
+std::string firing_trace(const Document& schedule, Millis due) {
+  return trace_id_for(string_at(schedule, "link"), std::to_string(due));
+}
 
 void fire(const Env& env, std::vector<Record> schedules) {
   if (schedules.empty()) return;
@@ -59,7 +62,10 @@ void fire(const Env& env, std::vector<Record> schedules) {
     lineage.trace_id = firing_trace(schedule, due);
     lineage.root_id = target->id;
     lineage.scope = env.settings.bounds.scope.narrowed_by(lineage.scope);
-    offers.push_back(delivery_offer(env, {.document = target->body, .rev = target->rev, .anchor = target->id, .fresh = true, .repeat = true}, lineage));
+    offers.push_back(delivery_offer(
+        env,
+        {.document = target->body, .rev = target->rev, .anchor = target->id, .fresh = true, .repeat = true},
+        lineage));
     offers.back().trace_origin = origin::kFiring;
 
     const Millis every = delay_of(target->body);
@@ -69,7 +75,6 @@ void fire(const Env& env, std::vector<Record> schedules) {
     schedule["last"] = next - every;
     schedule["last_trace"] = lineage.trace_id;
     schedule["wait"] = every;
-    env.monitor.timer_set(next);
     advanced.push_back(std::move(schedules[i]));
   }
   offer_steps(env, std::move(offers));
@@ -116,10 +121,12 @@ Changes sync_round(const Env& env, const Changes& changes) {
       if (found) ended.push_back(std::move(*found));
       continue;
     }
-    Record schedule = found ? std::move(*found) : Record{.id = ids[i], .body = new_schedule(change, env.clock.now())};
+    Record schedule =
+        found ? std::move(*found) : Record{.id = ids[i], .body = new_schedule(change, env.clock.now())};
     const bool fired = schedule.body.contains("last");
     if (change.last_trace != nullptr) {
-      *change.last_trace = fired ? std::string(string_at(schedule.body, "last_trace")) : firing_trace(schedule.body, integer_at(schedule.body, "due"));
+      *change.last_trace = fired ? std::string(string_at(schedule.body, "last_trace"))
+                                 : firing_trace(schedule.body, integer_at(schedule.body, "due"));
     }
     if (schedule.rev.empty() || revise(schedule.body, change, env.clock.now())) {
       writes.push_back(std::move(schedule));
@@ -133,9 +140,9 @@ Changes sync_round(const Env& env, const Changes& changes) {
   Changes beaten;
   const auto results = put_records(env.store, Table::schedules, writes);
   for (std::size_t i = 0; i < writes.size(); ++i) {
-    env.monitor.timer_set(integer_at(writes[i].body, "at"));
     if (!results[i].stored()) beaten.emplace(writes[i].id, changes.at(writes[i].id));
-    if (results[i].stored() && writes[i].rev.empty()) firing.push_back({writes[i].id, results[i].rev, std::move(writes[i].body)});
+    if (results[i].stored() && writes[i].rev.empty())
+      firing.push_back({writes[i].id, results[i].rev, std::move(writes[i].body)});
   }
   fire(env, std::move(firing));
   return beaten;
@@ -156,7 +163,8 @@ void sync_schedules(const Env& env, const std::vector<TargetChange>& changes) {
 
 void fire_schedules(const Env& env) {
   env.store.transaction([&] {
-    fire(env, env.store.list({.table = Table::schedules, .until = env.clock.now(), .limit = kScheduleBatch}).records);
+    fire(env, env.store.list({.table = Table::schedules, .until = env.clock.now(), .limit = kScheduleBatch})
+                  .records);
   });
 }
 
@@ -168,7 +176,8 @@ void adopt_schedules(const Env& env) {
     for (const auto& target : targets) {
       if (!wants_schedule(target.body)) continue;
       try {
-        changes.push_back({target.body, arrival_lineage(target.body, lineage_in(target.body), env.settings.bounds)});
+        changes.push_back(
+            {target.body, arrival_lineage(target.body, lineage_in(target.body), env.settings.bounds)});
       } catch (const Invalid& error) {
         log::warning(fmt::format("the recurring target {} is not scheduled: {}", target.id, error.what()));
       }

@@ -26,7 +26,8 @@ void sync_schedules(const Env& env, const std::vector<TargetChange>& changes);
 /// Fires one batch of the schedules that are due. Only one process at a time should.
 void fire_schedules(const Env& env);
 
-/// Schedules the recurring targets that were stored before Starflow first ran here. Does nothing the second time.
+/// Schedules the recurring targets that were stored before Starflow first ran here. Does nothing the second
+/// time.
 void adopt_schedules(const Env& env);
 
 std::string schedule_id(std::string_view target_id);

@@ -33,7 +33,8 @@ class Announcer {
     if (item.routed && !actor_of(document).empty()) {
       own(document_message(kRouteKey, actor_of(document), to_json(document))).type = "target";
     } else if (outcome.fate == Fate::delivered) {
-      Message& message = own(document_message(item.mode == Mode::patch ? kUpdatedKey : kIngestKey, dtype_of(document), to_json(document)));
+      Message& message = own(document_message(item.mode == Mode::patch ? kUpdatedKey : kIngestKey,
+                                              dtype_of(document), to_json(document)));
       if (item.lineage) attach_rider(message, {.lineage = item.lineage->to_json(), .anchor = item.anchor});
     }
   }
@@ -46,7 +47,8 @@ class Announcer {
   void announce(std::string_view stem, const Item& item, const Outcome& outcome, Topic topic) {
     const Document& document = outcome.document(item);
     if (outcome.merged && !merged_.emplace(outcome.merged.get(), topic).second) return;
-    Message& message = own(document_message(stem, dtype_of(document), to_json_with_rev(document, outcome.rev)));
+    Message& message =
+        own(document_message(stem, dtype_of(document), to_json_with_rev(document, outcome.rev)));
     // A worker would otherwise take an update's lineage for the document's, and miss the operator's bounds.
     if (topic == Topic::updated || (!item.is_derived() && env_.settings.bounds != Bounds{})) {
       attach_rider(message, {.lineage = lineage_of(env_, item, document, topic).to_json()});
@@ -66,7 +68,8 @@ class Announcer {
 // Local steps and workers say where an unstored document's relations start. For others the store is asked.
 std::string anchor_of(const Env& env, const Item& item) {
   if (item.sender != Sender::outside) return item.anchor;
-  const std::string own_id(item.mode == Mode::notice && !is_transient(item.document) ? id_of(item.document) : "");
+  const std::string own_id(item.mode == Mode::notice && !is_transient(item.document) ? id_of(item.document)
+                                                                                     : "");
   for (const std::string& id : {own_id, item.lineage ? item.lineage->parent_id : ""}) {
     if (could_be_id(id) && get_one(env.store, Table::documents, id)) return id;
   }

@@ -21,7 +21,8 @@ constexpr std::array<std::string_view, 3> kOutputModeNames = {"insert", "keyed",
 template <class Enum, class Names>
 Enum enum_named(const Names& names, std::string_view name) {
   const auto found = std::ranges::find(names, name);
-  if (found == names.end()) throw std::runtime_error(fmt::format("a step's record holds the unknown word \"{}\"", name));
+  if (found == names.end())
+    throw std::runtime_error(fmt::format("a step's record holds the unknown word \"{}\"", name));
   return static_cast<Enum>(found - names.begin());
 }
 
@@ -88,10 +89,13 @@ Document counts_of(const Step& step) {
   return std::move(counts.body);
 }
 
-// Only the steps that someone will look for are indexed: by the trace they count on, or by an input they skipped.
+// Only the steps that someone will look for are indexed: by the trace they count on, or by an input they
+// skipped.
 std::string link_of(const Step& step) {
-  if (step.state == StepState::shared) return step.following || step.owner.empty() ? "" : link_to_owner(step.owner);
-  const bool skipped = step.state == StepState::stopped || step.state == StepState::cancelled || step.state == StepState::failed;
+  if (step.state == StepState::shared)
+    return step.following || step.owner.empty() ? "" : link_to_owner(step.owner);
+  const bool skipped = step.state == StepState::stopped || step.state == StepState::cancelled ||
+                       step.state == StepState::failed;
   return skipped ? link_to_input(step.input_id) : "";
 }
 
@@ -184,7 +188,8 @@ std::string step_id_in(std::string_view trace_id, std::string_view claim_id) {
   return trace_key(trace_id).append(1, '-').append(claim_id);
 }
 
-std::string step_id(std::string_view trace_id, std::string_view actor, std::string_view input_id, std::string_view content) {
+std::string step_id(std::string_view trace_id, std::string_view actor, std::string_view input_id,
+                    std::string_view content) {
   return step_id_in(trace_id, input_key(input_id) + hash_parts({actor, content}, 16));
 }
 
@@ -219,7 +224,8 @@ std::vector<bool> save_steps(const Env& env, const std::vector<Step*>& steps) {
   return saved;
 }
 
-void for_each_step(const Env& env, std::string_view trace_id, const std::function<bool(std::vector<Step>&)>& visit) {
+void for_each_step(const Env& env, std::string_view trace_id,
+                   const std::function<bool(std::vector<Step>&)>& visit) {
   const Query query{.table = Table::steps, .prefix = step_id_in(trace_id, ""), .limit = 1000};
   for_each_page(env.store, query, [&](std::vector<Record>& records) {
     std::vector<Step> steps;

@@ -100,7 +100,8 @@ struct Step {
 };
 
 /// `content` is empty unless the actor follows updates or the input is transient.
-std::string step_id(std::string_view trace_id, std::string_view actor, std::string_view input_id, std::string_view content);
+std::string step_id(std::string_view trace_id, std::string_view actor, std::string_view input_id,
+                    std::string_view content);
 std::string step_id_in(std::string_view trace_id, std::string_view claim_id);
 /// The prefix of the ids of all claims on an input.
 std::string input_key(std::string_view input_id);
@@ -112,6 +113,7 @@ std::vector<std::optional<Step>> load_steps(const Env& env, const std::vector<st
 /// Compare-and-set. False for each that another writer changed first.
 std::vector<bool> save_steps(const Env& env, const std::vector<Step*>& steps);
 /// Pages of a trace's steps, until `visit` returns false.
-void for_each_step(const Env& env, std::string_view trace_id, const std::function<bool(std::vector<Step>&)>& visit);
+void for_each_step(const Env& env, std::string_view trace_id,
+                   const std::function<bool(std::vector<Step>&)>& visit);
 
 }  // namespace starflow

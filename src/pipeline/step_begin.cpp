@@ -19,7 +19,8 @@ namespace {
 // One reading of a batch of tickets' steps, and what follows from it.
 class Beginning {
  public:
-  Beginning(const Env& env, const std::string& queue, Gates& gates) : env_(env), queue_(queue), gates_(gates) {}
+  Beginning(const Env& env, const std::string& queue, Gates& gates)
+      : env_(env), queue_(queue), gates_(gates) {}
 
   // Reads only.
   void read(const std::vector<const Delivery*>& deliveries) {
@@ -56,19 +57,24 @@ class Beginning {
     changed_.insert(changed_.end(), following_.begin(), following_.end());
     const auto saved = save_steps(env_, steps_of(changed_));
     std::vector<const Delivery*> beaten;
+    std::vector<Entry*> borrowers;
     for (std::size_t i = 0; i < saved.size(); ++i) {
       Entry& entry = *changed_[i];
       if (!saved[i]) {
         beaten.push_back(entry.delivery);
         entry.delivery = nullptr;
       } else {
-        (entry.step.state == StepState::ran ? resumed_ : to_follow_up_).push_back(&entry);
+        (entry.step.state == StepState::ran ? borrowers : to_follow_up_).push_back(&entry);
       }
     }
+    inherit_claims(env_, traces_, steps_of(borrowers));
+    resumed_.insert(resumed_.end(), borrowers.begin(), borrowers.end());
     const auto steps = steps_of(to_follow_up_);
     follow_up(env_, {steps.begin(), steps.end()});
     walk_yields(env_, steps_of(rewalked_), true);
-    const bool repeat = std::ranges::any_of(resumed_, [](const Entry* entry) { return entry->delivery->redelivered || !entry->step.pending.empty(); });
+    const bool repeat = std::ranges::any_of(resumed_, [](const Entry* entry) {
+      return entry->delivery->redelivered || !entry->step.pending.empty();
+    });
     apply_steps(env_, steps_of(resumed_), repeat);
 
     for (const Entry& entry : entries_) {
@@ -100,8 +106,10 @@ class Beginning {
     } else if (wants_turn && traces_.at(step.lineage.trace_id).cancelled) {
       change(entry, StepState::cancelled);
     } else if (!wants_turn || (step.due != 0 && alarm != alarm_of(step))) {
-      // Nothing to do, unless the last holder of this ticket died between writing the step and acting on that.
-      if (entry.delivery->redelivered) (step.state == StepState::done ? rewalked_ : to_follow_up_).push_back(&entry);
+      // Nothing to do, unless the last holder of this ticket died between writing the step and acting on
+      // that.
+      if (entry.delivery->redelivered)
+        (step.state == StepState::done ? rewalked_ : to_follow_up_).push_back(&entry);
     } else if (std::string proper = queue_for(env_, step); proper != queue_) {
       misplaced_.push_back({.key = std::move(proper), .body = entry.delivery->message.body});
     } else {
@@ -151,15 +159,18 @@ class Beginning {
       gate->learn(count_of(tallies[i], "derived"), traces_.at(trace_ids[i]).cancelled);
     }
     for (std::size_t i = 0; i < runnable_.size(); ++i) {
-      make_job(*runnable_[i], std::move(inputs[i]), std::move(named[i]), gates.at(runnable_[i]->step.lineage.trace_id));
+      make_job(*runnable_[i], std::move(inputs[i]), std::move(named[i]),
+               gates.at(runnable_[i]->step.lineage.trace_id));
     }
   }
 
-  void make_job(Entry& entry, std::optional<Document> input, std::optional<Document> named, const std::shared_ptr<Gate>& gate) {
+  void make_job(Entry& entry, std::optional<Document> input, std::optional<Document> named,
+                const std::shared_ptr<Gate>& gate) {
     Step& step = entry.step;
     const Budgets budgets = traces_.at(step.lineage.trace_id).budgets_for(step.lineage);
     if (!input) {
-      log::info(fmt::format("actor {} does not run on {}, which has been deleted", step.actor, step.input_id));
+      log::info(
+          fmt::format("actor {} does not run on {}, which has been deleted", step.actor, step.input_id));
       change(entry, StepState::done);
     } else if (named && !step.lineage.scope.admits(*named)) {
       change(entry, StepState::stopped, stop::kScope);
@@ -167,7 +178,8 @@ class Beginning {
       step.exhausted = budgets.max_documents;
       change(entry, StepState::stopped, stop::kDocuments);
     } else {
-      jobs_.push_back(std::make_shared<Job>(env_, std::move(step), budgets, std::move(*input), std::move(named), gate, entry.delivery->tag));
+      jobs_.push_back(std::make_shared<Job>(env_, std::move(step), budgets, std::move(*input),
+                                            std::move(named), gate, entry.delivery->tag));
       entry.delivery = nullptr;
     }
   }
@@ -190,7 +202,8 @@ class Beginning {
 
 }  // namespace
 
-Jobs begin_steps(const Env& env, const std::string& queue, Gates& gates, std::vector<const Delivery*> tickets) {
+Jobs begin_steps(const Env& env, const std::string& queue, Gates& gates,
+                 std::vector<const Delivery*> tickets) {
   Jobs jobs;
   for (int round = 0; !tickets.empty(); ++round) {
     if (round == kMostRounds) throw_contended("a step");

@@ -23,7 +23,8 @@ DeadLetter letter_for_step(const Job& job, const Step& step) {
   Message source = document_message(kNewKey, dtype_of(job.input()), to_json(job.input()));
   if (step.delivers) source.key = target_key(step.actor);
   return {.reason = std::string(job.ending() == Job::Ending::unroutable ? dead::kUnroutable : dead::kFailed),
-          .message = fmt::format("actor {} failed on {}{}: {}", step.actor, printable(step.input_id), how, step.message),
+          .message = fmt::format("actor {} failed on {}{}: {}", step.actor, printable(step.input_id), how,
+                                 step.message),
           .source = std::move(source),
           .identity = step.id,
           .actor = step.actor,
@@ -143,7 +144,8 @@ class Finishing {
     if (retry) {
       const Millis delay = env_.settings.retry.delay_after(step.attempts);
       step.due = env_.clock.now() + delay;
-      log::warning(fmt::format("actor {} failed on {}, and tries again in {} s: {}", step.actor, printable(step.input_id), static_cast<double>(delay) / 1000, step.message));
+      log::warning(fmt::format("actor {} failed on {}, and tries again in {} s: {}", step.actor,
+                               printable(step.input_id), static_cast<double>(delay) / 1000, step.message));
     } else {
       step.become(StepState::failed);
       step.due = 0;

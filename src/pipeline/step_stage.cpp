@@ -31,7 +31,7 @@ Jobs StepStage::begin(std::vector<Delivery>& tickets) {
     Jobs begun;
     try {
       begun = begin_steps(env_, queue_, gates_, std::move(batch));
-    } catch (const Unavailable&) {
+    } catch (const std::exception&) {
       for (auto& ticket : round) tickets.emplace_back(std::move(ticket)).redelivered = !env_.store.atomic();
       if (jobs.empty()) throw;
       // The caller comes back for the rest.

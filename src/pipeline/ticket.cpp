@@ -11,7 +11,8 @@ namespace starflow {
 std::string step_queue(std::string_view actor) { return std::string("starflow.steps.").append(actor); }
 
 std::string queue_for(const Env& env, const Step& step) {
-  return step.delivers && env.actors.find(step.actor) == nullptr ? std::string(kHandOffQueue) : step_queue(step.actor);
+  return step.delivers && env.actors.find(step.actor) == nullptr ? std::string(kHandOffQueue)
+                                                                 : step_queue(step.actor);
 }
 
 Ticket Ticket::parse(std::string_view body) {
@@ -23,7 +24,9 @@ Ticket Ticket::parse(std::string_view body) {
   return ticket;
 }
 
-std::string alarm_of(const Step& step) { return step.due == 0 ? "" : fmt::format("{}.{}", step.due, step.attempts); }
+std::string alarm_of(const Step& step) {
+  return step.due == 0 ? "" : fmt::format("{}.{}", step.due, step.attempts);
+}
 
 void enqueue(const Env& env, const std::vector<const Step*>& steps) {
   std::vector<Message> messages;
@@ -35,9 +38,10 @@ void enqueue(const Env& env, const std::vector<const Step*>& steps) {
       continue;
     }
     const std::string alarm = alarm_of(*step);
-    timers.push_back({.id = fmt::format("{}-{}", step->id, alarm),
-                      .due = step->due,
-                      .action = {{"queue", message.key}, {"body", fmt::format("{} {}", message.body, alarm)}}});
+    timers.push_back(
+        {.id = fmt::format("{}-{}", step->id, alarm),
+         .due = step->due,
+         .action = {{"queue", message.key}, {"body", fmt::format("{} {}", message.body, alarm)}}});
   }
   set_timers(env, std::move(timers));
   if (!messages.empty()) env.bus.publish(messages);

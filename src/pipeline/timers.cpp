@@ -39,7 +39,8 @@ void set_timers(const Env& env, std::vector<Timer> timers) {
 void insured(const Env& env, Document action, const std::function<void()>& work) {
   const Millis now = env.clock.now();
   std::vector<Record> policy;
-  policy.push_back(timer_record({"insurance-" + new_ulid(now), now + kInsuranceDelay, std::move(action)}, now));
+  policy.push_back(
+      timer_record({"insurance-" + new_ulid(now), now + kInsuranceDelay, std::move(action)}, now));
   policy.front().rev = put_records(env.store, Table::timers, policy).front().rev;
   work();
   try {
@@ -65,12 +66,14 @@ void fire_timers(const Env& env) {
   env.store.transaction([&] {
     std::vector<Record> alarms;
     std::vector<Message> messages;
-    for (auto& timer : env.store.list({.table = Table::timers, .until = env.clock.now(), .limit = kTimerBatch}).records) {
+    for (auto& timer :
+         env.store.list({.table = Table::timers, .until = env.clock.now(), .limit = kTimerBatch}).records) {
       if (is_insurance(timer)) {
         policies.push_back(std::move(timer));
         continue;
       }
-      messages.push_back({.key = std::string(string_at(timer.body, "queue")), .body = std::string(string_at(timer.body, "body"))});
+      messages.push_back({.key = std::string(string_at(timer.body, "queue")),
+                          .body = std::string(string_at(timer.body, "body"))});
       alarms.push_back(std::move(timer));
     }
     if (!messages.empty()) env.bus.publish(messages);
@@ -87,20 +90,23 @@ std::optional<Millis> first_due(const Env& env, Table table) {
 
 void pull_back(const Env& env, Table table) {
   const Millis now = env.clock.now();
-  for_each_page(env.store, {.table = table, .from = now, .limit = kTimerBatch}, [&](std::vector<Record>& records) {
-    const auto latest = [&](const Record& record) { return now + integer_at(record.body, "wait"); };
-    // Servers' clocks differ a little, and that is no jump.
-    std::erase_if(records, [&](const Record& record) { return integer_at(record.body, "at") <= latest(record) + 1000; });
-    for (auto& record : records) {
-      record.body["at"] = latest(record);
-      if (table == Table::schedules && record.body.contains("last")) {
-        record.body["due"] = latest(record);
-        record.body["last"] = now;
-      }
-    }
-    put_records(env.store, table, records);
-    return true;
-  });
+  for_each_page(
+      env.store, {.table = table, .from = now, .limit = kTimerBatch}, [&](std::vector<Record>& records) {
+        const auto latest = [&](const Record& record) { return now + integer_at(record.body, "wait"); };
+        // Servers' clocks differ a little, and that is no jump.
+        std::erase_if(records, [&](const Record& record) {
+          return integer_at(record.body, "at") <= latest(record) + 1000;
+        });
+        for (auto& record : records) {
+          record.body["at"] = latest(record);
+          if (table == Table::schedules && record.body.contains("last")) {
+            record.body["due"] = latest(record);
+            record.body["last"] = now;
+          }
+        }
+        put_records(env.store, table, records);
+        return true;
+      });
 }
 
 }  // namespace starflow

@@ -6,7 +6,9 @@
 
 namespace starflow {
 
-bool is_request(std::string_view trace_origin) { return trace_origin == origin::kTarget || trace_origin == origin::kFiring; }
+bool is_request(std::string_view trace_origin) {
+  return trace_origin == origin::kTarget || trace_origin == origin::kFiring;
+}
 
 Document Trace::to_json() const {
   Document body{{"id", id}, {"link", root_id}, {"origin", origin}, {"at", started}};

@@ -9,7 +9,9 @@
 namespace starflow {
 namespace {
 
-std::string body_mark(const Message& message) { return fmt::format("sha256:{} {}", sha256_hex(message.body), message.key); }
+std::string body_mark(const Message& message) {
+  return fmt::format("sha256:{} {}", sha256_hex(message.body), message.key);
+}
 
 }  // namespace
 
@@ -28,7 +30,9 @@ std::string target_key(std::string_view actor) { return fmt::format("actors.{}.n
 
 void mark_as_own(Message& message) { message.sent_header = body_mark(message); }
 
-bool is_own(const Message& message) { return !message.sent_header.empty() && message.sent_header == body_mark(message); }
+bool is_own(const Message& message) {
+  return !message.sent_header.empty() && message.sent_header == body_mark(message);
+}
 
 void attach_rider(Message& message, const Rider& rider) {
   Document header{{"for", body_mark(message)}, {"lineage", rider.lineage}};

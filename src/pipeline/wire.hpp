@@ -24,8 +24,8 @@ bool is_under(std::string_view key, std::string_view stem);
 Message document_message(std::string_view stem, std::string_view dtype, std::string body);
 std::string target_key(std::string_view actor);
 
-/// Marks a message as the server's own. The mark holds for this key and body alone, so it means nothing when a
-/// client copies it to another message.
+/// Marks a message as the server's own. The mark holds for this key and body alone, so it means nothing when
+/// a client copies it to another message.
 void mark_as_own(Message& message);
 bool is_own(const Message& message);
 

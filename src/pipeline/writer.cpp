@@ -60,20 +60,24 @@ class Fold {
 
   Outcome meet(const Item& item) {
     const Document& incoming = item.document;
-    Outcome outcome{.fate = Fate::duplicate, .was_known = !item.lineage || !belongs_to(*current_, item.lineage->trace_id)};
+    Outcome outcome{.fate = Fate::duplicate,
+                    .was_known = !item.lineage || !belongs_to(*current_, item.lineage->trace_id)};
     const auto is_first = [&] { return content_hash(incoming) == first_hash(); };
     outcome.is_new = item.repeat && is_first();
     // Sending a recurring target again changes its schedule.
-    const bool reschedules = is_target(incoming) && is_target(*current_) && (is_recurring(incoming) || is_recurring(*current_));
+    const bool reschedules =
+        is_target(incoming) && is_target(*current_) && (is_recurring(incoming) || is_recurring(*current_));
     if (item.mode == Mode::insert && !reschedules) {
       if (already_holds(*current_, incoming) || is_first()) return outcome;
       return {.fate = Fate::conflict,
-              .message = fmt::format("a different document is stored as \"{}\": they differ in \"{}\"", printable(id_of(incoming)),
-                                     printable(first_difference(*current_, incoming)))};
+              .message =
+                  fmt::format("a different document is stored as \"{}\": they differ in \"{}\"",
+                              printable(id_of(incoming)), printable(first_difference(*current_, incoming)))};
     }
 
     Document next = *current_;
-    const Change change = item.mode == Mode::keyed ? merge_finding(next, incoming) : merge_patch(next, incoming);
+    const Change change =
+        item.mode == Mode::keyed ? merge_finding(next, incoming) : merge_patch(next, incoming);
     outcome.is_changed = change == Change::content || (item.repeat && was_updated_);
     if (change == Change::none) return outcome;
     if (change == Change::content) {
@@ -111,7 +115,8 @@ class Fold {
 
 class Writer {
  public:
-  Writer(const Env& env, std::span<const Item> items, std::span<Outcome> outcomes) : env_(env), items_(items), outcomes_(outcomes) {}
+  Writer(const Env& env, std::span<const Item> items, std::span<Outcome> outcomes)
+      : env_(env), items_(items), outcomes_(outcomes) {}
 
   void run() {
     insert_blindly();
@@ -178,17 +183,20 @@ class Writer {
         const Item& item = items_[place];
         const Outcome& outcome = outcomes_[place] = fold->apply(item);
         if (outcome.fate == Fate::updated && outcome.was_known && item.is_derived()) {
-          changes.push_back({item.lineage->trace_id, item.document, status::kChanged, item.sender != Sender::step});
+          changes.push_back(
+              {item.lineage->trace_id, item.document, status::kChanged, item.sender != Sender::step});
         }
       }
       if (fold->dirty()) writes.push_back({id, fold->rev(), fold->current().get()});
-      if (fold->needs_first_mark()) marks.push_back({.id = first_content_mark(id), .body = {{"hash", fold->first_hash()}}});
+      if (fold->needs_first_mark())
+        marks.push_back({.id = first_content_mark(id), .body = {{"hash", fold->first_hash()}}});
       ++fold;
     }
     // These two go first: once the document is written, a repeat could no longer tell them.
     put_records(env_.store, Table::marks, marks);
     record_reaches(env_, changes);
-    return settle(groups, folds, writes.empty() ? std::vector<Written>() : env_.store.put(Table::documents, writes));
+    return settle(groups, folds,
+                  writes.empty() ? std::vector<Written>() : env_.store.put(Table::documents, writes));
   }
 
   Groups settle(const Groups& groups, const std::vector<Fold>& folds, const std::vector<Written>& results) {
@@ -210,7 +218,9 @@ class Writer {
     return beaten;
   }
 
-  static Outcome refusal(const Written& written) { return {.fate = Fate::refused, .message = "the store refuses it: " + written.message}; }
+  static Outcome refusal(const Written& written) {
+    return {.fate = Fate::refused, .message = "the store refuses it: " + written.message};
+  }
 
   const Env& env_;
   std::span<const Item> items_;
@@ -219,8 +229,12 @@ class Writer {
 
 }  // namespace
 
-void write_documents(const Env& env, std::span<const Item> items, std::span<Outcome> outcomes) { Writer(env, items, outcomes).run(); }
+void write_documents(const Env& env, std::span<const Item> items, std::span<Outcome> outcomes) {
+  Writer(env, items, outcomes).run();
+}
 
-std::string first_content_mark(std::string_view document_id) { return "first-" + hash_parts({document_id}, 32); }
+std::string first_content_mark(std::string_view document_id) {
+  return "first-" + hash_parts({document_id}, 32);
+}
 
 }  // namespace starflow
