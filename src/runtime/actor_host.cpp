@@ -59,7 +59,9 @@ struct ActorHost::Shared {
     }
   }
 
-  Failure time_out() const { return Failure::retryable(fmt::format("timed out after {} s", actor.timeout.count())); }
+  Failure time_out() const {
+    return Failure::retryable(fmt::format("timed out after {} s", actor.timeout.count()));
+  }
 
   const ActorDefinition actor;
   Mailbox<std::shared_ptr<Task>> mailbox;
@@ -168,7 +170,8 @@ std::shared_ptr<ActorHost::Worker> ActorHost::start_worker(std::unique_ptr<Actor
 }
 
 void ActorHost::watch() {
-  const auto period = std::clamp<Steady::duration>(steady_span(shared_->actor.timeout.count() / 20), 5ms, 500ms);
+  const auto period =
+      std::clamp<Steady::duration>(steady_span(shared_->actor.timeout.count() / 20), 5ms, 500ms);
   while (!shared_->stopped.wait_for(period)) {
     for (auto& worker : workers_) check_time(worker);
   }

@@ -38,7 +38,8 @@ class ActorHost {
  private:
   struct Shared;
   struct Worker;
-  std::shared_ptr<Worker> start_worker(std::unique_ptr<Actor> instance, std::vector<std::shared_ptr<Task>> inherited);
+  std::shared_ptr<Worker> start_worker(std::unique_ptr<Actor> instance,
+                                       std::vector<std::shared_ptr<Task>> inherited);
   void watch();
   void check_time(std::shared_ptr<Worker>& worker);
 

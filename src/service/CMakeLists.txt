@@ -1,0 +1,1 @@
+starflow_library(service PUBLIC starflow_pipeline starflow_runtime)

@@ -1,0 +1,114 @@
+#include "service/dead_letters.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/error.hpp"
+#include "model/json.hpp"
+#include "model/text.hpp"
+#include "pipeline/arrival.hpp"
+#include "pipeline/intake.hpp"
+#include "pipeline/offers.hpp"
+#include "pipeline/records.hpp"
+#include "pipeline/wire.hpp"
+
+namespace starflow {
+namespace {
+
+constexpr std::size_t kListedBodyBytes = std::size_t{16} << 10U;
+
+Record find_letter(const Env& env, const std::string& id) {
+  const bool well_formed =
+      !id.empty() && id.size() <= 64 && id.find_first_not_of("0123456789abcdef") == std::string::npos;
+  auto record = well_formed ? get_one(env.store, Table::dead_letters, id) : std::nullopt;
+  if (!record) throw NotFound(fmt::format("no dead letter has the id \"{}\"", printable(id)));
+  return std::move(*record);
+}
+
+Document describe_letter(Record record) {
+  Document letter{{"id", record.id}, {"time", format_time(integer_at(record.body, "at"))}};
+  for (auto& member : record.body) {
+    if (member.key() != "at" && member.key() != "lineage_header")
+      letter[member.key()] = std::move(member.value());
+  }
+  return letter;
+}
+
+void reopen_step(const Env& env, const std::string& step_id) {
+  for (int round = 0; round < kMostRounds; ++round) {
+    auto step = std::move(load_steps(env, {step_id}).front());
+    if (!step) throw Invalid("the record of its step is gone, so it can only be dropped");
+    // One that is still open was replayed by a process that died before it could queue it.
+    if (step->state != StepState::failed && step->state != StepState::open) return;
+    step->become(StepState::open);
+    step->attempts = step->due = 0;
+    if (save_steps(env, {&*step}).front()) return follow_up(env, {&*step});
+  }
+  throw_contended("a step");
+}
+
+Outcome resubmit(const Env& env, Message source, bool as_update) {
+  Document document = parse_body(source.body, env.settings.limits);
+  if (as_update) source = local_source(kUpdatedKey, document, std::move(source.body));
+  std::vector<Item> items;
+  items.push_back(make_item(std::move(document), source, env.settings, env.clock.now()));
+  return std::move(submit(env, items).front());
+}
+
+}  // namespace
+
+Listing list_dead_letters(const Env& env, const Paging& paging) {
+  Page page = env.store.list({.table = Table::dead_letters,
+                              .from = paging.since,
+                              .newest_first = true,
+                              .after = paging.after,
+                              .limit = paging.limit});
+  Listing listing{.next = std::move(page.next)};
+  for (auto& record : page.records) {
+    for (const std::string_view key : {"body", "body_base64"}) {
+      if (string_at(record.body, key).size() > kListedBodyBytes) record.body.stable_erase(key);
+    }
+    listing.items.emplace_back(describe_letter(std::move(record)));
+  }
+  return listing;
+}
+
+Document get_dead_letter(const Env& env, const std::string& id) {
+  return describe_letter(find_letter(env, id));
+}
+
+void drop_dead_letter(const Env& env, const std::string& id) {
+  remove_one(env.store, Table::dead_letters, find_letter(env, id).id);
+}
+
+Document replay_dead_letter(const Env& env, const std::string& id, bool as_update) {
+  const Record record = find_letter(env, id);
+  DeadLetter letter = DeadLetter::from_json(record.body);
+  if (letter.cut) throw Invalid("only the start of it was kept, so it can only be dropped");
+  const bool is_work = !letter.step.empty() || letter.source.exchange.empty();
+  if (as_update && (is_work || letter.source.exchange == kEventsExchange))
+    throw Invalid("only a document can be replayed as an update");
+
+  Outcome outcome{.trace_id = letter.trace_id};
+  if (!letter.step.empty()) {
+    env.store.transaction([&] { reopen_step(env, letter.step); });
+  } else if (is_work) {
+    env.bus.publish(std::span(&letter.source, 1));
+  } else {
+    outcome = resubmit(env, std::move(letter.source), as_update);
+  }
+  if (outcome.letter_id != id)
+    remove_records(env.store, Table::dead_letters, {{.id = id, .rev = record.rev}});
+  if (outcome.rejected()) {
+    const std::string_view hint =
+        outcome.fate == Fate::conflict ? "; replay it as an update to merge it" : "";
+    throw Invalid(
+        fmt::format("it is still the dead letter {}: {}{}", outcome.letter_id, outcome.message, hint));
+  }
+  Document result{{"id", id}, {"outcome", is_work ? "queued" : fate_name(outcome.fate)}};
+  if (!outcome.trace_id.empty()) result["trace_id"] = outcome.trace_id;
+  return result;
+}
+
+}  // namespace starflow

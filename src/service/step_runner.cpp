@@ -1,0 +1,194 @@
+#include "service/step_runner.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "pipeline/dead_letter.hpp"
+#include "pipeline/ticket.hpp"
+#include "ports/log.hpp"
+#include "service/patience.hpp"
+
+namespace starflow {
+namespace {
+
+constexpr std::size_t kWidestWindow = 4096;
+constexpr std::size_t kHandOffWindow = 256;
+constexpr double kSecondsOfWork = 0.5;
+// Parsed, a document takes about three times its text.
+constexpr std::size_t kInputBytes = std::size_t{8} << 20U;
+constexpr std::size_t kResultBytes = std::size_t{6} << 20U;
+
+std::size_t narrowest_window(const ActorDefinition* actor) {
+  return actor == nullptr ? kHandOffWindow : std::size_t{2} * actor->concurrency;
+}
+
+std::size_t window_after(const ActorDefinition& actor, std::size_t window, const Jobs& jobs) {
+  double seconds = 1e-9;
+  for (const auto& job : jobs) seconds += job->seconds();
+  double per_second = static_cast<double>(jobs.size() * actor.concurrency) / seconds;
+  if (actor.rate > 0) per_second = std::min(per_second, actor.rate);
+  const double fitting =
+      std::min({per_second * kSecondsOfWork, 4.0 * static_cast<double>(window), double{kWidestWindow}});
+  return std::max(static_cast<std::size_t>(fitting), narrowest_window(&actor));
+}
+
+}  // namespace
+
+StepRunner::StepRunner(const Env& env, const ActorDefinition* actor, Gates& gates)
+    : env_(env),
+      actor_(actor),
+      stage_(env, actor == nullptr ? std::string(kHandOffQueue) : step_queue(actor->name), gates),
+      results_(kResultBytes),
+      window_(narrowest_window(actor)) {
+  if (actor != nullptr) {
+    host_ = std::make_unique<ActorHost>(*actor, kWidestWindow, [this](std::shared_ptr<Task> task) {
+      collect(std::static_pointer_cast<Job>(std::move(task)));
+    });
+  }
+  env.bus.declare({.name = stage_.queue(), .prefetch = std::max(kHandOffWindow, narrowest_window(actor))});
+}
+
+StepRunner::~StepRunner() { stop(std::chrono::steady_clock::now()); }
+
+void StepRunner::start() {
+  feeder_ = std::thread([this] { feed(); });
+  committer_ = std::thread([this] { commit_results(); });
+}
+
+void StepRunner::close() {
+  closed_.raise();
+  if (host_) host_->close();
+  const std::lock_guard lock(mutex_);
+  room_.notify_all();
+}
+
+void StepRunner::stop(std::chrono::steady_clock::time_point deadline) {
+  close();
+  // From here a commit gets one try, so that an outage cannot hold up the end.
+  given_up_.raise();
+  if (feeder_.joinable()) feeder_.join();
+  if (host_) host_->stop(deadline);
+  results_.close();
+  if (committer_.joinable()) committer_.join();
+}
+
+bool StepRunner::idle() const {
+  if (env_.bus.backlog(stage_.queue()) > 0) return false;
+  const std::lock_guard lock(mutex_);
+  return in_flight_ == 0 && !beginning_ && waiting_.empty();
+}
+
+void StepRunner::feed() {
+  while (const std::size_t room = wait_for_room()) {
+    std::vector<Delivery> tickets = env_.bus.receive(stage_.queue(), room, std::chrono::milliseconds(250));
+    {
+      const std::lock_guard lock(mutex_);
+      for (auto& ticket : std::exchange(waiting_, {})) tickets.push_back(std::move(ticket));
+      beginning_ = !tickets.empty();
+    }
+    begin_in_parts(std::move(tickets));
+  }
+}
+
+std::size_t StepRunner::wait_for_room() {
+  std::unique_lock lock(mutex_);
+  beginning_ = false;
+  // Waiting for half the window keeps batches large.
+  room_.wait(lock, [&] {
+    return closed_.raised() || (2 * in_flight_ <= window_ && bytes_in_flight_ < kInputBytes);
+  });
+  return closed_.raised() ? 0 : window_ - in_flight_;
+}
+
+void StepRunner::begin_in_parts(std::vector<Delivery> tickets) {
+  for (auto next = tickets.begin(); next != tickets.end();) {
+    std::vector<Delivery> part;
+    for (std::size_t bytes = 0; next != tickets.end() && bytes < kInputBytes; ++next) {
+      bytes += Ticket::parse(next->message.body).bytes;
+      part.push_back(std::move(*next));
+    }
+    {
+      std::unique_lock lock(mutex_);
+      room_.wait(lock, [&] { return closed_.raised() || bytes_in_flight_ < kInputBytes; });
+    }
+    begin(std::move(part));
+  }
+}
+
+void StepRunner::begin(std::vector<Delivery> tickets) {
+  try {
+    while (!tickets.empty() && !closed_.raised())
+      wait_out_outages(stage_.queue(), closed_, [&] { run(stage_.begin(tickets)); });
+  } catch (const std::exception& error) {
+    // A record that cannot be read must not hold up its neighbours.
+    if (tickets.size() != 1) {
+      for (auto& ticket : tickets) begin({std::move(ticket)});
+      return;
+    }
+    const Delivery& ticket = tickets.front();
+    const DeadLetter letter{
+        .reason = std::string(dead::kFailed),
+        .message = fmt::format("a step on {} cannot be begun: {}", stage_.queue(), error.what()),
+        .source = {.key = stage_.queue(), .body = ticket.message.body}};
+    log::error(letter.message);
+    wait_out_outages(stage_.queue(), closed_, [&] {
+      bury(env_, {letter});
+      env_.bus.ack(stage_.queue(), std::span(&ticket.tag, 1));
+    });
+  }
+}
+
+void StepRunner::run(const Jobs& jobs) {
+  {
+    const std::lock_guard lock(mutex_);
+    in_flight_ += jobs.size();
+    for (const auto& job : jobs) bytes_in_flight_ += job->step().input_bytes;
+  }
+  if (host_) {
+    for (const auto& job : jobs) host_->tell(job);
+  } else if (wait_out_outages(stage_.queue(), closed_, [&] { hand_off(env_, jobs); })) {
+    for (const auto& job : jobs) collect(job);
+  }
+}
+
+void StepRunner::collect(std::shared_ptr<Job> job) {
+  const std::size_t bytes = job->derived().bytes;
+  results_.push(std::move(job), bytes);
+}
+
+void StepRunner::commit_results() {
+  for (Jobs jobs = results_.take(); !jobs.empty(); jobs = results_.take()) {
+    commit(jobs);
+    jobs = {};
+  }
+}
+
+void StepRunner::commit(const Jobs& jobs) {
+  try {
+    wait_out_outages(stage_.queue(), given_up_, [&] { release(jobs, stage_.finish(jobs)); });
+  } catch (const std::exception& error) {
+    if (jobs.size() > 1) {
+      for (const auto& job : jobs) commit({job});
+    } else if (jobs.front()->ending() == Job::Ending::ran) {
+      jobs.front()->end_as(Job::Ending::failed, Failure::permanent(fmt::format(
+                                                    "its outputs cannot be applied: {}", error.what())));
+      commit(jobs);
+    } else {
+      log::error(fmt::format("the step {} stays open until the next start: {}", jobs.front()->step().id,
+                             error.what()));
+      release(jobs, {});
+    }
+  }
+}
+
+void StepRunner::release(const Jobs& jobs, std::vector<Delivery> waiting) {
+  const std::lock_guard lock(mutex_);
+  in_flight_ -= jobs.size();
+  for (const auto& job : jobs) bytes_in_flight_ -= job->step().input_bytes;
+  if (actor_ != nullptr) window_ = window_after(*actor_, window_, jobs);
+  for (auto& ticket : waiting) waiting_.push_back(std::move(ticket));
+  room_.notify_all();
+}
+
+}  // namespace starflow

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <thread>
+
+#include "pipeline/step_stage.hpp"
+#include "runtime/actor_host.hpp"
+#include "runtime/mailbox.hpp"
+#include "runtime/signal.hpp"
+
+namespace starflow {
+
+/// The threads of one queue of steps: one feeds the actor's mailbox, one commits what comes out. It takes
+/// about as many steps as the actor does in a fraction of a second, so a fast actor gets large batches, and
+/// the backlog of a slow one stays on the bus.
+class StepRunner {
+ public:
+  /// With a null `actor` it serves the hand-off queue.
+  StepRunner(const Env& env, const ActorDefinition* actor, Gates& gates);
+  ~StepRunner();
+  StepRunner(const StepRunner&) = delete;
+  StepRunner& operator=(const StepRunner&) = delete;
+
+  void start();
+  /// Takes and starts no further step.
+  void close();
+  /// Commits what ends before `deadline`. The rest stays on the queue.
+  void stop(std::chrono::steady_clock::time_point deadline);
+  bool idle() const;
+
+ private:
+  void feed();
+  std::size_t wait_for_room();
+  void begin_in_parts(std::vector<Delivery> tickets);
+  void begin(std::vector<Delivery> tickets);
+  void run(const Jobs& jobs);
+  void collect(std::shared_ptr<Job> job);
+  void commit_results();
+  void commit(const Jobs& jobs);
+  void release(const Jobs& jobs, std::vector<Delivery> waiting);
+
+  const Env& env_;
+  const ActorDefinition* actor_;
+  StepStage stage_;
+  Mailbox<std::shared_ptr<Job>> results_;
+  std::unique_ptr<ActorHost> host_;
+  Signal closed_;
+  Signal given_up_;
+
+  mutable std::mutex mutex_;
+  std::condition_variable room_;
+  std::size_t window_;
+  std::size_t in_flight_ = 0;
+  std::size_t bytes_in_flight_ = 0;
+  bool beginning_ = false;
+  std::vector<Delivery> waiting_;
+
+  std::thread feeder_;
+  std::thread committer_;
+};
+
+}  // namespace starflow

@@ -1,0 +1,51 @@
+#include "service/submitter.hpp"
+
+#include "pipeline/intake.hpp"
+
+namespace starflow {
+namespace {
+
+constexpr std::size_t kWaitingBytes = std::size_t{16} << 20U;
+constexpr std::size_t kBytesOfARequest = 2048;
+
+}  // namespace
+
+void require_ready(const Env& env) {
+  if (!env.store.ready()) throw Unavailable("the store cannot take writes now");
+  if (!env.bus.ready()) throw Unavailable("the bus cannot take messages now");
+}
+
+Submitter::Submitter(const Env& env) : env_(env), requests_(kWaitingBytes) {
+  thread_ = std::thread([this] {
+    for (auto requests = requests_.take(); !requests.empty(); requests = requests_.take())
+      commit(std::move(requests));
+  });
+}
+
+Submitter::~Submitter() {
+  requests_.close();
+  thread_.join();
+}
+
+bool Submitter::try_submit(Item item, Done done) {
+  const std::size_t weight = item.source.body.size() + kBytesOfARequest;
+  return requests_.try_push({std::move(item), std::move(done)}, weight);
+}
+
+void Submitter::commit(std::vector<Request> requests) {
+  std::vector<Item> items;
+  items.reserve(requests.size());
+  for (auto& request : requests) items.push_back(std::move(request.item));
+  std::vector<Outcome> outcomes;
+  std::string outage;
+  try {
+    require_ready(env_);
+    outcomes = submit(env_, items);
+  } catch (const std::exception& error) {
+    outage = error.what();
+  }
+  for (std::size_t i = 0; i < items.size(); ++i)
+    requests[i].done(items[i], outcomes.empty() ? nullptr : &outcomes[i], outage);
+}
+
+}  // namespace starflow

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <thread>
+
+#include "pipeline/env.hpp"
+#include "pipeline/outcome.hpp"
+#include "runtime/mailbox.hpp"
+
+namespace starflow {
+
+/// Group commit for many small submissions: one thread takes whatever has arrived as one batch.
+class Submitter {
+ public:
+  /// Called on the submitter's thread. `outcome` is null if the item is not accepted, and `outage` then says
+  /// why.
+  using Done = std::function<void(const Item& item, const Outcome* outcome, std::string_view outage)>;
+
+  explicit Submitter(const Env& env);
+  /// Ends what it has taken.
+  ~Submitter();
+  Submitter(const Submitter&) = delete;
+  Submitter& operator=(const Submitter&) = delete;
+
+  /// Never blocks. False, with no call to `done`, if too much is waiting already.
+  bool try_submit(Item item, Done done);
+
+ private:
+  struct Request {
+    Item item;
+    Done done;
+  };
+  void commit(std::vector<Request> requests);
+
+  const Env& env_;
+  Mailbox<Request> requests_;
+  std::thread thread_;
+};
+
+/// Throws Unavailable unless both store and bus can take work now.
+void require_ready(const Env& env);
+
+}  // namespace starflow

@@ -1,0 +1,132 @@
+#include "service/targets.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "model/envelope.hpp"
+#include "model/error.hpp"
+#include "model/json.hpp"
+#include "model/merge.hpp"
+#include "model/target.hpp"
+#include "model/text.hpp"
+#include "pipeline/intake.hpp"
+#include "pipeline/records.hpp"
+#include "pipeline/schedules.hpp"
+#include "pipeline/trace.hpp"
+#include "service/documents.hpp"
+
+namespace starflow {
+
+Document make_target(std::string_view actor, std::string_view subject, std::string_view dataset, Millis every,
+                     Millis now) {
+  if (!is_utf8(subject) || !is_utf8(dataset))
+    throw Invalid(fmt::format("the target \"{}\" or its dataset is not UTF-8", printable(subject)));
+  if (subject.empty()) throw Invalid("a target must not be empty");
+  Document target{{"dtype", "target"},
+                  {"dataset", dataset.empty() ? "default" : dataset},
+                  {"actor", actor},
+                  {"target", subject},
+                  {"delay", every % 1000 == 0 ? json::value(every / 1000)
+                                              : json::value(static_cast<double>(every) / 1000)},
+                  {"recurring", every > 0},
+                  {"options", json::array()},
+                  {"sources", json::array()}};
+  fill_envelope(target, now);
+  return target;
+}
+
+Listing list_targets(const Env& env, const std::string& actor, const Paging& paging) {
+  Listing all = list_documents(env, {.dtype = "target"}, paging);
+  Listing listing{.next = std::move(all.next)};
+  for (auto& target : all.items) {
+    if (actor.empty() || actor_of(target.get_object()) == actor) listing.items.push_back(std::move(target));
+  }
+  return listing;
+}
+
+void add_next_firings(const Env& env, json::array& targets) {
+  if (targets.empty()) return;
+  std::vector<std::string> ids;
+  for (const auto& target : targets) ids.push_back(schedule_id(id_of(target.get_object())));
+  const auto schedules = env.store.get(Table::schedules, ids);
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    if (const auto& schedule = schedules[i])
+      targets[i].get_object()["_next"] = format_time(integer_at(schedule->body, "due"));
+  }
+}
+
+Listing list_schedules(const Env& env, const Paging& paging) {
+  Page page = env.store.list({.table = Table::schedules, .after = paging.after, .limit = paging.limit});
+  Listing listing{.next = std::move(page.next)};
+  if (page.records.empty()) return listing;
+  std::vector<std::string> ids;
+  ids.reserve(page.records.size());
+  for (const auto& schedule : page.records) ids.emplace_back(string_at(schedule.body, "link"));
+  const auto targets = env.store.get(Table::documents, ids);
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    const auto& target = targets[i];
+    if (!target) continue;
+    const Document& schedule = page.records[i].body;
+    listing.items.emplace_back(Document{{"id", ids[i]},
+                                        {"actor", actor_of(target->body)},
+                                        {"target", text(target->body, "target")},
+                                        {"dataset", dataset_of(target->body)},
+                                        {"every", static_cast<double>(integer_at(schedule, "wait")) / 1000},
+                                        {"next", format_time(integer_at(schedule, "due"))},
+                                        {"last_trace", string_at(schedule, "last_trace")}});
+  }
+  return listing;
+}
+
+void stop_target(const Env& env, const std::string& id) {
+  const Document target = get_document(env, id);
+  if (!is_target(target) || !is_recurring(target)) {
+    throw Invalid(
+        fmt::format("\"{}\" is not a recurring target; to stop a one-shot, cancel its trace", printable(id)));
+  }
+  std::vector<Item> patch(1);
+  patch.front() = {.mode = Mode::patch, .document = {{"_id", id}, {"dtype", "target"}}};
+  if (object_at(target, "data").contains("recurring")) {
+    patch.front().document["data"] = {{"recurring", false}};
+  } else {
+    patch.front().document["recurring"] = false;
+  }
+  if (const Outcome outcome = submit(env, patch).front(); outcome.rejected()) throw Invalid(outcome.message);
+}
+
+void take_up_unfinished(const Env& env, const std::vector<Item*>& targets) {
+  if (targets.empty()) return;
+  std::map<std::string, std::vector<Item*>> requests;
+  for (Item* target : targets)
+    requests["request-" + content_hash(target->document).substr(7, 32)].push_back(target);
+  std::vector<std::string> ids;
+  ids.reserve(requests.size());
+  for (const auto& [id, items] : requests) ids.push_back(id);
+  auto marks = env.store.get(Table::marks, ids);
+  std::vector<std::string> traces;
+  traces.reserve(marks.size());
+  for (const auto& mark : marks) traces.emplace_back(mark ? string_at(mark->body, "trace") : "none");
+  const auto tallies = env.store.tally(traces);
+
+  const auto lineage_of = [&](const Item& item) {
+    return arrival_lineage(item.document, lineage_in(item.document), env.settings.bounds);
+  };
+  std::vector<Record> remembered;
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    const std::vector<Item*>& items = requests.at(ids[i]);
+    Record mark = std::move(marks[i]).value_or(Record{.id = ids[i]});
+    if (count_of(tallies[i], "open") == 0) {
+      mark.body = {{"target", id_of(items.front()->document)},
+                   {"trace", lineage_of(*items.front()).trace_id}};
+      remembered.push_back(mark);
+    }
+    for (Item* item : items) {
+      item->document["_id"] = string_at(mark.body, "target");
+      if (item->lineage) item->lineage = std::make_shared<Lineage>(lineage_of(*item));
+    }
+  }
+  put_records(env.store, Table::marks, remembered);
+}
+
+}  // namespace starflow

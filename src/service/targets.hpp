@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "pipeline/env.hpp"
+#include "pipeline/item.hpp"
+#include "service/listing.hpp"
+
+namespace starflow {
+
+/// A flat target, as the command line and target lists make them. `every` of zero makes a one-shot.
+Document make_target(std::string_view actor, std::string_view subject, std::string_view dataset, Millis every,
+                     Millis now);
+
+/// Stored targets, of one actor if that is not empty.
+Listing list_targets(const Env& env, const std::string& actor, const Paging& paging);
+/// Gives each target that has a schedule the time of its next firing, as "_next".
+void add_next_firings(const Env& env, json::array& targets);
+/// Soonest first: {"id", "actor", "target", "dataset", "every", "next", "last_trace"}.
+Listing list_schedules(const Env& env, const Paging& paging);
+/// Makes a target no longer recurring. The document stays, as the root of what it found.
+void stop_target(const Env& env, const std::string& id);
+
+/// For one-shot targets that came without an id: gives each the id of an identical one that an earlier `run`
+/// left unfinished, if there is one, and else remembers its own.
+void take_up_unfinished(const Env& env, const std::vector<Item*>& targets);
+
+}  // namespace starflow

@@ -1,0 +1,33 @@
+#include "service/timekeeper.hpp"
+
+#include <algorithm>
+
+#include "pipeline/schedules.hpp"
+#include "pipeline/timers.hpp"
+
+namespace starflow {
+namespace {
+
+// How soon it notices what other processes have set, and a clock that jumps ahead.
+constexpr Millis kLookEvery = 500;
+
+}  // namespace
+
+Millis Timekeeper::tick() {
+  const Millis now = env_.clock.now();
+  if (!env_.bus.leads(std::string(table_name(table_)))) {
+    last_tick_.reset();
+    return now + kLookEvery;
+  }
+  if (!last_tick_ && table_ == Table::schedules) adopt_schedules(env_);
+  // A new leader cannot know what the clock did before it.
+  if (!last_tick_ || now < *last_tick_ - 1000) pull_back(env_, table_);
+  last_tick_ = now;
+
+  const auto due = first_due(env_, table_);
+  if (!due || *due > now) return std::min(due.value_or(now + kLookEvery), now + kLookEvery);
+  (table_ == Table::schedules ? fire_schedules : fire_timers)(env_);
+  return now;
+}
+
+}  // namespace starflow

@@ -1,0 +1,119 @@
+#include "service/trace_watch.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "pipeline/step.hpp"
+#include "service/patience.hpp"
+
+namespace starflow {
+namespace {
+
+constexpr std::size_t kWatchBatch = 500;
+constexpr std::size_t kRecentTraces = 250'000;
+constexpr std::size_t kTruncatedExamples = 3;
+
+void check_spool(bool worked) {
+  if (!worked) throw std::runtime_error(fmt::format("cannot use a temporary file: {}", std::strerror(errno)));
+}
+
+void add_verdict(TraceWatch::Report& report, Verdict verdict) {
+  if (verdict.trace.id.empty()) return;
+  ++report.traces[std::string(state_name(verdict.state))];
+  for (const auto& [name, count] : verdict.counts) report.counts[name] += count;
+  if (verdict.state == TraceState::truncated && report.truncated.size() < kTruncatedExamples)
+    report.truncated.push_back(std::move(verdict));
+}
+
+}  // namespace
+
+void TraceWatch::add(const std::string& trace_id) {
+  if (recent_.size() >= kRecentTraces) recent_.clear();
+  if (trace_id.empty() || !recent_.insert(std::hash<std::string>()(trace_id)).second) return;
+  if (!spool_) spool_.reset(std::tmpfile());
+  const auto size = static_cast<std::uint32_t>(trace_id.size());
+  check_spool(spool_ && std::fwrite(&size, sizeof size, 1, spool_.get()) == 1 &&
+              std::fwrite(trace_id.data(), size, 1, spool_.get()) == 1);
+}
+
+void TraceWatch::for_each_batch(const std::function<void(std::vector<std::string>&)>& visit) {
+  if (!spool_) return;
+  check_spool(std::fseek(spool_.get(), 0, SEEK_SET) == 0);
+  std::vector<std::string> ids;
+  for (std::uint32_t size = 0; std::fread(&size, sizeof size, 1, spool_.get()) == 1;) {
+    check_spool(std::fread(ids.emplace_back(size, '\0').data(), size, 1, spool_.get()) == 1);
+    if (ids.size() < kWatchBatch) continue;
+    visit(ids);
+    ids.clear();
+  }
+  if (!ids.empty()) visit(ids);
+}
+
+void TraceWatch::drop_settled(std::vector<std::string>& ids) const {
+  const auto tallies = env_.store.tally(ids);
+  std::vector<std::string> busy;
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    if (count_of(tallies[i], "open") + count_of(tallies[i], "following") > 0)
+      busy.push_back(std::move(ids[i]));
+  }
+  ids = std::move(busy);
+}
+
+void TraceWatch::drop_stuck(std::vector<std::string>& ids, bool hands_off,
+                            std::set<std::string>& missing) const {
+  std::erase_if(ids, [&](const std::string& id) {
+    std::set<std::string> awaited;
+    bool can_go_on = false;
+    for_each_step(env_, id, [&](const std::vector<Step>& steps) {
+      for (const auto& step : steps) {
+        if (!step.is_open() && !step.following) continue;
+        awaited.insert(step.actor);
+        can_go_on = can_go_on || env_.actors.find(step.actor) != nullptr || (step.delivers && hands_off);
+      }
+      return !can_go_on;
+    });
+    // With nothing awaited, the scan has missed a step that opened behind it.
+    if (can_go_on || awaited.empty()) return false;
+    missing.merge(awaited);
+    return true;
+  });
+}
+
+TraceWatch::Report TraceWatch::wait(const Helpers& helpers, const Signal& interrupted,
+                                    const std::function<bool()>& give_up) {
+  const Millis longest_pause = env_.store.atomic() ? 20 : 200;
+  std::int64_t pauses = 0;
+  const auto pause = [&] {
+    return !give_up() &&
+           !interrupted.wait_for(std::chrono::milliseconds(backoff(2, ++pauses, longest_pause)));
+  };
+  const auto all_is_here = [&] { return helpers.engine != nullptr && helpers.alone(); };
+  const auto patiently = [&](const std::function<void()>& work) {
+    return wait_out_outages("reading the traces", interrupted, work);
+  };
+
+  for (bool going = true;;) {
+    Report report;
+    for_each_batch([&](std::vector<std::string>& ids) {
+      while (going && patiently([&] { drop_settled(ids); }) && !ids.empty()) {
+        if (pauses % 25 == 10 && all_is_here() && helpers.engine->idle())
+          patiently([&] { drop_stuck(ids, helpers.hands_off, report.missing_actors); });
+        going = ids.empty() || pause();
+      }
+    });
+    // What an interrupted run left on the queues is finished too.
+    while (going && all_is_here() && !helpers.engine->idle()) going = pause();
+    for_each_batch([&](const std::vector<std::string>& ids) {
+      patiently([&] {
+        for (auto& verdict : read_verdicts(env_, ids)) add_verdict(report, std::move(verdict));
+      });
+    });
+    // One trace may have passed work to another that had been seen to end.
+    const bool unsettled = count_of(report.traces, "running") + count_of(report.counts, "following") > 0;
+    if (!going || !unsettled || !report.missing_actors.empty()) return report;
+    going = pause();
+  }
+}
+
+}  // namespace starflow
