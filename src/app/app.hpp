@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+
+#include "app/config.hpp"
+#include "service/activity.hpp"
+
+namespace starflow {
+
+/// The config, and the back ends that it names, opened. The only place that knows which they are.
+class App {
+ public:
+  enum class Access {
+    /// Of the queues alone, which need not exist.
+    glance,
+    /// Of a store that exists.
+    read,
+    /// The same, and the bus too.
+    change,
+    /// Makes the data folder if it is missing, and logs the back ends in use.
+    create,
+  };
+
+  /// Throws UsageError, saying what to fix.
+  App(Config config, Access access);
+
+  const Config& config() const { return config_; }
+  const Env& env() const { return *env_; }
+  Activity& activity() { return activity_; }
+  /// Whether no server can be counted on to do the work that this process queues.
+  bool is_alone() const;
+
+ private:
+  void open_back_ends(Access access);
+
+  Config config_;
+  Registry actors_;
+  SystemClock clock_;
+  Activity activity_;
+  std::unique_ptr<Store> store_;
+  std::unique_ptr<Bus> bus_;
+  std::unique_ptr<Env> env_;
+};
+
+}  // namespace starflow

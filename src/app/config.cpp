@@ -1,0 +1,126 @@
+#include "app/config.hpp"
+
+#include <fmt/core.h>
+
+#include "app/actor_config.hpp"
+#include "app/server_mark.hpp"
+#include "app/sources.hpp"
+#include "model/envelope.hpp"
+#include "model/error.hpp"
+#include "model/json.hpp"
+#include "ports/log.hpp"
+
+namespace starflow {
+namespace {
+
+constexpr std::string_view kDefaultData = "starflow-data";
+
+// A later source replaces a value, but adds to the two lists where replacing would surprise.
+void overlay(Document& base, const Document& over) {
+  for (const auto& member : over) {
+    json::value& value = base[member.key()];
+    const bool adds = member.key() == "deny" || member.key() == "enable";
+    if (value.is_object() && member.value().is_object()) {
+      overlay(value.get_object(), member.value().get_object());
+    } else if (adds && value.is_array() && member.value().is_array()) {
+      for (const auto& item : member.value().get_array()) value.get_array().push_back(item);
+    } else {
+      value = member.value();
+    }
+  }
+}
+
+Document merge_sources(const Document& flags) {
+  Document given = read_environment();
+  overlay(given, flags);
+  for (const std::string_view key : {"schema", "ca_file"}) {
+    if (const auto path = string_at(given, key); !path.empty())
+      given[key] = std::filesystem::absolute(path).string();
+  }
+  Document merged;
+  if (given.contains("config")) {
+    merged = read_config_file(string_at(given, "config"));
+    given.erase("config");
+  } else if (auto served =
+                 given.contains("couchdb")
+                     ? std::nullopt
+                     : server_settings(given.contains("data") ? string_at(given, "data") : kDefaultData)) {
+    log::debug("using the settings of the server that runs on this data folder");
+    merged = std::move(*served);
+  }
+  overlay(merged, given);
+  return merged;
+}
+
+void read_limits(const Section& top, Settings& settings) {
+  const Section limits = top.section("limits", {"max_depth", "max_hops", "max_documents", "max_fanout",
+                                                "max_document_bytes", "max_request_bytes", "max_nesting"});
+  for (const auto& [name, member] : kBudgetFields) {
+    auto& budget = settings.bounds.budgets.*member;
+    budget = limits.whole(name, budget, 0, std::int64_t{1} << 53);
+  }
+  const auto read_size = [&](std::string_view key, std::size_t& size, std::int64_t least, std::int64_t most) {
+    size = static_cast<std::size_t>(limits.whole(key, static_cast<std::int64_t>(size), least, most));
+  };
+  read_size("max_document_bytes", settings.limits.max_document_bytes, 64, 256 << 20);
+  read_size("max_request_bytes", settings.limits.max_request_bytes, 64, 256 << 20);
+  // Lineage alone is five levels deep.
+  read_size("max_nesting", settings.limits.max_nesting, 5, 512);
+}
+
+Settings read_settings(const Section& top) {
+  Settings settings;
+  read_limits(top, settings);
+  const Section scope = top.section("scope", {"allow", "deny"});
+  try {
+    for (const auto& rule : scope.texts("allow")) settings.bounds.scope.allow(rule);
+    for (const auto& rule : scope.texts("deny")) settings.bounds.scope.deny(rule);
+    Scope::from_json(settings.bounds.scope.to_json());
+  } catch (const Invalid& error) {
+    throw UsageError(error.what());
+  }
+  const Section retry = top.section("retry", {"attempts", "first_delay"});
+  settings.retry = {retry.whole("attempts", settings.retry.attempts, 1, 1000),
+                    retry.span("first_delay", settings.retry.first_delay, 1)};
+  const Section keep = top.section("keep", {"traces", "events"});
+  settings.keep_traces = keep.span("traces", settings.keep_traces, 0);
+  settings.keep_events = keep.span("events", settings.keep_events, 0);
+  for (auto& predicate : top.texts("predicates")) {
+    if (!is_name(predicate))
+      top.refuse("predicates", "a list of names, each of 1 to 64 letters, digits, _ or -");
+    settings.predicates.insert(std::move(predicate));
+  }
+  return settings;
+}
+
+}  // namespace
+
+Config load_config(const Document& flags) {
+  Document merged = merge_sources(flags);
+  Document shown = merged;
+  shown.erase("folder");
+  const std::vector<std::string_view> keys = {"data",     "schema",  "listen",        "amqp",       "couchdb",
+                                              "database", "ca_file", "quorum_queues", "predicates", "enable",
+                                              "limits",   "scope",   "retry",         "keep",       "actors"};
+  const Section top(shown, "", keys);
+
+  Config config{.settings = read_settings(top),
+                .data = top.text("data", kDefaultData),
+                .listen = top.text("listen", "127.0.0.1:5000"),
+                .api_key = environment_variable("STARFLOW_API_KEY"),
+                .amqp = with_credentials(top.text("amqp"), "RABBITMQ"),
+                .couchdb = with_credentials(top.text("couchdb"), "COUCHDB"),
+                .database = top.text("database", "starintel"),
+                .ca_file = top.text("ca_file"),
+                .quorum_queues = top.flag("quorum_queues", false)};
+  config.actors = configure_actors(top, string_at(merged, "folder"), config.settings.limits);
+  for (const std::string_view key : {"amqp", "couchdb", "data", "listen"}) merged.erase(key);
+  config.merged = std::move(merged);
+  return config;
+}
+
+void check_addressee(const Config& config, std::string_view actor) {
+  if (config.amqp.empty() || !is_name(actor)) require_actor(config.actors, actor);
+}
+
+}  // namespace starflow

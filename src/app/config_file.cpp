@@ -1,0 +1,69 @@
+#include <fmt/core.h>
+#include <toml++/toml.h>
+
+#include <array>
+#include <sstream>
+
+#include "app/sources.hpp"
+#include "input/reader.hpp"
+#include "model/error.hpp"
+#include "model/json.hpp"
+
+namespace starflow {
+namespace {
+
+constexpr std::size_t kLargestSettingsFile = std::size_t{64} << 20U;
+
+json::value from_toml(const toml::node& node) {
+  if (const auto* table = node.as_table()) {
+    json::object object;
+    for (const auto& [key, value] : *table) object[key.str()] = from_toml(value);
+    return object;
+  }
+  if (const auto* array = node.as_array()) {
+    json::array list;
+    for (const auto& value : *array) list.push_back(from_toml(value));
+    return list;
+  }
+  if (const auto* string = node.as_string()) return json::string(string->get());
+  if (const auto* integer = node.as_integer()) return integer->get();
+  if (const auto* number = node.as_floating_point()) return number->get();
+  if (const auto* boolean = node.as_boolean()) return boolean->get();
+  std::ostringstream date_or_time;
+  date_or_time << toml::node_view(node);
+  return json::string(date_or_time.str());
+}
+
+}  // namespace
+
+std::string read_small_file(const std::filesystem::path& path) {
+  const ByteSource source = open_input(path.string());
+  std::string bytes;
+  std::array<char, 16384> piece{};
+  while (const std::size_t size = source(piece)) {
+    bytes.append(piece.data(), size);
+    if (bytes.size() > kLargestSettingsFile)
+      throw UsageError(fmt::format("{} is too large to hold settings", path.string()));
+  }
+  return bytes;
+}
+
+Document read_config_file(const std::filesystem::path& path) {
+  Document config;
+  try {
+    config = std::move(from_toml(toml::parse(read_small_file(path))).get_object());
+  } catch (const toml::parse_error& error) {
+    throw UsageError(fmt::format("{}:{}: not UTF-8 TOML: {}", path.string(), error.source().begin.line,
+                                 error.description()));
+  }
+  const std::filesystem::path folder = std::filesystem::absolute(path).parent_path();
+  for (const std::string_view key : {"data", "schema", "ca_file"}) {
+    if (const auto given = string_at(config, key); !given.empty()) config[key] = (folder / given).string();
+  }
+  if (config.contains("folder"))
+    throw UsageError("the config key \"folder\" is unknown; actors run in the config file's folder");
+  config["folder"] = folder.string();
+  return config;
+}
+
+}  // namespace starflow

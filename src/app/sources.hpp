@@ -1,0 +1,24 @@
+// Where settings come from. Each source gives JSON in the config file's shape, or throws UsageError.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "starflow/document.hpp"
+
+namespace starflow {
+
+/// With its paths made absolute, and "folder" added: where its actors run.
+Document read_config_file(const std::filesystem::path& path);
+Document read_environment();
+
+/// Empty if it is not set.
+std::string environment_variable(const char* name);
+/// `url`, with the user and password of the variables "<prefix>_USER" and "<prefix>_PASSWORD[_FILE]" if it
+/// has none.
+std::string with_credentials(const std::string& url, const std::string& prefix);
+
+/// A whole file of settings, such as a schema.
+std::string read_small_file(const std::filesystem::path& path);
+
+}  // namespace starflow

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "cli/arguments.hpp"
+
+namespace starflow::cli {
+
+Command run_command();
+Command export_command();
+Command why_command();
+Command traces_command();
+Command targets_command();
+Command events_command();
+Command dead_letters_command();
+Command actors_command();
+
+}  // namespace starflow::cli

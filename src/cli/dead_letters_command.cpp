@@ -1,0 +1,120 @@
+#include <fmt/core.h>
+
+#include "cli/commands.hpp"
+#include "cli/interruption.hpp"
+#include "cli/output.hpp"
+#include "cli/see_through.hpp"
+#include "cli/shared_options.hpp"
+#include "model/error.hpp"
+#include "model/json.hpp"
+#include "ports/log.hpp"
+#include "service/dead_letters.hpp"
+
+namespace starflow::cli {
+namespace {
+
+int list_letters(const Arguments& arguments) {
+  const App app(config_from(arguments), App::Access::read);
+  const std::vector<Column> columns = {column("ID", "id"), column("TIME", "time"), column("REASON", "reason"),
+                                       column("MESSAGE", "message", 200)};
+  print_list(arguments, "dead letters", columns, since_from(arguments, app.env()),
+             [&](const Paging& paging) { return list_dead_letters(app.env(), paging); });
+  return kComplete;
+}
+
+int show_letter(const Arguments& arguments) {
+  const App app(config_from(arguments), App::Access::read);
+  const Document letter = get_dead_letter(app.env(), arguments.value("ID"));
+  print_result(arguments, letter, [&] {
+    for (const auto& member : letter)
+      print_line(fmt::format("{:<13}{}", std::string_view(member.key()), cell(letter, member.key(), 8000)));
+  });
+  return kComplete;
+}
+
+// All the ids are read first: a letter that fails again would be listed again.
+std::vector<std::string> chosen_letters(const Arguments& arguments, const Env& env) {
+  if (arguments.has("--all") == arguments.has("ID"))
+    throw UsageError("name the dead letters by their ids, or give --all");
+  std::vector<std::string> ids = arguments.values("ID");
+  for (Paging paging{.limit = 1000}; arguments.has("--all");) {
+    Listing page = list_dead_letters(env, paging);
+    for (const auto& letter : page.items) ids.emplace_back(string_at(letter.get_object(), "id"));
+    if (page.next.empty()) {
+      std::ranges::reverse(ids);
+      break;
+    }
+    paging.after = std::move(page.next);
+  }
+  return ids;
+}
+
+// One that cannot be dealt with spares the others.
+int for_each_letter(const Arguments& arguments, const Env& env,
+                    const std::function<Document(const std::string&)>& act) {
+  int code = kComplete;
+  json::array results;
+  for (const auto& id : chosen_letters(arguments, env)) {
+    const auto report = [&](const std::exception& error) {
+      log::error(fmt::format("{}: {}", id, error.what()));
+      code = kFailed;
+    };
+    try {
+      const Document& result = results.emplace_back(act(id)).get_object();
+      if (!arguments.has("--json")) print_line(fmt::format("{} {}", id, cell(result, "outcome")));
+    } catch (const Invalid& error) {
+      report(error);
+    } catch (const NotFound& error) {
+      report(error);
+    }
+  }
+  if (arguments.has("--json")) print_line(to_json(results));
+  return code;
+}
+
+int replay_letters(const Arguments& arguments) {
+  interruption();
+  App app(config_from(arguments), App::Access::change);
+  std::vector<std::string> traces;
+  const int code = for_each_letter(arguments, app.env(), [&](const std::string& id) {
+    Document result = replay_dead_letter(app.env(), id, arguments.has("--as-update"));
+    traces.emplace_back(string_at(result, "trace_id"));
+    return result;
+  });
+  if (!app.is_alone()) return code;
+  flush_output();
+  see_through(app, arguments, traces);
+  if (interruption().raised()) return kInterrupted;
+  return count_of(app.activity().steps(), "failed") > 0 ? kFailed : code;
+}
+
+int drop_letters(const Arguments& arguments) {
+  const App app(config_from(arguments), App::Access::read);
+  return for_each_letter(arguments, app.env(), [&](const std::string& id) {
+    drop_dead_letter(app.env(), id);
+    return Document{{"id", id}, {"outcome", "dropped"}};
+  });
+}
+
+}  // namespace
+
+Command dead_letters_command() {
+  const Option ids{"ID", "", "The dead letters", Option::Count::any};
+  const Option all{"--all", "", "Every dead letter"};
+  return {"dead-letters",
+          "List, show, replay and drop what could not be processed",
+          {kSinceOption, kLimitOption},
+          list_letters,
+          {{"list", "List dead letters, newest first", {kSinceOption, kLimitOption}, list_letters},
+           {"show",
+            "Show one, with its original",
+            {{"ID", "", "The dead letter", Option::Count::required}},
+            show_letter},
+           {"replay",
+            "Process them again",
+            {ids, all, {"--as-update", "", "Merge a conflicting document into the stored one"}},
+            replay_letters},
+           {"drop", "Delete them for good", {ids, all}, drop_letters}}};
+}
+
+}  // namespace starflow::cli

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "runtime/signal.hpp"
+
+namespace starflow::cli {
+
+/// Raised by SIGINT or SIGTERM; a second one ends the process at once. The first call must come before any
+/// thread is started, since threads inherit the blocking of these signals.
+const Signal& interruption();
+
+}  // namespace starflow::cli

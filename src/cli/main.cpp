@@ -1,0 +1,44 @@
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "cli/shared_options.hpp"
+#include "model/error.hpp"
+#include "ports/log.hpp"
+#include "runtime/actor_host.hpp"
+
+namespace starflow::cli {
+namespace {
+
+int run_program(int argc, char** argv) {
+  try {
+    const std::vector<Command> commands = {run_command(),          export_command(),  why_command(),
+                                           traces_command(),       targets_command(), events_command(),
+                                           dead_letters_command(), actors_command()};
+    const int code = parse_and_run(commands, shared_options(), argc, argv);
+    flush_output();
+    return code;
+  } catch (const OutputClosed&) {
+    return kComplete;
+  } catch (const UsageError& error) {
+    log::error(error.what());
+    return kUsage;
+  } catch (const std::exception& error) {
+    log::error(error.what());
+    return kFailed;
+  }
+}
+
+}  // namespace
+}  // namespace starflow::cli
+
+int main(int argc, char** argv) {
+  // A closed pipe and a file at its size limit are errors to handle, not reasons to die.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  const int code = starflow::cli::run_program(argc, argv);
+  if (starflow::ActorHost::has_stray_threads()) std::_Exit(code);
+  return code;
+}

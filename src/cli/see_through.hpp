@@ -1,0 +1,14 @@
+#pragma once
+
+#include "app/app.hpp"
+#include "cli/arguments.hpp"
+#include "service/trace_watch.hpp"
+
+namespace starflow::cli {
+
+/// Waits for traces to end, and does their work itself if no server would. Call interruption() before making
+/// `app`.
+TraceWatch::Report see_through(App& app, const Arguments& arguments,
+                               const std::vector<std::string>& trace_ids, std::optional<Millis> timeout = {});
+
+}  // namespace starflow::cli

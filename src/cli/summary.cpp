@@ -1,0 +1,148 @@
+#include "cli/summary.hpp"
+
+#include <fmt/core.h>
+
+#include "cli/output.hpp"
+#include "cli/shared_options.hpp"
+#include "model/json.hpp"
+#include "model/text.hpp"
+#include "ports/log.hpp"
+
+namespace starflow::cli {
+namespace {
+
+std::int64_t sum_of(const Counts& counts, std::initializer_list<std::string_view> names) {
+  std::int64_t sum = 0;
+  for (const std::string_view name : names) sum += count_of(counts, name);
+  return sum;
+}
+
+std::int64_t rejected_inputs(const Counts& inputs) {
+  return sum_of(inputs, {"invalid", "conflict", "refused", "over_budget"});
+}
+
+Document summary_json(const Summary& summary) {
+  const Counts& inputs = summary.inputs;
+  const Counts& counts = summary.report.counts;
+  Document traces;
+  for (const auto& [state, count] : summary.report.traces) traces[state] = count;
+  Document stops;
+  for (const auto& [name, count] : counts) {
+    if (name.starts_with("stop:")) stops[name.substr(5)] = count;
+  }
+  const Exit code = summary.exit_code();
+  std::string_view state = code == kComplete ? "complete" : "failed";
+  if (code == kTruncated) state = traces.contains("truncated") ? "truncated" : "cancelled";
+  return {{"state", code == kInterrupted ? "interrupted" : state},
+          {"read", rejected_inputs(inputs) + sum_of(inputs, {"stored", "updated", "duplicate", "delivered"})},
+          {"stored", count_of(inputs, "stored")},
+          {"updated", count_of(inputs, "updated")},
+          {"duplicates", count_of(inputs, "duplicate")},
+          {"transient", count_of(inputs, "delivered")},
+          {"rejected", rejected_inputs(inputs)},
+          {"derived", count_of(counts, "new")},
+          {"changed", count_of(counts, "changed")},
+          {"steps", count_of(counts, "done")},
+          {"handed_off", count_of(counts, "handed_off")},
+          {"failed", sum_of(counts, {"failed", "rejected"})},
+          {"invoked", sum_of(summary.invoked, {"done", "retry", "failed"})},
+          {"traces", std::move(traces)},
+          {"stops", std::move(stops)},
+          {"seconds", static_cast<double>(seconds_to_millis(summary.seconds)) / 1000}};
+}
+
+using Labels = std::initializer_list<std::pair<std::string_view, std::string_view>>;
+
+// "3 stored, 1 rejected": those of the counts that are not zero.
+std::string nonzero(const Document& counts, Labels labels) {
+  std::vector<std::string> parts;
+  for (const auto& [key, label] : labels) {
+    if (const auto count = integer_at(counts, key); count > 0)
+      parts.push_back(fmt::format("{} {}", grouped(count), label));
+  }
+  return join(parts);
+}
+
+std::string all_of(const Document& counts) {
+  std::vector<std::string> parts;
+  for (const auto& member : counts)
+    parts.push_back(fmt::format("{} {}", grouped(member.value().as_int64()), std::string_view(member.key())));
+  return join(parts);
+}
+
+void print_text(const Document& summary) {
+  const auto line = [](std::string_view label, const std::string& text) {
+    if (!text.empty()) print_line(fmt::format("{:<9}{}", label, text));
+  };
+  const std::string fates = nonzero(summary, {{"stored", "stored"},
+                                              {"updated", "updated"},
+                                              {"duplicates", "already stored"},
+                                              {"transient", "transient"},
+                                              {"rejected", "rejected"}});
+  line("Read", counted(integer_at(summary, "read"), "input") + (fates.empty() ? "" : ": " + fates));
+  if (!object_at(summary, "traces").empty()) {
+    const std::string others =
+        nonzero(summary, {{"changed", "changed"}, {"handed_off", "handed off"}, {"failed", "failed"}});
+    const bool earlier = integer_at(summary, "invoked") < integer_at(summary, "steps");
+    line("Derived",
+         fmt::format("{} in {}{}{}", counted(integer_at(summary, "derived"), "document"),
+                     counted(integer_at(summary, "steps"), "step"),
+                     earlier ? fmt::format(" ({} by this run)", grouped(integer_at(summary, "invoked"))) : "",
+                     others.empty() ? "" : "; " + others));
+  }
+  line("Stopped", all_of(object_at(summary, "stops")));
+  line("Traces", all_of(object_at(summary, "traces")));
+  line("Result", fmt::format("{}, in {:.2f} s", string_at(summary, "state"), number_at(summary, "seconds")));
+}
+
+std::string raised_flags(const Verdict& verdict) {
+  const Budgets budgets = budgets_in(verdict.trace.raised, verdict.trace.budgets);
+  std::string flags;
+  for (const auto& [name, member] : kBudgetFields) {
+    const std::string_view reason = name.substr(4);
+    if (count_of(verdict.counts, fmt::format("stop:{}", reason)) > 0)
+      flags += fmt::format(" --max-{} {}", reason, std::max<std::int64_t>(2 * budgets.*member, 1));
+  }
+  return flags;
+}
+
+}  // namespace
+
+Exit Summary::exit_code() const {
+  if (interrupted) return kInterrupted;
+  const std::int64_t faults = rejected_inputs(inputs) + count_of(inputs, "unread") +
+                              sum_of(report.counts, {"failed", "rejected"}) +
+                              count_of(report.traces, "running");
+  if (faults > 0) return kFailed;
+  return sum_of(report.traces, {"truncated", "cancelled"}) > 0 ? kTruncated : kComplete;
+}
+
+void advise(const Arguments& arguments, const TraceWatch::Report& report) {
+  const std::string flags = flags_to_repeat(arguments);
+  for (const auto& verdict : report.truncated) {
+    log::info(fmt::format("to go further: starflow traces continue {}{}{}", shell_word(verdict.trace.id),
+                          raised_flags(verdict), flags));
+  }
+  if (const auto count = count_of(report.traces, "truncated"); count > std::ssize(report.truncated)) {
+    log::info(fmt::format("to see all {} truncated traces: starflow traces list --state truncated{}",
+                          grouped(count), flags));
+  }
+  if (!report.missing_actors.empty()) {
+    log::warning(
+        fmt::format("steps are queued for actors that are not enabled here: {}. They run with the next `run` "
+                    "or `serve` that has them",
+                    join(report.missing_actors)));
+  }
+}
+
+void print_summary(const Arguments& arguments, const Summary& summary) {
+  const Document result = summary_json(summary);
+  print_result(arguments, result, [&] { print_text(result); });
+  flush_output();
+  if (summary.interrupted) log::info("run the same command again to finish the work");
+  if (integer_at(result, "rejected") + integer_at(result, "failed") > 0)
+    log::info("to see what went wrong: starflow dead-letters" + flags_to_repeat(arguments));
+  advise(arguments, summary.report);
+}
+
+}  // namespace starflow::cli

@@ -1,0 +1,184 @@
+#include <fmt/core.h>
+
+#include "cli/commands.hpp"
+#include "cli/interruption.hpp"
+#include "cli/output.hpp"
+#include "cli/see_through.hpp"
+#include "cli/shared_options.hpp"
+#include "cli/trace_tree.hpp"
+#include "model/error.hpp"
+#include "model/json.hpp"
+#include "model/text.hpp"
+#include "service/traces.hpp"
+
+namespace starflow::cli {
+namespace {
+
+std::string nonzero_counts(const Document& counts, std::initializer_list<std::string_view> names) {
+  std::vector<std::string> parts;
+  for (const std::string_view name : names) {
+    if (const auto count = integer_at(counts, name); count > 0)
+      parts.push_back(fmt::format("{} {}", grouped(count), name == "handed_off" ? "handed off" : name));
+  }
+  return join(parts);
+}
+
+std::string stops_of(const Document& trace) {
+  return nonzero_counts(object_at(trace, "stops"),
+                        {"depth", "hops", "documents", "fanout", "cycle", "fixed-point", "scope"});
+}
+
+void print_trace(const Document& trace) {
+  const auto line = [](std::string_view label, const std::string& text) {
+    if (!text.empty()) print_line(fmt::format("{:<11}{}", label, text));
+  };
+  const Document& counts = object_at(trace, "counts");
+  line("Trace", cell(trace, "id"));
+  line("State", cell(trace, "state"));
+  line("Started", fmt::format("{}, at {}", cell(trace, "started"), cell(trace, "root_id")));
+  line("Steps",
+       nonzero_counts(counts, {"open", "done", "stopped", "failed", "cancelled", "handed_off", "shared"}));
+  line("Documents", nonzero_counts(counts, {"new", "changed", "unchanged", "rejected"}));
+  line("Stops", stops_of(trace));
+}
+
+// A trace by its id, or else the latest of the root that has this id.
+std::string find_trace(const Env& env, const std::string& id) {
+  try {
+    return std::string(string_at(get_trace(env, id), "id"));
+  } catch (const NotFound&) {
+    const Listing latest = id.empty() || !is_utf8(id) ? Listing() : list_traces(env, id, {.limit = 1});
+    if (latest.items.empty())
+      throw NotFound(fmt::format("\"{}\" is neither a trace nor the root of one", printable(id)));
+    return std::string(string_at(latest.items.front().get_object(), "id"));
+  }
+}
+
+int report_trace(const Arguments& arguments, const Document& trace) {
+  print_result(arguments, trace, [&] { print_trace(trace); });
+  const std::string_view state = string_at(trace, "state");
+  if (state == "running") return interruption().raised() ? kInterrupted : kStillRunning;
+  if (state == "failed") return kFailed;
+  return state == "complete" ? kComplete : kTruncated;
+}
+
+int list_all_traces(const Arguments& arguments) {
+  const std::string state = arguments.value("--state");
+  const std::vector<std::string_view> states = {"running", "cancelled", "failed", "truncated", "complete"};
+  if (!state.empty() && std::ranges::find(states, state) == states.end())
+    throw UsageError("--state is one of: " + join(states));
+  const App app(config_from(arguments), App::Access::read);
+  const auto count = [](std::string title, std::string_view name) {
+    return Column{std::move(title), [name](const Document& trace) {
+                    return grouped(integer_at(object_at(trace, "counts"), name));
+                  }};
+  };
+  const std::vector<Column> columns = {column("TRACE", "id"),        column("STATE", "state"),
+                                       column("STARTED", "started"), count("OPEN", "open"),
+                                       count("DONE", "done"),        count("NEW", "new"),
+                                       {"STOPS", stops_of},          column("ROOT", "root_id")};
+  print_list(arguments, "traces", columns, since_from(arguments, app.env()), [&](const Paging& paging) {
+    Listing page = list_traces(app.env(), arguments.value("--root"), paging);
+    const auto in_other_state = [&](const json::value& trace) {
+      return !state.empty() && string_at(trace.get_object(), "state") != state;
+    };
+    page.items.erase(std::remove_if(page.items.begin(), page.items.end(), in_other_state), page.items.end());
+    return page;
+  });
+  return kComplete;
+}
+
+int show_trace(const Arguments& arguments) {
+  const App app(config_from(arguments), App::Access::read);
+  const auto lines = static_cast<std::size_t>(whole_from(arguments, "--limit").value_or(500));
+  const Document trace = get_trace(app.env(), find_trace(app.env(), arguments.value("ID")));
+  print_result(arguments, trace, [&] {
+    print_trace(trace);
+    print_line("");
+    print_trace_tree(app.env(), trace, lines);
+  });
+  return kComplete;
+}
+
+int wait_for_trace(const Arguments& arguments) {
+  interruption();
+  App app(config_from(arguments), App::Access::read);
+  const std::string id = find_trace(app.env(), arguments.value("ID"));
+  see_through(app, arguments, {id}, span_from(arguments, "--timeout"));
+  return report_trace(arguments, get_trace(app.env(), id));
+}
+
+int cancel_one_trace(const Arguments& arguments) {
+  const App app(config_from(arguments), App::Access::change);
+  const Document trace = cancel(app.env(), find_trace(app.env(), arguments.value("ID")));
+  print_result(arguments, trace, [&] { print_trace(trace); });
+  return kComplete;
+}
+
+int continue_one_trace(const Arguments& arguments) {
+  interruption();
+  App app(config_from(arguments), App::Access::change);
+  const std::string id = find_trace(app.env(), arguments.value("ID"));
+  try {
+    resume(app.env(), id, budget_flags(arguments));
+  } catch (const Invalid& error) {
+    throw UsageError(error.what());
+  }
+  if (app.is_alone()) see_through(app, arguments, {id});
+  const int code = report_trace(arguments, get_trace(app.env(), id));
+  return code == kStillRunning || !app.is_alone() ? kComplete : code;
+}
+
+int diff_two_traces(const Arguments& arguments) {
+  const App app(config_from(arguments), App::Access::read);
+  const std::string first = find_trace(app.env(), arguments.value("ID"));
+  const Document diff = arguments.has("LATER")
+                            ? diff_traces(app.env(), first, find_trace(app.env(), arguments.value("LATER")))
+                            : diff_traces(app.env(), "", first);
+  print_result(arguments, diff, [&] {
+    print_line(fmt::format("From trace {} to {}", cell(diff, "before"), cell(diff, "after")));
+    bool differs = false;
+    for (const std::string_view kind : {"appeared", "changed", "gone", "not_looked_at"}) {
+      for (const auto& id : array_at(diff, kind))
+        print_line(fmt::format("{:<15}{}", kind == "not_looked_at" ? "not looked at" : kind,
+                               printable(id.get_string(), 600)));
+      differs = differs || !array_at(diff, kind).empty();
+    }
+    if (!differs) print_line("Nothing changed.");
+  });
+  return kComplete;
+}
+
+}  // namespace
+
+Command traces_command() {
+  const std::vector<Option> filters = {{"--root", "ID", "Only the traces of this document or target"},
+                                       {"--state", "STATE", "Only those in this state"},
+                                       kSinceOption,
+                                       kLimitOption};
+  const Option id{"ID", "", "A trace, or a root for its latest trace", Option::Count::required};
+  return {"traces",
+          "See how recursions stand and how they ended; cancel or continue them",
+          filters,
+          list_all_traces,
+          {{"list", "List traces, newest first", filters, list_all_traces},
+           {"show",
+            "Draw a trace as a tree, with its stops",
+            {id, {"--limit", "N", "Lines of the tree (default: 500)"}},
+            show_trace},
+           {"wait",
+            "Wait for a trace to end, and exit as `run` does",
+            {id, {"--timeout", "SPAN", "Exit 4 if it still runs after this long"}},
+            wait_for_trace},
+           {"cancel", "Stop a trace", {id}, cancel_one_trace},
+           {"continue",
+            "Resume a truncated or cancelled trace, with the budgets that --max-depth and the like give",
+            {id},
+            continue_one_trace},
+           {"diff",
+            "Compare a firing of a target with the one before, or two traces",
+            {id, {"LATER", "", "The later trace"}},
+            diff_two_traces}}};
+}
+
+}  // namespace starflow::cli

@@ -1,0 +1,58 @@
+#include <fmt/core.h>
+
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "cli/shared_options.hpp"
+#include "model/json.hpp"
+#include "service/traces.hpp"
+
+namespace starflow::cli {
+namespace {
+
+void print_chain(const Document& chain) {
+  const json::array& links = array_at(chain, "links");
+  print_line(cell(chain, "root_id") + (links.empty() ? " is a root: it was given, not derived." : ""));
+  for (const auto& value : links) {
+    const Document& link = value.get_object();
+    const std::string actor = cell(link, "actor");
+    const std::string predicate = cell(link, "predicate");
+    const std::string how =
+        actor.empty() || predicate.empty() ? actor + predicate : fmt::format("{}, {}", actor, predicate);
+    print_line(fmt::format("  → {}  ({})", cell(link, "target"), how));
+  }
+}
+
+void print_why(const Document& answer) {
+  bool first = true;
+  for (const auto& chain : array_at(answer, "chains")) {
+    if (!std::exchange(first, false)) print_line("");
+    print_chain(chain.get_object());
+  }
+  if (flag_at(answer, "more_chains")) print_line("\n… and more chains.");
+  if (!array_at(answer, "not_run").empty()) print_line("\nNot run on it:");
+  for (const auto& value : array_at(answer, "not_run")) {
+    const Document& skipped = value.get_object();
+    print_line(
+        fmt::format("  {}: {}{}{}", cell(skipped, "actor"), cell(skipped, "reason"),
+                    skipped.contains("trace_id") ? ", in trace " + cell(skipped, "trace_id") : "",
+                    skipped.contains("message") ? fmt::format(" ({})", cell(skipped, "message")) : ""));
+  }
+}
+
+int explain(const Arguments& arguments) {
+  const App app(config_from(arguments), App::Access::read);
+  const Document answer = why(app.env(), arguments.value("ID"));
+  print_result(arguments, answer, [&] { print_why(answer); });
+  return kComplete;
+}
+
+}  // namespace
+
+Command why_command() {
+  return {"why",
+          "Show each chain from a root to a document, and the actors that did not run on it",
+          {{"ID", "", "The document", Option::Count::required}},
+          explain};
+}
+
+}  // namespace starflow::cli
