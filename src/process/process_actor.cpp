@@ -40,18 +40,18 @@ class ProcessActor final : public Actor {
 
   void receive(Context& step) override {
     const std::string request = step_line(step, options_);
-    Ending verdict;
+    Ending ending;
     try {
-      if (child_ && is_idle()) verdict = converse(step, request, true);
-      if (!verdict.ends_step) {
+      if (child_ && is_idle()) ending = converse(step, request, true);
+      if (!ending.ends_step) {
         start_child();
-        verdict = converse(step, request, false);
+        ending = converse(step, request, false);
       }
     } catch (...) {
       child_.reset();
       throw;
     }
-    if (verdict.failure) throw Failure(*verdict.failure);
+    if (ending.failure) throw Failure(*ending.failure);
   }
 
  private:
@@ -74,7 +74,7 @@ class ProcessActor final : public Actor {
     return false;
   }
 
-  // The verdict ends the step, unless a `reused` child turns out not to have read the request.
+  // The ending ends the step, unless a `reused` child turns out not to have read the request.
   Ending converse(Context& step, std::string_view request, bool reused) {
     errors_.forget_last_line();
     child_->send(request);
@@ -87,11 +87,11 @@ class ProcessActor final : public Actor {
         return {};
       }
       if (!line) fail_for_exit(step);
-      Ending verdict = apply(*line, step);
-      if (!verdict.ends_step) continue;
+      Ending ending = apply(*line, step);
+      if (!ending.ends_step) continue;
       // It would take the rest of this request for the next one.
       if (unread > 0) child_.reset();
-      return verdict;
+      return ending;
     }
   }
 
