@@ -1,0 +1,1 @@
+starflow_test(schema starflow_schema)
