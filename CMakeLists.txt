@@ -21,6 +21,8 @@ add_subdirectory(src/runtime)
 add_subdirectory(src/service)
 add_subdirectory(src/app)
 add_subdirectory(src/cli)
+add_subdirectory(src/schema)
+add_subdirectory(src/http/transport)
 
 if(STARFLOW_TESTS)
   enable_testing()

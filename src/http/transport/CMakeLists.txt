@@ -1,0 +1,1 @@
+starflow_library(http_transport PUBLIC starflow_model PRIVATE starflow_ports)

@@ -1,0 +1,1 @@
+starflow_test(http_transport starflow_http_transport)
