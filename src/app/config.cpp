@@ -8,12 +8,14 @@
 #include "model/envelope.hpp"
 #include "model/error.hpp"
 #include "model/json.hpp"
-#include "ports/log.hpp"
+#include "model/text.hpp"
+#include "schema/schema.hpp"
 
 namespace starflow {
 namespace {
 
 constexpr std::string_view kDefaultData = "starflow-data";
+constexpr std::string_view kOnAmqp = "on_amqp";
 
 // A later source replaces a value, but adds to the two lists where replacing would surprise.
 void overlay(Document& base, const Document& over) {
@@ -30,7 +32,7 @@ void overlay(Document& base, const Document& over) {
   }
 }
 
-Document merge_sources(const Document& flags) {
+Document merge_sources(const Document& flags, ServerSettings server) {
   Document given = read_environment();
   overlay(given, flags);
   for (const std::string_view key : {"schema", "ca_file"}) {
@@ -41,12 +43,10 @@ Document merge_sources(const Document& flags) {
   if (given.contains("config")) {
     merged = read_config_file(string_at(given, "config"));
     given.erase("config");
-  } else if (auto served =
-                 given.contains("couchdb")
-                     ? std::nullopt
-                     : server_settings(given.contains("data") ? string_at(given, "data") : kDefaultData)) {
-    log::debug("using the settings of the server that runs on this data folder");
-    merged = std::move(*served);
+  } else if (server == ServerSettings::adopt && !given.contains("couchdb")) {
+    merged = server_settings(given.contains("data") ? string_at(given, "data") : kDefaultData)
+                 .value_or(Document());
+    merged.erase(kOnAmqp);
   }
   overlay(merged, given);
   return merged;
@@ -68,8 +68,22 @@ void read_limits(const Section& top, Settings& settings) {
   read_size("max_nesting", settings.limits.max_nesting, 5, 512);
 }
 
+Schema read_schema(const std::string& path) {
+  const std::string text = read_small_file(path);
+  try {
+    return Schema(parse_json(without_bom(text)));
+  } catch (const std::runtime_error& error) {
+    throw UsageError(fmt::format("the schema {} cannot be used: {}", path, error.what()));
+  }
+}
+
 Settings read_settings(const Section& top) {
   Settings settings;
+  if (const std::string path = top.text("schema"); !path.empty()) {
+    settings.schema = [schema = read_schema(path)](const Document& document) {
+      return schema.violation(document);
+    };
+  }
   read_limits(top, settings);
   const Section scope = top.section("scope", {"allow", "deny"});
   try {
@@ -95,8 +109,8 @@ Settings read_settings(const Section& top) {
 
 }  // namespace
 
-Config load_config(const Document& flags) {
-  Document merged = merge_sources(flags);
+Config load_config(const Document& flags, ServerSettings server) {
+  Document merged = merge_sources(flags, server);
   Document shown = merged;
   shown.erase("folder");
   const std::vector<std::string_view> keys = {"data",     "schema",  "listen",        "amqp",       "couchdb",
@@ -115,6 +129,10 @@ Config load_config(const Document& flags) {
                 .quorum_queues = top.flag("quorum_queues", false)};
   config.actors = configure_actors(top, string_at(merged, "folder"), config.settings.limits);
   for (const std::string_view key : {"amqp", "couchdb", "data", "listen"}) merged.erase(key);
+  if (!config.amqp.empty()) merged[kOnAmqp] = true;
+  if (config.amqp.empty() && config.couchdb.empty()) {
+    config.served_on_amqp = flag_at(server_settings(config.data).value_or(Document()), kOnAmqp);
+  }
   config.merged = std::move(merged);
   return config;
 }

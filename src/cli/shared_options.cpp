@@ -62,7 +62,7 @@ Document budget_flags(const Arguments& arguments) {
   return budgets;
 }
 
-Config config_from(const Arguments& arguments) {
+Config config_from(const Arguments& arguments, ServerSettings server) {
   if (arguments.has("--verbose")) log::set_level(log::Level::debug);
   Document flags{{"limits", budget_flags(arguments)}};
   for (const std::string_view key : {"config", "data", "amqp", "couchdb", "database", "schema", "listen"}) {
@@ -74,7 +74,7 @@ Config config_from(const Arguments& arguments) {
     if (arguments.has(flag_for(key))) scope[key] = list_from(arguments, flag_for(key));
   }
   flags["scope"] = std::move(scope);
-  return load_config(flags);
+  return load_config(flags, server);
 }
 
 std::string shell_word(std::string_view text) {

@@ -9,7 +9,7 @@ namespace starflow::cli {
 const std::vector<Option>& shared_options();
 
 /// Also sets up the log. Throws UsageError.
-Config config_from(const Arguments& arguments);
+Config config_from(const Arguments& arguments, ServerSettings server = ServerSettings::adopt);
 /// The budgets that flags name, by their names in the config.
 Document budget_flags(const Arguments& arguments);
 /// Those flags that another command needs to reach the same store and actors, ready for a shell.

@@ -1,5 +1,6 @@
 #include "model/hash.hpp"
 
+#include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <openssl/rand.h>
 
@@ -46,6 +47,11 @@ std::string hash_parts(std::initializer_list<std::string_view> parts, std::size_
   std::string hex = sha256_hex(joined);
   hex.resize(digits);
   return hex;
+}
+
+bool same_secret(std::string_view left, std::string_view right) {
+  const std::string left_hash = sha256_hex(left);
+  return CRYPTO_memcmp(left_hash.data(), sha256_hex(right).data(), left_hash.size()) == 0;
 }
 
 std::string new_ulid(Millis now) {

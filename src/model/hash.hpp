@@ -12,6 +12,8 @@ namespace starflow {
 std::string sha256_hex(std::string_view bytes);
 /// The SHA-256 of the parts, each as "<byte length>:<value>" and joined by "|", cut to `digits` hex digits.
 std::string hash_parts(std::initializer_list<std::string_view> parts, std::size_t digits = 64);
+/// In a time that tells nothing of where they differ, or of their lengths.
+bool same_secret(std::string_view left, std::string_view right);
 std::string new_ulid(Millis now);
 
 std::string to_base64(std::string_view bytes);

@@ -9,6 +9,10 @@ namespace starflow {
 /// with an ellipsis past `max_bytes`.
 std::string printable(std::string_view text, std::size_t max_bytes = 120);
 
+inline std::string_view without_bom(std::string_view text) {
+  return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+}
+
 template <class Texts>
 std::string join(const Texts& texts, std::string_view separator = ", ") {
   std::string joined;

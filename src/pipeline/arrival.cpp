@@ -7,6 +7,7 @@
 #include "model/ids.hpp"
 #include "model/json.hpp"
 #include "model/target.hpp"
+#include "model/text.hpp"
 #include "pipeline/wire.hpp"
 
 namespace starflow {
@@ -35,8 +36,7 @@ Document parse_body(std::string_view body, const SizeLimits& limits) {
     throw TooLarge(
         fmt::format("larger than the limit of {} bytes (max_document_bytes)", limits.max_document_bytes));
   }
-  if (body.starts_with("\xEF\xBB\xBF")) body.remove_prefix(3);
-  return parse_object(body, limits.max_nesting);
+  return parse_object(without_bom(body), limits.max_nesting);
 }
 
 Message local_source(std::string_view stem, const Document& document, std::string bytes) {

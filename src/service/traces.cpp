@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "model/envelope.hpp"
 #include "model/error.hpp"
 #include "model/json.hpp"
 #include "model/text.hpp"
 #include "pipeline/control.hpp"
+#include "pipeline/records.hpp"
 #include "pipeline/step.hpp"
 
 namespace starflow {
@@ -53,11 +53,14 @@ Document describe_trace(const Verdict& verdict) {
           {"stops", std::move(stops)}};
 }
 
+void require_trace(const Env& env, const std::string& id) {
+  if (!get_one(env.store, Table::traces, trace_key(id)))
+    throw NotFound(fmt::format("no trace has the id \"{}\"", printable(id)));
+}
+
 Document get_trace(const Env& env, const std::string& id) {
-  const bool well_formed = !id.empty() && id.size() <= kMaxIdBytes && is_utf8(id);
-  const Verdict verdict = well_formed ? std::move(read_verdicts(env, {id}).front()) : Verdict{};
-  if (verdict.trace.id.empty()) throw NotFound(fmt::format("no trace has the id \"{}\"", printable(id)));
-  return describe_trace(verdict);
+  require_trace(env, id);
+  return describe_trace(read_verdicts(env, {id}).front());
 }
 
 Listing list_traces(const Env& env, const std::string& root_id, const Paging& paging) {

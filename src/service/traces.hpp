@@ -7,6 +7,7 @@ namespace starflow {
 
 /// {"id", "root_id", "state", "origin", "started", "budgets", "counts", "stops"}
 Document describe_trace(const Verdict& verdict);
+void require_trace(const Env& env, const std::string& id);
 Document get_trace(const Env& env, const std::string& id);
 /// Newest first; of one root, if that is not empty.
 Listing list_traces(const Env& env, const std::string& root_id, const Paging& paging);

@@ -1,0 +1,54 @@
+#include <fmt/core.h>
+
+#include "app/server_mark.hpp"
+#include "cli/commands.hpp"
+#include "cli/interruption.hpp"
+#include "cli/shared_options.hpp"
+#include "http/api.hpp"
+#include "ports/log.hpp"
+#include "service/engine.hpp"
+
+namespace starflow::cli {
+namespace {
+
+constexpr Millis kRequestGrace = 3000;
+constexpr Millis kStepGrace = 3000;
+
+int serve(const Arguments& arguments) {
+  const Signal& stop = interruption();
+  log::set_style(log::Style::timed);
+  Config config = config_from(arguments, ServerSettings::ignore);
+  HttpOptions options = http::listen_options(config.listen, !config.api_key.empty());
+  options.max_request_bytes = config.settings.limits.max_request_bytes;
+  App app(std::move(config), App::Access::create);
+  const Env& env = app.env();
+
+  Engine engine(env, app.activity(), Engine::Role::serve);
+  Submitter submitter(env);
+  const http::Services services{env, app.config().actors, app.activity(), submitter};
+  HttpServer server(options, http::make_handler(services, app.config().api_key));
+  std::optional<ServerMark> mark;
+  if (app.config().couchdb.empty()) mark.emplace(app.config().data, app.config().merged);
+  engine.start();
+  server.start();
+  log::info(fmt::format("actors: {}", env.actors.names()));
+  log::info(fmt::format("listening on http://{}:{}", options.host, server.port()));
+
+  while (!stop.wait_for(std::chrono::hours(1))) {
+  }
+  log::info("stopping");
+  server.stop(kRequestGrace);
+  engine.stop(kStepGrace);
+  return kComplete;
+}
+
+}  // namespace
+
+Command serve_command() {
+  return {"serve",
+          "Run the server: the HTTP API, actors and schedules",
+          {{"--listen", "HOST:PORT", "Where to listen (default: 127.0.0.1:5000)"}},
+          serve};
+}
+
+}  // namespace starflow::cli

@@ -1,0 +1,63 @@
+#include "http/access.hpp"
+
+#include <arpa/inet.h>
+#include <strings.h>
+
+#include "model/hash.hpp"
+
+namespace starflow::http {
+namespace {
+
+bool same_letters(std::string_view left, std::string_view right) {
+  return left.size() == right.size() && strncasecmp(left.data(), right.data(), left.size()) == 0;
+}
+
+bool bears_key(const HttpRequest& request, const std::string& api_key) {
+  constexpr std::string_view kScheme = "Bearer ";
+  const std::string_view credentials = request.header("authorization");
+  return same_letters(credentials.substr(0, kScheme.size()), kScheme) &&
+         same_secret(credentials.substr(kScheme.size()), api_key);
+}
+
+std::string_view without_port(std::string_view authority) {
+  const auto colon = authority.rfind(':');
+  const bool has_port = colon != std::string_view::npos &&
+                        authority.find_first_not_of("0123456789", colon + 1) == std::string_view::npos;
+  return has_port ? authority.substr(0, colon) : authority;
+}
+
+}  // namespace
+
+bool is_loopback(std::string_view host) {
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  const std::string terminated(host);
+  if (in_addr address{}; inet_pton(AF_INET, terminated.c_str(), &address) == 1)
+    return ntohl(address.s_addr) >> 24U == 127;
+  if (in6_addr address{}; inet_pton(AF_INET6, terminated.c_str(), &address) == 1)
+    return IN6_IS_ADDR_LOOPBACK(&address);
+  return same_letters(host, "localhost");
+}
+
+std::optional<HttpResponse> check_access(const HttpRequest& request, const std::string& api_key, bool open) {
+  if (!api_key.empty()) {
+    if (open || bears_key(request, api_key)) return std::nullopt;
+    HttpResponse refusal =
+        http_error(401, "unauthorized", "send the API key as \"Authorization: Bearer KEY\"");
+    refusal.headers.emplace_back("WWW-Authenticate", "Bearer");
+    return refusal;
+  }
+  // A page elsewhere can point its own name at this machine, or post to it from the user's browser.
+  const std::string_view host = request.header("host");
+  if (!host.empty() && !is_loopback(without_port(host))) {
+    return http_error(403, "forbidden",
+                      "the Host header must name this machine's loopback, unless STARFLOW_API_KEY is set");
+  }
+  const std::string_view origin = request.header("origin");
+  if (!origin.empty() && !same_letters(origin, "http://" + std::string(host))) {
+    return http_error(403, "forbidden",
+                      "a request from another Origin is refused, unless STARFLOW_API_KEY is set");
+  }
+  return std::nullopt;
+}
+
+}  // namespace starflow::http

@@ -1,0 +1,138 @@
+#include "http/api.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "http/access.hpp"
+#include "model/error.hpp"
+#include "model/text.hpp"
+
+namespace starflow::http {
+namespace {
+
+// Larger bodies are parsed on a worker, so that they do not hold up other connections.
+constexpr std::size_t kQuickBodyBytes = std::size_t{16} << 10U;
+
+// Whether the path fits, and what stands for its placeholder.
+bool fits(std::string_view pattern, const std::vector<std::string>& segments, std::string_view& name) {
+  pattern.remove_prefix(1);
+  for (const auto& segment : segments) {
+    const std::string_view word = pattern.substr(0, pattern.find('/'));
+    if (word.starts_with('{')) name = segment;
+    if (word.empty() || (!word.starts_with('{') && word != segment)) return false;
+    pattern.remove_prefix(std::min(word.size() + 1, pattern.size()));
+  }
+  return pattern.empty();
+}
+
+struct Match {
+  Match(const Target& target, std::string_view method) {
+    for (const auto& candidate : routes()) {
+      std::string_view found;
+      if (!fits(candidate.path, target.segments, found)) continue;
+      if (candidate.method == (method == "HEAD" ? "GET" : method)) {
+        route = &candidate;
+        name = found;
+        return;
+      }
+      other_methods.push_back(candidate.method);
+    }
+  }
+
+  HttpResponse refusal(const HttpRequest& request) const {
+    if (other_methods.empty()) {
+      return http_error(
+          404, "not_found",
+          fmt::format("there is no route {}; /openapi.json lists them, and a / in an id is written %2F",
+                      printable(request.target)));
+    }
+    HttpResponse response = http_error(405, "method_not_allowed", "this route takes " + join(other_methods));
+    response.headers.emplace_back("Allow", join(other_methods));
+    return response;
+  }
+
+  const Route* route = nullptr;
+  std::string name;
+  std::vector<std::string_view> other_methods;
+};
+
+void check_parameters(const Route& route, const Target& target) {
+  for (const auto& [key, value] : target.query) {
+    if (route.open || std::ranges::find(route.parameters, key) != route.parameters.end()) continue;
+    throw BadRequest(fmt::format("the parameter \"{}\" is unknown; this route takes {}", printable(key),
+                                 route.parameters.empty() ? "none" : join(route.parameters)));
+  }
+}
+
+std::optional<HttpResponse> admit(const HttpRequest& request, const std::string& api_key) {
+  try {
+    const Target target(request.target);
+    const Match match(target, request.method);
+    if (auto refusal = check_access(request, api_key, match.route != nullptr && match.route->open))
+      return refusal;
+    if (match.route == nullptr) return match.refusal(request);
+    check_parameters(*match.route, target);
+    return std::nullopt;
+  } catch (const BadRequest&) {
+    return error_response();
+  }
+}
+
+void handle(const Services& services, HttpRequest request, const Respond& respond) {
+  try {
+    Target target(request.target);
+    Match match(target, request.method);
+    Call call{std::move(request), std::move(match.name), std::move(target.query)};
+    if (match.route->answer_later) return match.route->answer_later(services, call, respond);
+    respond(match.route->answer_now(services, call));
+  } catch (const std::exception&) {
+    respond(error_response());
+  }
+}
+
+bool is_quick(const HttpRequest& request) {
+  if (request.target == "/health") return true;
+  return request.method == "POST" && request.body.size() <= kQuickBodyBytes &&
+         request.target.starts_with("/new/");
+}
+
+}  // namespace
+
+const std::vector<Route>& routes() {
+  static const std::vector<Route> all = [] {
+    std::vector<Route> list;
+    add_intake_routes(list);
+    add_query_routes(list);
+    add_status_routes(list);
+    return list;
+  }();
+  return all;
+}
+
+HttpHandler make_handler(const Services& services, const std::string& api_key) {
+  return {.admit = [api_key](const HttpRequest& request) { return admit(request, api_key); },
+          .handle = [&services](HttpRequest request,
+                                const Respond& respond) { handle(services, std::move(request), respond); },
+          .quick = is_quick};
+}
+
+HttpOptions listen_options(std::string_view listen, bool has_api_key) {
+  const auto colon = listen.rfind(':');
+  HttpOptions options{.host = std::string(listen.substr(0, colon))};
+  const std::string_view port = colon == std::string_view::npos ? "" : listen.substr(colon + 1);
+  const auto parsed = std::from_chars(port.begin(), port.end(), options.port);
+  if (options.host.empty() || parsed.ec != std::errc() || parsed.ptr != port.end()) {
+    throw UsageError(
+        fmt::format("--listen takes HOST:PORT, such as 127.0.0.1:5000, not \"{}\"", printable(listen)));
+  }
+  if (!has_api_key && !is_loopback(options.host)) {
+    throw UsageError(fmt::format(
+        "to listen on {}, set STARFLOW_API_KEY; without a key the server listens on loopback only",
+        printable(options.host)));
+  }
+  return options;
+}
+
+}  // namespace starflow::http

@@ -1,0 +1,110 @@
+#include "http/call.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+
+#include "model/error.hpp"
+#include "model/json.hpp"
+#include "model/text.hpp"
+#include "ports/log.hpp"
+#include "ports/unavailable.hpp"
+
+namespace starflow::http {
+namespace {
+
+constexpr std::size_t kLargestPage = 1000;
+
+// Takes raw UTF-8 and brackets too, as curl sends them and a strict URL parser would refuse.
+std::string decoded(std::string_view text, bool plus_is_space) {
+  std::string plain;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] != '%') {
+      plain += plus_is_space && text[i] == '+' ? ' ' : text[i];
+      continue;
+    }
+    const std::string_view digits = text.substr(i + 1, 2);
+    unsigned byte = 0;
+    if (digits.size() != 2 || std::from_chars(digits.begin(), digits.end(), byte, 16).ptr != digits.end()) {
+      throw BadRequest("the URL has a % that starts no escape; write a percent sign as %25");
+    }
+    plain += static_cast<char>(byte);
+    i += 2;
+  }
+  if (!is_utf8(plain)) throw BadRequest("the URL is not UTF-8");
+  return plain;
+}
+
+std::string_view take_until(std::string_view& rest, char separator) {
+  const std::string_view part = rest.substr(0, rest.find(separator));
+  rest.remove_prefix(std::min(part.size() + 1, rest.size()));
+  return part;
+}
+
+}  // namespace
+
+Target::Target(std::string_view raw) {
+  std::string_view path = take_until(raw, '?');
+  if (!path.starts_with('/')) throw BadRequest("the request's target must be a path");
+  for (path.remove_prefix(1); !path.empty();) segments.push_back(decoded(take_until(path, '/'), false));
+  while (!raw.empty()) {
+    std::string_view value = take_until(raw, '&');
+    if (const std::string_view key = take_until(value, '='); !key.empty())
+      query[decoded(key, true)] = decoded(value, true);
+  }
+}
+
+std::string Call::parameter(std::string_view key) const {
+  const auto found = query.find(key);
+  return found == query.end() ? "" : found->second;
+}
+
+std::optional<Millis> Call::since(Millis now) const {
+  if (parameter("since").empty()) return std::nullopt;
+  return parse_since(parameter("since"), now);
+}
+
+Paging Call::paging(Millis now) const {
+  Paging paging{.after = parameter("after"), .since = since(now)};
+  if (const std::string limit = parameter("limit"); !limit.empty()) {
+    const auto [end, error] = std::from_chars(limit.data(), limit.data() + limit.size(), paging.limit);
+    if (error != std::errc() || end != limit.data() + limit.size() || paging.limit == 0) {
+      throw BadRequest(fmt::format("limit must be a whole number from 1 to {}, not \"{}\"", kLargestPage,
+                                   printable(limit)));
+    }
+    paging.limit = std::min(paging.limit, kLargestPage);
+  }
+  return paging;
+}
+
+HttpResponse json_response(const Document& body) { return {.body = to_json(body)}; }
+
+HttpResponse list_response(std::string_view plural, Listing listing) {
+  Document body;
+  body[plural] = std::move(listing.items);
+  body["next"] = listing.next.empty() ? json::value() : json::value(listing.next);
+  return json_response(body);
+}
+
+HttpResponse error_response() {
+  try {
+    throw;
+  } catch (const BadRequest& error) {
+    return http_error(400, "bad_request", error.what());
+  } catch (const Malformed& error) {
+    return http_error(400, "malformed", error.what());
+  } catch (const TooLarge& error) {
+    return http_error(413, "too_large", error.what());
+  } catch (const Invalid& error) {
+    return http_error(422, "invalid", error.what());
+  } catch (const NotFound& error) {
+    return http_error(404, "not_found", error.what());
+  } catch (const Unavailable& error) {
+    return http_error(503, "unavailable", error.what());
+  } catch (const std::exception& error) {
+    log::error(fmt::format("a request failed: {}", error.what()));
+    return http_error(500, "internal", "the server failed; its log says how");
+  }
+}
+
+}  // namespace starflow::http

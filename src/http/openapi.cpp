@@ -1,0 +1,124 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "http/routes.hpp"
+#include "model/json.hpp"
+
+namespace starflow::http {
+namespace {
+
+// Each schema's members, by type. A name that ends in "?" is optional.
+constexpr std::string_view kShapes = R"({
+  "Object": {},
+  "Ok": {"status": "string"},
+  "Error": {"status": "string", "code": "string", "msg": "string"},
+  "Document": {"_id?": "string", "_rev?": "string", "dtype?": "string", "dataset?": "string", "sources?": "array"},
+  "Patch": {"dtype?": "string"},
+  "Target": {"target?": "string", "delay?": "number", "recurring?": "boolean", "options?": "array", "scope?": "object"},
+  "BulkResult": {"total": "integer", "succeeded": "integer", "failed": "integer", "errors": "array", "dead_letters": "integer"},
+  "Event": {"_id": "string", "timestamp": "number", "actorName": "string", "eventType": "string"},
+  "Schedule": {"id": "string", "actor": "string", "target": "string", "dataset": "string", "every": "number",
+               "next": "string", "last_trace": "string"},
+  "Actor": {"name": "string", "enabled": "boolean", "on": "array", "repeatable": "boolean", "transient": "boolean",
+            "concurrency": "integer", "rate": "number", "timeout": "number", "backlog": "integer", "done": "integer",
+            "retried": "integer", "failed": "integer"},
+  "Budgets": {"max_depth?": "integer", "max_hops?": "integer", "max_documents?": "integer", "max_fanout?": "integer"},
+  "Trace": {"id": "string", "root_id": "string", "state": "string", "origin": "string", "started": "string",
+            "budgets": "object", "counts": "object", "stops": "object"},
+  "Step": {"id": "string", "actor": "string", "input_id": "string", "state": "string", "depth": "integer",
+           "outputs": "array", "updates": "array", "parent_id?": "string", "reason?": "string", "message?": "string",
+           "owner?": "string", "left_out?": "integer", "due?": "string"},
+  "Reached": {"id": "string", "dtype": "string", "status": "string"},
+  "Diff": {"before": "string", "after": "string", "appeared": "array", "changed": "array", "gone": "array",
+           "not_looked_at": "array"},
+  "Why": {"id": "string", "chains": "array", "more_chains": "boolean", "not_run": "array"},
+  "DeadLetter": {"id": "string", "time": "string", "reason": "string", "message": "string", "exchange": "string",
+                 "routing_key": "string", "body?": "string", "body_base64?": "string", "cut?": "boolean",
+                 "actor?": "string", "trace_id?": "string", "step?": "string", "message_id?": "string"},
+  "Replayed": {"id": "string", "outcome": "string", "trace_id?": "string"}
+})";
+
+Document component_schemas() {
+  Document schemas;
+  for (const auto& shape : parse_object(kShapes)) {
+    Document properties;
+    json::array required;
+    for (const auto& member : shape.value().get_object()) {
+      const std::string_view name = std::string_view(member.key()).substr(0, member.key().find('?'));
+      properties[name] = Document{{"type", member.value()}};
+      if (name == member.key()) required.emplace_back(name);
+    }
+    schemas[shape.key()] = Document{
+        {"type", "object"}, {"properties", std::move(properties)}, {"required", std::move(required)}};
+  }
+  return schemas;
+}
+
+Document schema_for(std::string_view name) {
+  if (name.starts_with('['))
+    return {{"type", "array"}, {"items", schema_for(name.substr(1, name.size() - 2))}};
+  const auto colon = name.find(':');
+  if (colon == std::string_view::npos) return {{"$ref", fmt::format("#/components/schemas/{}", name)}};
+  const std::string_view plural = name.substr(0, colon);
+  Document properties;
+  properties[plural] = schema_for(fmt::format("[{}]", name.substr(colon + 1)));
+  properties["next"] = Document{{"type", json::array{"string", "null"}}};
+  return {{"type", "object"},
+          {"properties", std::move(properties)},
+          {"required", json::array{json::string(plural), "next"}}};
+}
+
+Document content_for(std::string_view name) {
+  const bool is_media_type = name.find('/') != std::string_view::npos;
+  Document content;
+  content[is_media_type ? name : "application/json"] =
+      is_media_type ? Document() : Document{{"schema", schema_for(name)}};
+  return content;
+}
+
+Document parameter_for(std::string_view name, bool in_path) {
+  return {{"name", name},
+          {"in", in_path ? "path" : "query"},
+          {"required", in_path},
+          {"schema", Document{{"type", name == "limit" ? "integer" : "string"}}}};
+}
+
+Document operation_for(const Route& route) {
+  json::array parameters;
+  if (const auto open = route.path.find('{'); open != std::string_view::npos) {
+    parameters.emplace_back(
+        parameter_for(route.path.substr(open + 1, route.path.find('}') - open - 1), true));
+  }
+  for (const std::string_view name : route.parameters) parameters.emplace_back(parameter_for(name, false));
+  Document operation{{"summary", route.summary}, {"parameters", std::move(parameters)}};
+  if (!route.body.empty()) operation["requestBody"] = Document{{"content", content_for(route.body)}};
+  operation["responses"] =
+      Document{{"200", Document{{"description", "Done"}, {"content", content_for(route.answer)}}},
+               {"default", Document{{"description", "An error"}, {"content", content_for("Error")}}}};
+  if (route.open) operation["security"] = json::array();
+  return operation;
+}
+
+}  // namespace
+
+Document openapi_document() {
+  Document paths;
+  for (const auto& route : routes()) {
+    std::string method(route.method);
+    std::ranges::transform(method, method.begin(), [](unsigned char letter) { return std::tolower(letter); });
+    paths.emplace(route.path, Document()).first->value().get_object()[method] = operation_for(route);
+  }
+  Document document = parse_object(R"({
+    "openapi": "3.1.0",
+    "info": {"title": "Starflow", "version": ")" STARFLOW_VERSION R"("},
+    "security": [{"key": []}, {}],
+    "components": {"securitySchemes": {"key": {"type": "http", "scheme": "bearer"}}}
+  })");
+  document["paths"] = std::move(paths);
+  document["components"].get_object()["schemas"] = component_schemas();
+  return document;
+}
+
+}  // namespace starflow::http

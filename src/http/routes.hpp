@@ -1,0 +1,49 @@
+// The routes, as data: both the router and /openapi.json are made from them.
+#pragma once
+
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "http/call.hpp"
+#include "service/activity.hpp"
+#include "service/submitter.hpp"
+
+namespace starflow::http {
+
+/// What the routes work with.
+struct Services {
+  const Env& env;
+  const std::vector<ActorDefinition>& actors;
+  const Activity& activity;
+  Submitter& submitter;
+};
+
+struct Route {
+  std::string_view method;
+  /// With at most one {placeholder}.
+  std::string_view path;
+  std::string_view summary;
+  /// The query parameters that it takes. Any other is refused, so that a mistyped filter is not ignored.
+  std::vector<std::string_view> parameters;
+  /// Names among the OpenAPI document's schemas. "[Name]" is an array, "plural:Name" a page, and a media type
+  /// stands for itself.
+  std::string_view body;
+  std::string_view answer;
+
+  /// One of these two is set. A POST that answers later never blocks, so it needs no worker.
+  std::function<HttpResponse(const Services&, Call&)> answer_now;
+  std::function<void(const Services&, Call&, const Respond&)> answer_later;
+  /// Needs no API key.
+  bool open = false;
+};
+
+const std::vector<Route>& routes();
+
+void add_intake_routes(std::vector<Route>& routes);
+void add_query_routes(std::vector<Route>& routes);
+void add_status_routes(std::vector<Route>& routes);
+
+Document openapi_document();
+
+}  // namespace starflow::http
