@@ -1,0 +1,226 @@
+#include "backends/rabbitmq/consumer.hpp"
+
+#include <fmt/core.h>
+
+#include "model/text.hpp"
+#include "ports/log.hpp"
+
+namespace starflow::rabbitmq {
+namespace {
+
+/// Nothing tells us when a binding, or a queue that we do not consume, is deleted.
+constexpr std::chrono::seconds kRecheckEvery{30};
+/// The broker logs every claim that it refuses.
+constexpr std::chrono::seconds kClaimEvery{2};
+constexpr std::string_view kConsumerTag = "starflow";
+
+}  // namespace
+
+Consumer::Consumer(const Endpoint& endpoint, bool quorum)
+    : quorum_(quorum), link_(endpoint, "consuming", *this) {
+  link_.start();
+}
+
+Consumer::Queue& Consumer::queue_named(const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  Queue& queue = queues_[name];
+  if (!receiving_) queue.inbox.close();
+  return queue;
+}
+
+template <class Entry>
+std::vector<std::pair<const std::string, Entry>*> Consumer::entries_of(std::map<std::string, Entry>& map) {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::pair<const std::string, Entry>*> entries;
+  entries.reserve(map.size());
+  for (auto& entry : map) entries.push_back(&entry);
+  return entries;
+}
+
+void Consumer::declare(const QueueSpec& spec) {
+  Queue& queue = queue_named(spec.name);
+  link_.run([&](Connection& connection) {
+    queue.declared = true;
+    queue.prefetch = static_cast<std::uint16_t>(std::clamp<std::size_t>(spec.prefetch, 1, UINT16_MAX));
+    for (const auto& pattern : spec.bindings) queue.bindings.emplace(spec.exchange, pattern);
+    ensure_queue(connection, spec.name, queue.bindings, quorum_);
+    queue.due = steady_now() + kRecheckEvery;
+  });
+}
+
+void Consumer::restore_queue(const std::string& name) {
+  const Queue& queue = queue_named(name);
+  link_.run([&](Connection& connection) { ensure_queue(connection, name, queue.bindings, quorum_); });
+}
+
+void Consumer::restore_exchanges() {
+  link_.run([&](Connection& connection) {
+    ensure_exchanges(connection);
+    for (auto* entry : entries_of(queues_)) {
+      entry->second.due = {};
+      tend_queue(connection, entry->first, entry->second);
+    }
+  });
+}
+
+std::vector<Delivery> Consumer::receive(const std::string& name, std::size_t max,
+                                        std::chrono::milliseconds wait) {
+  Queue& queue = queue_named(name);
+  if (!queue.wanted.exchange(true)) link_.wake();
+  return queue.inbox.take(max, wait);
+}
+
+void Consumer::ack(const std::string& name, std::span<const std::uint64_t> tags) {
+  if (tags.empty()) return;
+  queue_named(name).inbox.settle(tags);
+  link_.wake();
+}
+
+std::size_t Consumer::backlog(const std::string& name) {
+  Queue& queue = queue_named(name);
+  std::size_t length = 0;
+  link_.run([&](Connection& connection) {
+    length = queue_length(connection, name).value_or(0);
+    length += queue.inbox.waiting();
+  });
+  return length;
+}
+
+bool Consumer::holds(const std::string& role_queue) {
+  const std::lock_guard lock(mutex_);
+  const auto [role, is_new] = roles_.try_emplace(role_queue);
+  if (is_new) link_.wake();
+  return link_.up() && role->second.held;
+}
+
+void Consumer::stop_receiving() {
+  receiving_ = false;
+  for (auto* entry : entries_of(queues_)) entry->second.inbox.close();
+  link_.wake();
+}
+
+void Consumer::ensure_exchanges(Connection& connection) {
+  for (const auto exchange : {kDocumentsExchange, kEventsExchange}) ensure_exchange(connection, exchange);
+  exchanges_ensured_ = true;
+}
+
+Instant Consumer::tend(Connection& connection) {
+  if (!exchanges_ensured_) ensure_exchanges(connection);
+  const auto queues = entries_of(queues_);
+  // All acknowledgements first, so that none waits for another queue's calls.
+  for (auto* entry : queues) {
+    Queue& queue = entry->second;
+    for (const Ack& ack : queue.inbox.take_acks()) {
+      connection.send(queue.channel, AMQP_BASIC_ACK_METHOD, amqp_basic_ack_t{ack.tag, ack.multiple ? 1 : 0});
+    }
+  }
+  Instant due = Instant::max();
+  for (auto* entry : queues) {
+    tend_queue(connection, entry->first, entry->second);
+    if (entry->second.declared) due = std::min(due, entry->second.due);
+  }
+  for (auto* entry : entries_of(roles_)) {
+    tend_role(connection, entry->first, entry->second);
+    due = std::min(due, entry->second.due);
+  }
+  return due;
+}
+
+void Consumer::tend_queue(Connection& connection, const std::string& name, Queue& queue) {
+  if (!queue.declared) return;
+  const bool receiving = receiving_;
+  if (queue.consuming && !receiving) {
+    // The channel stays, for the acknowledgements to come.
+    connection.send(queue.channel, AMQP_BASIC_CANCEL_METHOD, amqp_basic_cancel_t{bytes_of(kConsumerTag), 1});
+    queue.consuming = false;
+  }
+  const bool wanted = receiving && queue.wanted;
+  const bool starts = wanted && !queue.consuming && !queue.troubled;
+  if (!starts && steady_now() < queue.due) return;
+  try {
+    if (const Channel cancelled = queue.channel; wanted && !queue.consuming && cancelled != 0) {
+      drop_channel(queue);
+      connection.close_channel(cancelled);
+    }
+    const bool was_troubled = queue.troubled;
+    queue.due = steady_now() + kRecheckEvery;
+    ensure_queue(connection, name, queue.bindings, quorum_);
+    if (wanted && queue.channel == 0) subscribe(connection, name, queue);
+    if (was_troubled && (queue.consuming || !wanted)) {
+      queue.troubled = false;
+      log::info(fmt::format("the queue {} is in use again", printable(name)));
+    }
+  } catch (const Unavailable& error) {
+    note_trouble(name, queue, error.what());
+  }
+}
+
+void Consumer::subscribe(Connection& connection, const std::string& name, Queue& queue) {
+  const Channel channel = connection.open_channel();
+  connection.call(channel, AMQP_BASIC_QOS_METHOD, amqp_basic_qos_t{.prefetch_count = queue.prefetch});
+  // Deliveries can come in the same read as the answer.
+  connection.call(channel, AMQP_BASIC_CONSUME_METHOD,
+                  amqp_basic_consume_t{.queue = bytes_of(name), .consumer_tag = bytes_of(kConsumerTag)},
+                  [&](const Incoming&) {
+                    queue.channel = channel;
+                    queue.consuming = true;
+                    subscriptions_[channel] = {&name, &queue};
+                  });
+}
+
+void Consumer::tend_role(Connection& connection, const std::string& name, Role& role) {
+  if (steady_now() < role.due) return;
+  role.due = steady_now() + kClaimEvery;
+  try {
+    role.held = claim_queue(connection, name);
+    role.troubled = false;
+  } catch (const Unavailable& error) {
+    role.held = false;
+    if (!std::exchange(role.troubled, true)) {
+      log::warning(fmt::format("cannot claim the queue {}: {}", printable(name), error.what()));
+    }
+  }
+}
+
+void Consumer::handle(Incoming& incoming) {
+  const auto found = subscriptions_.find(incoming.channel);
+  if (found == subscriptions_.end()) return;
+  const auto [name, queue] = found->second;
+  if (incoming.method == AMQP_BASIC_DELIVER_METHOD) return queue->inbox.add(std::move(incoming.delivery));
+  if (incoming.method == AMQP_BASIC_CANCEL_METHOD) {
+    queue->consuming = false;
+    queue->inbox.reset();
+    note_trouble(*name, *queue, "the broker cancelled its consumer");
+  } else if (incoming.method == AMQP_CHANNEL_CLOSE_METHOD) {
+    drop_channel(*queue);
+    note_trouble(*name, *queue, Refused(incoming.fields<amqp_channel_close_t>()).what());
+  }
+  // This may have come during a call, after the queue was tended.
+  link_.wake();
+}
+
+void Consumer::drop_channel(Queue& queue) {
+  subscriptions_.erase(std::exchange(queue.channel, 0));
+  queue.consuming = false;
+  queue.inbox.reset();
+}
+
+void Consumer::note_trouble(const std::string& name, Queue& queue, std::string_view cause) {
+  queue.due = queue.backoff.after_failure(steady_now());
+  if (std::exchange(queue.troubled, true)) return;
+  log::warning(fmt::format("cannot use the queue {}: {}; declaring it again", printable(name), cause));
+}
+
+void Consumer::forget(const std::string& /*cause*/) {
+  exchanges_ensured_ = false;
+  for (auto* entry : entries_of(queues_)) {
+    drop_channel(entry->second);
+    entry->second.due = {};
+  }
+  for (auto* entry : entries_of(roles_)) {
+    entry->second.held = false;
+    entry->second.due = {};
+  }
+}
+
+}  // namespace starflow::rabbitmq

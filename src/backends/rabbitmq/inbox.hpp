@@ -1,0 +1,47 @@
+// One queue's deliveries, from their arrival to their acknowledgement. Thread safe, with no I/O.
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <set>
+
+#include "ports/bus.hpp"
+
+namespace starflow::rabbitmq {
+
+/// A basic.ack, with the channel's own tag.
+struct Ack {
+  std::uint64_t tag;
+  bool multiple;
+  bool operator==(const Ack&) const = default;
+};
+
+class Inbox {
+ public:
+  /// Takes a delivery with its channel's tag, and gives it one that no earlier channel's had.
+  void add(Delivery delivery);
+  /// The channel is gone: drops what waits here, and ignores its tags from now on.
+  void reset();
+  /// The fewest frames that acknowledge what was settled since the last call, and nothing else.
+  std::vector<Ack> take_acks();
+
+  std::vector<Delivery> take(std::size_t max, std::chrono::milliseconds wait);
+  void settle(std::span<const std::uint64_t> tags);
+  std::size_t waiting();
+  /// From now on `take` returns empty at once.
+  void close();
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<Delivery> waiting_;
+  std::set<std::uint64_t> unsettled_;
+  std::vector<std::uint64_t> settled_;
+  /// Our tag is this plus the channel's.
+  std::uint64_t base_ = 0;
+  std::uint64_t last_tag_ = 0;
+  bool closed_ = false;
+};
+
+}  // namespace starflow::rabbitmq

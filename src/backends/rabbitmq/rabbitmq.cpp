@@ -1,0 +1,139 @@
+#include "backends/rabbitmq/rabbitmq.hpp"
+
+#include <fmt/core.h>
+
+#include "backends/rabbitmq/consumer.hpp"
+#include "backends/rabbitmq/publisher.hpp"
+#include "model/error.hpp"
+#include "model/text.hpp"
+
+namespace starflow {
+namespace rabbitmq {
+namespace {
+
+/// One for each thing that can be mended (a size, an exchange, a queue), and one to succeed.
+constexpr int kPublishRounds = 4;
+constexpr std::string_view kRolePrefix = "starflow.role.";
+
+void check_name(std::string_view what, std::string_view name) {
+  if (!name.empty() && name.size() <= kMaxNameBytes) return;
+  throw Invalid(
+      fmt::format("the {} \"{}\" must be 1 to {} bytes long", what, printable(name), kMaxNameBytes));
+}
+
+class RabbitBus final : public Bus {
+ public:
+  RabbitBus(const Endpoint& endpoint, bool quorum) : consumer_(endpoint, quorum), publisher_(endpoint) {}
+  ~RabbitBus() override { consumer_.link().stop(); }
+
+  bool shared() const override { return true; }
+
+  void declare(const QueueSpec& queue) override {
+    check_name("queue name", queue.name);
+    if (!queue.bindings.empty()) check_name("exchange name", queue.exchange);
+    for (const auto& pattern : queue.bindings) check_name("binding", pattern);
+    consumer_.declare(queue);
+  }
+
+  std::vector<bool> publish(std::span<const Message> messages) override {
+    std::vector<const Message*> unsent;
+    unsent.reserve(messages.size());
+    for (const auto& message : messages) unsent.push_back(&message);
+    Progress progress{messages.data(), std::vector(messages.size(), true)};
+    for (int round = 0; !unsent.empty(); ++round) {
+      if (round == kPublishRounds) throw Unavailable(progress.setback);
+      unsent = publish_once(unsent, progress);
+    }
+    if (!progress.refusal.empty()) throw TooLarge(progress.refusal);
+    return std::move(progress.routed);
+  }
+
+  std::vector<Delivery> receive(const std::string& queue, std::size_t max,
+                                std::chrono::milliseconds wait) override {
+    return consumer_.receive(queue, max, wait);
+  }
+
+  void ack(const std::string& queue, std::span<const std::uint64_t> tags) override {
+    consumer_.ack(queue, tags);
+  }
+
+  std::size_t backlog(const std::string& queue) override {
+    check_name("queue name", queue);
+    return consumer_.backlog(queue);
+  }
+
+  bool leads(const std::string& role) override {
+    const std::string queue = std::string(kRolePrefix) + role;
+    return queue.size() <= kMaxNameBytes && consumer_.holds(queue);
+  }
+
+  bool ready() override { return consumer_.link().up() && publisher_.ready(); }
+
+  void stop_receiving() override { consumer_.stop_receiving(); }
+
+ private:
+  struct Progress {
+    const Message* first;
+    std::vector<bool> routed;
+    /// Why some message is being sent again, and why some message never can be.
+    std::string setback;
+    std::string refusal;
+  };
+
+  /// Mends what was missing, and returns the messages to send again.
+  std::vector<const Message*> publish_once(const std::vector<const Message*>& messages, Progress& progress) {
+    // After an outage nothing goes out until the queues and bindings are back.
+    consumer_.link().require_up();
+    const auto verdicts = publisher_.send(messages);
+    std::vector<const Message*> again;
+    std::set<std::string> missing_queues;
+    bool missing_exchange = false;
+    for (std::size_t i = 0; i < messages.size(); ++i) {
+      const Message& message = *messages[i];
+      const auto& [fate, cause] = verdicts[i];
+      if (fate == Fate::taken) continue;
+      if (fate == Fate::failed) throw Unavailable(cause);
+      if (fate == Fate::too_large) {
+        progress.refusal =
+            fmt::format("RabbitMQ cannot take the message for {}: {}", printable(message.key), cause);
+      } else if (fate != Fate::returned) {
+        missing_exchange = missing_exchange || fate == Fate::no_exchange;
+        progress.setback = cause;
+        again.push_back(&message);
+      } else if (message.exchange.empty()) {
+        missing_queues.insert(message.key);
+        progress.setback = fmt::format("the queue {} keeps disappearing", printable(message.key));
+        again.push_back(&message);
+      } else {
+        progress.routed[static_cast<std::size_t>(&message - progress.first)] = false;
+      }
+    }
+    if (missing_exchange) consumer_.restore_exchanges();
+    for (const auto& queue : missing_queues) {
+      check_name("queue name", queue);
+      consumer_.restore_queue(queue);
+    }
+    return again;
+  }
+
+  Consumer consumer_;
+  Publisher publisher_;
+};
+
+}  // namespace
+}  // namespace rabbitmq
+
+std::unique_ptr<Bus> open_rabbitmq(const RabbitOptions& options) {
+  return std::make_unique<rabbitmq::RabbitBus>(rabbitmq::endpoint_of(options), options.quorum);
+}
+
+std::string loggable_amqp_url(const std::string& url) {
+  try {
+    return rabbitmq::endpoint_of({.url = url}).loggable();
+  } catch (const UsageError&) {
+    // There is no telling which part is the password.
+    return "(a malformed URL)";
+  }
+}
+
+}  // namespace starflow
