@@ -1,0 +1,2 @@
+find_package(CURL 7.83 REQUIRED)
+starflow_library(couchdb PUBLIC starflow_ports PRIVATE CURL::libcurl)

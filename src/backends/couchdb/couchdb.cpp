@@ -1,0 +1,49 @@
+#include "backends/couchdb/couchdb.hpp"
+
+#include "backends/couchdb/listing.hpp"
+#include "backends/couchdb/reads.hpp"
+#include "backends/couchdb/server.hpp"
+#include "backends/couchdb/setup.hpp"
+#include "backends/couchdb/writes.hpp"
+
+namespace starflow {
+namespace {
+
+class CouchStore final : public Store {
+ public:
+  explicit CouchStore(const CouchOptions& options)
+      : databases_(options.database),
+        session_(couchdb::parse_endpoint(options.url), options.ca_file),
+        server_(session_, databases_) {
+    couchdb::set_up(session_, databases_);
+  }
+
+  std::vector<std::optional<Record>> get(Table table, std::span<const std::string> ids) override {
+    return couchdb::read_records(server_, table, ids);
+  }
+  std::vector<Written> put(Table table, std::span<const Write> writes) override {
+    return couchdb::write_records(server_, table, writes);
+  }
+  Page list(const Query& query) override { return couchdb::read_page(server_, query); }
+  std::vector<Counts> tally(std::span<const std::string> traces) override {
+    return couchdb::read_tallies(server_, traces);
+  }
+  bool ready() override { return server_.ready(); }
+
+ private:
+  couchdb::Databases databases_;
+  couchdb::Session session_;
+  couchdb::Server server_;
+};
+
+}  // namespace
+
+std::unique_ptr<Store> open_couchdb(const CouchOptions& options) {
+  return std::make_unique<CouchStore>(options);
+}
+
+std::string couchdb_url_without_password(const std::string& url) {
+  return couchdb::parse_endpoint(url).shown;
+}
+
+}  // namespace starflow

@@ -1,0 +1,149 @@
+#include "backends/couchdb/layout.hpp"
+
+#include <fmt/core.h>
+
+#include "model/error.hpp"
+#include "model/hash.hpp"
+#include "model/json.hpp"
+#include "model/text.hpp"
+#include "ports/keys.hpp"
+
+namespace starflow::couchdb {
+namespace {
+
+constexpr std::size_t kLongestStem = 200;
+constexpr std::size_t kLargestInlineBody = 1'000'000;
+constexpr std::string_view kInexactMark = "_inexact";
+
+void append_name(std::string& out, std::string_view name) {
+  out += ',';
+  append_json_string(out, name);
+  out += ':';
+}
+
+void append_users_members(std::string& out, const Write& write) {
+  for (const auto& member : *write.body) {
+    const std::string_view name = member.key();
+    if (name == "_id" || name == "_rev") continue;
+    if (name == kInexactMark) throw Invalid("the stored document has a value that a rewrite would alter");
+    // An update carries the stubs that it read, and CouchDB keeps those attachments.
+    if (name.starts_with('_') && (name != "_attachments" || write.rev.empty())) {
+      throw Invalid(fmt::format("CouchDB reserves the field \"{}\"", printable(name)));
+    }
+    append_name(out, name);
+    append_json(out, member.value());
+  }
+}
+
+void append_own_keys(std::string& out, Table table, const Document& body) {
+  const Keys keys = keys_of(table, body);
+  if (is_in_time_order(table)) {
+    append_name(out, "time");
+    append_json(out, json::array{table_name(table), keys.at});
+  }
+  if (!keys.link.empty() && (table == Table::steps || table == Table::traces)) {
+    json::array link{table_name(table), keys.link};
+    if (is_in_time_order(table)) link.emplace_back(keys.at);
+    append_name(out, "link");
+    append_json(out, link);
+  }
+  const auto& counts = object_at(body, "counts");
+  if (!keys.trace.empty() && !counts.empty() && (table == Table::steps || table == Table::reaches)) {
+    append_name(out, "trace");
+    append_json_string(out, keys.trace);
+    append_name(out, "counts");
+    append_json(out, counts);
+  }
+}
+
+void append_own_members(std::string& out, Table table, const Document& body) {
+  append_own_keys(out, table, body);
+  const auto text = to_json(body);
+  if (text.size() <= kLargestInlineBody) {
+    append_name(out, "body");
+    append_json_string(out, text);
+  } else {
+    // Of a type that CouchDB spends no time compressing.
+    out += R"(,"_attachments":{"body":{"content_type":"application/octet-stream","data":")";
+    out += to_base64(text);
+    out += "\"}}";
+  }
+}
+
+Document own_body(const Document& stored) {
+  try {
+    if (stored.contains("body")) return parse_object(string_at(stored, "body"));
+    const auto& attachment = object_at(object_at(stored, "_attachments"), "body");
+    return parse_object(from_base64(string_at(attachment, "data")).value_or(""));
+  } catch (const Invalid& error) {
+    throw Unavailable(fmt::format("the record {} in CouchDB is damaged; mend or delete it: {}",
+                                  printable(string_at(stored, "_id")), error.what()));
+  }
+}
+
+}  // namespace
+
+Databases::Databases(const std::string& stem)
+    : documents(stem), events(stem + "-event-source"), own(stem + "-starflow") {
+  if (stem.empty() || stem.size() > kLongestStem || stem.front() < 'a' || stem.front() > 'z' ||
+      stem.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_$()+-/") != std::string::npos) {
+    throw UsageError(
+        fmt::format("the database name \"{}\" must start with a-z, and be at most {} of a-z, 0-9 and _$()+-/",
+                    printable(stem), kLongestStem));
+  }
+}
+
+const std::string& Databases::of(Table table) const {
+  if (is_own(table)) return own;
+  return table == Table::documents ? documents : events;
+}
+
+bool is_in_time_order(Table table) {
+  return table == Table::events || table == Table::traces || table == Table::timers ||
+         table == Table::schedules || table == Table::dead_letters;
+}
+
+bool is_record_id(Table table, std::string_view id) {
+  return is_utf8(id) && (is_own(table) || (!id.empty() && id.front() != '_'));
+}
+
+std::string stored_id(Table table, std::string_view id) {
+  return is_own(table) ? fmt::format("{}/{}", table_name(table), id) : std::string(id);
+}
+
+std::string encode(Table table, const Write& write) {
+  if (!is_record_id(table, write.id))
+    throw Invalid("an id must be UTF-8, not empty, and not start with an underscore");
+  std::string out;
+  out.reserve(1024);
+  out += R"({"_id":)";
+  append_json_string(out, stored_id(table, write.id));
+  if (!write.rev.empty()) {
+    append_name(out, "_rev");
+    append_json_string(out, write.rev);
+  }
+  if (write.body == nullptr) {
+    out += R"(,"_deleted":true)";
+  } else if (is_own(table)) {
+    append_own_members(out, table, *write.body);
+  } else {
+    append_users_members(out, write);
+  }
+  out += '}';
+  return out;
+}
+
+Record decode(Table table, Document stored, bool exactly) {
+  Record record{.id = std::string(string_at(stored, "_id")), .rev = std::string(string_at(stored, "_rev"))};
+  if (is_own(table)) {
+    record.id.erase(0, table_name(table).size() + 1);
+    record.body = own_body(stored);
+  } else {
+    stored.stable_erase("_rev");
+    if (!exactly) stored[kInexactMark] = true;
+    record.body = std::move(stored);
+  }
+  return record;
+}
+
+}  // namespace starflow::couchdb

@@ -1,0 +1,39 @@
+// Where each table lives, and how a record looks as a CouchDB document.
+//
+// Users' documents and events are stored as they are. An own record is
+//   {"_id": "<table>/<id>", "body": "<JSON text>", "time": […], "link": […], "trace": …, "counts": {…}}
+// with only the keys that its table is queried by. As text, the body costs CouchDB a third less to store and
+// to index. A large one is the attachment "body" instead, to which no limit on documents applies.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "ports/store.hpp"
+
+namespace starflow::couchdb {
+
+inline constexpr std::int64_t kFormatVersion = 1;
+
+struct Databases {
+  /// Throws UsageError.
+  explicit Databases(const std::string& stem);
+  const std::string& of(Table table) const;
+
+  std::string documents;
+  std::string events;
+  std::string own;
+};
+
+inline bool is_own(Table table) { return table != Table::documents && table != Table::events; }
+bool is_in_time_order(Table table);
+/// False for design documents, and for what else CouchDB would refuse or treat apart.
+bool is_record_id(Table table, std::string_view id);
+std::string stored_id(Table table, std::string_view id);
+
+/// The JSON text for _bulk_docs. Throws Invalid for a write that CouchDB would take as an instruction.
+std::string encode(Table table, const Write& write);
+/// A document that was not read `exactly` is marked, so that `encode` refuses to write it back.
+Record decode(Table table, Document stored, bool exactly);
+
+}  // namespace starflow::couchdb

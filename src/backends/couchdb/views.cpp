@@ -1,0 +1,122 @@
+#include "backends/couchdb/views.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "model/json.hpp"
+#include "model/text.hpp"
+
+namespace starflow::couchdb {
+namespace {
+
+constexpr Millis kViewTimeout = 30'000;
+
+// The rules of ports/keys.cpp, in the JavaScript that every CouchDB 3 has.
+constexpr std::string_view kMapOfUsers = R"(function (doc) {{
+  function text(value) {{ return typeof value === "string" ? value : ""; }}
+  function member(value, name) {{ return value !== null && typeof value === "object" ? value[name] : undefined; }}
+  function field(name) {{ var value = member(doc.data, name); return value === undefined ? doc[name] : value; }}
+  function millis(seconds) {{
+    if (typeof seconds !== "number") return 0;
+    return (seconds < 0 ? -1 : 1) * Math.round(Math.min(Math.abs(seconds), 1e11) * 1000);
+  }}
+  var key = [{}];
+  if (key.indexOf("") < 0) emit(key, null);
+}})";
+
+struct UsersKey {
+  Table table;
+  std::string_view name;
+  std::string Query::*filter;
+  std::string_view script;
+};
+
+constexpr std::array<UsersKey, 7> kUsersKeys = {{
+    {Table::documents, "dataset", &Query::dataset, R"(text(doc.dataset) || "default")"},
+    {Table::documents, "dtype", &Query::dtype, "text(doc.dtype)"},
+    {Table::documents, "trace", &Query::trace,
+     R"(text(member(member(doc.extensions, "star_server"), "trace_id")))"},
+    {Table::documents, "link", &Query::link,
+     R"(doc.dtype === "relation" ? text(member(doc.data, "object")) || text(field("target")) : "")"},
+    {Table::events, "actor", &Query::actor, "text(doc.actorName)"},
+    {Table::events, "type", &Query::type, "text(doc.eventType)"},
+    {Table::events, "trace", &Query::trace, "text(doc.traceId)"},
+}};
+
+// By default CouchDB compares keys as a dictionary would, and takes some different strings as equal.
+Document bytewise_view(std::string_view map) {
+  return {{"map", map}, {"options", Document{{"collation", "raw"}}}};
+}
+
+Design design_of(std::string_view name, Document views) {
+  return {fmt::format("/_design/starflow-{}-{}", kFormatVersion, name),
+          {{"autoupdate", false}, {"views", std::move(views)}}};
+}
+
+// A design document for each combination of filters, so that a query brings only its own index up to date.
+std::optional<Selection> select_users_view(const Query& query) {
+  Selection selection;
+  std::vector<std::string_view> names;
+  std::vector<std::string_view> scripts;
+  for (const auto& key : kUsersKeys) {
+    if (key.table != query.table || (query.*key.filter).empty()) continue;
+    selection.key.emplace_back(query.*key.filter);
+    names.push_back(key.name);
+    scripts.push_back(key.script);
+  }
+  if (is_in_time_order(query.table)) {
+    names.emplace_back("time");
+    scripts.emplace_back("millis(doc.timestamp)");
+  }
+  if (names.empty()) return std::nullopt;
+  const auto map = fmt::format(kMapOfUsers, join(scripts));
+  selection.view = {design_of(join(names, "-"), {{"index", bytewise_view(map)}}), "index"};
+  return selection;
+}
+
+}  // namespace
+
+Design own_design() {
+  auto tally = bytewise_view("function (doc) { if (doc.counts) emit(doc.trace, doc.counts); }");
+  tally["reduce"] = "_sum";
+  return design_of("records",
+                   {{"tally", std::move(tally)},
+                    {"time", bytewise_view("function (doc) { if (doc.time) emit(doc.time, null); }")},
+                    {"link", bytewise_view("function (doc) { if (doc.link) emit(doc.link, null); }")}});
+}
+
+View tally_view() { return {own_design(), "tally"}; }
+
+std::optional<Selection> select_view(const Query& query) {
+  if (!is_own(query.table)) return select_users_view(query);
+  if (query.link.empty() && !is_in_time_order(query.table)) return std::nullopt;
+  Selection selection{.view = {own_design(), query.link.empty() ? "time" : "link"}};
+  selection.key.emplace_back(table_name(query.table));
+  if (!query.link.empty()) selection.key.emplace_back(query.link);
+  return selection;
+}
+
+void read_view(Server& server, Table table, const View& view, const Document& parameters,
+               const RowVisitor& visit) {
+  const Request request{.database = server.database(table),
+                        .path = fmt::format("{}/_view/{}", view.design.path, view.name),
+                        .body = to_json(parameters),
+                        .is_view = true,
+                        .timeout = kViewTimeout};
+  if (stream_rows(server, request, visit, [](const Reply& reply) { return reply.status == 404; }).ok())
+    return;
+  const auto made = server.call({.method = "PUT",
+                                 .database = request.database,
+                                 .path = view.design.path,
+                                 .body = to_json(view.design.body)},
+                                [](const Reply& reply) { return reply.status == 409 || reply.denied(); });
+  if (made.denied()) {
+    throw Unavailable(
+        fmt::format("this listing needs an index in {}: make the CouchDB user an admin of that database ({})",
+                    request.database, made.describe()));
+  }
+  stream_rows(server, request, visit);
+}
+
+}  // namespace starflow::couchdb

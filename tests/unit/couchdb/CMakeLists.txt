@@ -1,0 +1,1 @@
+starflow_test(couchdb starflow_couchdb starflow_test_support)
