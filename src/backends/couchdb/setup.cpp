@@ -37,8 +37,10 @@ class Setup {
     auto reply = has_user ? session_.log_in(kGreetingTimeout) : Reply{};
     if (!has_user || reply.ok()) reply = session_.send({.timeout = kGreetingTimeout});
     if (reply.denied()) {
-      throw UsageError(fmt::format("CouchDB at {} refuses the login ({}): check the user and password", url_,
-                                   reply.describe()));
+      throw UsageError(
+          fmt::format("CouchDB at {} refuses the login ({}): check the user and password, and give the "
+                      "server's URL with no database in it",
+                      url_, reply.describe()));
     }
     if (!object_in(reply).contains("couchdb")) {
       throw UsageError(

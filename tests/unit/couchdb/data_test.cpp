@@ -92,6 +92,15 @@ TEST_F(Couch, StoresADocumentAsGivenAndMakesNoIndexForIt) {
   EXPECT_EQ(array_at(parse_object(couch.send("GET", documents, "/_all_docs").body), "rows").size(), 1U);
 }
 
+TEST_F(Couch, GivesBackTextThatRepeats) {
+  const auto store = couch.open();
+  std::string text;
+  while (text.size() < 300) text += "abc";
+  put_one(*store, Table::documents, "a", {{"text", text}});
+  EXPECT_EQ(string_at(get_one(*store, Table::documents, "a").value().body, "text"), text)
+      << "conda-forge's CouchDB 3.3.1 corrupts data with snappy: set [couchdb] file_compression = none";
+}
+
 TEST_F(Couch, ListsADatabaseThatOthersFilled) {
   plant(documents, "");
   for (const auto* name : {"a", "b", "c", "d"})
