@@ -33,6 +33,8 @@ start_couchdb() {
   # CouchDB keeps its own settings in this file too, so it is written once.
   [[ -f $1/local.ini ]] || cat >"$1/local.ini" <<END
 [couchdb]
+; The snappy codec in conda-forge's 3.3.1 garbles text that repeats.
+file_compression = none
 database_dir = $1/data
 view_index_dir = $1/data
 single_node = true

@@ -4,6 +4,8 @@
 
 #include "app/absent.hpp"
 #include "app/server_mark.hpp"
+#include "backends/couchdb/couchdb.hpp"
+#include "backends/rabbitmq/rabbitmq.hpp"
 #include "backends/sqlite/sqlite.hpp"
 #include "model/error.hpp"
 #include "ports/log.hpp"
@@ -19,18 +21,46 @@ App::App(Config config, Access access) : config_(std::move(config)) {
 }
 
 void App::open_back_ends(Access access) {
+  const bool sends = access == Access::change || access == Access::create;
+  const std::string advice = config_.couchdb.empty()
+                                 ? "the server on this data folder uses RabbitMQ; add its --amqp URL"
+                                 : "CouchDB needs RabbitMQ beside it; add --amqp URL";
+  const bool lacks_bus = config_.amqp.empty() && (!config_.couchdb.empty() || config_.served_on_amqp);
+  if (sends && lacks_bus) throw UsageError(advice);
+
+  const std::string store = open_store(access, config_.amqp.empty() && !lacks_bus);
+  if (!config_.amqp.empty() && access != Access::read) bus_ = connect_to_rabbitmq(config_);
+  if (!bus_) bus_ = absent_bus(advice);
+  if (access == Access::create) {
+    log::info(
+        fmt::format("store: {}; bus: {}", store,
+                    config_.amqp.empty() ? "embedded" : "RabbitMQ at " + loggable_amqp_url(config_.amqp)));
+  }
+}
+
+std::string App::open_store(Access access, bool with_embedded_bus) {
+  if (!config_.couchdb.empty()) {
+    store_ = open_couchdb({.url = config_.couchdb, .database = config_.database, .ca_file = config_.ca_file});
+    return fmt::format("CouchDB at {}, database {}", couchdb_url_without_password(config_.couchdb),
+                       config_.database);
+  }
   const std::string folder = config_.data.string();
   if (std::error_code error; access != Access::create && !std::filesystem::exists(config_.data, error)) {
     const std::string advice = fmt::format("there is no data folder at {}; name yours with --data", folder);
     if (access != Access::glance) throw UsageError(advice);
     store_ = absent_store(advice);
-    bus_ = absent_bus(advice);
-    return;
+  } else if (with_embedded_bus) {
+    Embedded embedded = open_embedded(config_.data);
+    store_ = std::move(embedded.store);
+    bus_ = std::move(embedded.bus);
+  } else {
+    store_ = open_sqlite_store(config_.data);
   }
-  Embedded embedded = open_embedded(config_.data);
-  store_ = std::move(embedded.store);
-  bus_ = std::move(embedded.bus);
-  if (access == Access::create) log::info(fmt::format("store: SQLite in {}; bus: embedded", folder));
+  return "SQLite in " + folder;
+}
+
+std::unique_ptr<Bus> connect_to_rabbitmq(const Config& config) {
+  return open_rabbitmq({.url = config.amqp, .quorum = config.quorum_queues, .ca_file = config.ca_file});
 }
 
 bool App::is_alone() const { return !bus_->shared() && !server_runs_on(config_.data); }

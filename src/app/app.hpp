@@ -32,6 +32,8 @@ class App {
 
  private:
   void open_back_ends(Access access);
+  /// Returns its description, for the log.
+  std::string open_store(Access access, bool with_embedded_bus);
 
   Config config_;
   Registry actors_;
@@ -41,5 +43,8 @@ class App {
   std::unique_ptr<Bus> bus_;
   std::unique_ptr<Env> env_;
 };
+
+/// For what needs the bus alone. Throws UsageError.
+std::unique_ptr<Bus> connect_to_rabbitmq(const Config& config);
 
 }  // namespace starflow

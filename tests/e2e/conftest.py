@@ -1,0 +1,43 @@
+"""Fixtures: `site` runs a test on both back ends; `embedded` and `distributed` on one.
+
+STARFLOW_BINARY names the program, and `scripts/services env` the services. `-m "not services"` leaves out the
+tests that need them.
+"""
+
+import os
+
+import pytest
+from harness import Site
+from services import AMQP_URL, COUCHDB_URL, DistributedSite
+
+# The tests that share the broker run one after another, in one pytest-xdist worker.
+ON_SERVICES = [pytest.mark.services, pytest.mark.xdist_group("services")]
+
+
+def skip_or_fail(reason):
+    """For what cannot be had on this machine. In CI everything must be."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def make_site(kind, folder):
+    if kind == "embedded":
+        return Site(folder)
+    if not (AMQP_URL and COUCHDB_URL):
+        skip_or_fail("RabbitMQ and CouchDB are not both running; see scripts/services")
+    return DistributedSite(folder)
+
+
+def site_fixture(*kinds):
+    params = [pytest.param(kind, marks=ON_SERVICES if kind == "distributed" else ()) for kind in kinds]
+
+    @pytest.fixture(params=params)
+    def fixture(request, tmp_path):
+        made = make_site(request.param, tmp_path)
+        yield made
+        made.close()
+    return fixture
+
+
+site = site_fixture("embedded", "distributed")
+embedded = site_fixture("embedded")
+distributed = site_fixture("distributed")
