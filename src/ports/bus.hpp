@@ -63,6 +63,7 @@ class Bus {
   /// Returns when every message is durable, or joins the store's transaction. The result is false for each
   /// mandatory message that no queue took. A message sent straight to a queue is never dropped: the queue
   /// is made if it is missing, or the call throws.
+  /// Throws TooLarge, after sending the others, for one that the bus will never take.
   virtual std::vector<bool> publish(std::span<const Message> messages) = 0;
 
   /// Whatever has arrived on a declared queue, up to `max` messages and about kReceiveBytes, waiting up to

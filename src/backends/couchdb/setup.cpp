@@ -7,6 +7,7 @@
 #include "backends/couchdb/views.hpp"
 #include "model/error.hpp"
 #include "model/json.hpp"
+#include "ports/log.hpp"
 
 namespace starflow::couchdb {
 namespace {
@@ -63,9 +64,24 @@ class Setup {
     make_document(databases.own, design.path, design.body);
     make_database(databases.documents, "");
     make_database(databases.events, "");
+    check_fidelity(databases.own);
   }
 
  private:
+  // The snappy codec in some builds garbles a short pattern that repeats, and reports nothing.
+  void check_fidelity(const std::string& database) {
+    std::string pattern;
+    for (int i = 0; i < 70; ++i) pattern += "abc";
+    const std::string path = "/fidelity";
+    make_document(database, path, {{"text", pattern}});
+    const auto reply = session_.send({.database = database, .path = path});
+    if (!reply.ok() || reply.body.find(pattern) != std::string::npos) return;
+    log::error(fmt::format(
+        "CouchDB at {} garbles text that repeats, and will corrupt documents: set "
+        "file_compression = none under [couchdb] in its config, then delete {}{} to test it again",
+        url_, database, path));
+  }
+
   void make_database(const std::string& name, const char* options) {
     const auto found = session_.send({.database = name});
     if (found.status != 404)
