@@ -24,6 +24,8 @@ add_subdirectory(src/cli)
 add_subdirectory(src/schema)
 add_subdirectory(src/http/transport)
 
+include(cmake/Install.cmake)
+
 if(STARFLOW_TESTS)
   enable_testing()
   add_subdirectory(tests)

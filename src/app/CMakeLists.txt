@@ -1,4 +1,4 @@
 find_package(tomlplusplus REQUIRED)
 starflow_library(app
   PUBLIC starflow_service
-  PRIVATE starflow_actors starflow_input starflow_process starflow_sqlite tomlplusplus::tomlplusplus)
+  PRIVATE starflow_actors starflow_input starflow_process starflow_sqlite tomlplusplus::tomlplusplus ${CMAKE_DL_LIBS})

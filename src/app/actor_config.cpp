@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "actors/builtin.hpp"
+#include "app/plugin_loader.hpp"
+#include "app/tool_config.hpp"
 #include "model/envelope.hpp"
 #include "model/error.hpp"
 #include "model/json.hpp"
@@ -55,6 +57,21 @@ ActorDefinition process_actor(const Section& entry, ProcessSpec spec) {
   return actor;
 }
 
+// Empty if the entry only adjusts a built-in actor.
+std::optional<ActorDefinition> declared_actor(const Section& entry, const ProcessSpec& spec) {
+  const std::array<std::string_view, 3> kinds = {"command", "tool", "plugin"};
+  if (std::ranges::count_if(kinds, [&](std::string_view kind) { return entry.has(kind); }) > 1)
+    throw UsageError(fmt::format("actor {} may have only one of: {}", spec.name, join(kinds)));
+  if (entry.has("tool")) return tool_actor(entry, spec);
+  for (const std::string_view key : {"emit", "exit_codes"}) {
+    if (entry.has(key)) entry.refuse(key, "left out, as it is only for a tool");
+  }
+  if (entry.has("command")) return process_actor(entry, spec);
+  if (!entry.has("plugin")) return std::nullopt;
+  if (entry.text("plugin").empty()) entry.refuse("plugin", "the path of a shared library");
+  return load_plugin(spec.name, spec.folder / entry.text("plugin"));
+}
+
 void apply_entry(ActorDefinition& actor, const Section& entry) {
   actor.enabled = entry.flag("enabled", actor.enabled);
   actor.on = entry.texts("on", actor.on);
@@ -81,15 +98,18 @@ std::vector<ActorDefinition> configure_actors(const Section& top, const std::fil
   const Section entries = top.section("actors", names);
   for (const std::string_view name : names) {
     if (!is_name(name)) entries.refuse(name, "named by 1 to 64 letters, digits, _ or -");
-    const Section entry = entries.section(name, {"command", "enabled", "on", "where", "repeatable",
-                                                 "transient", "concurrency", "rate", "timeout", "options"});
-    if (entry.has("command")) {
+    const Section entry =
+        entries.section(name, {"command", "tool", "emit", "exit_codes", "plugin", "enabled", "on", "where",
+                               "repeatable", "transient", "concurrency", "rate", "timeout", "options"});
+    if (auto declared =
+            declared_actor(entry, {.name = std::string(name), .folder = folder, .limits = limits})) {
       // It takes the place of a built-in actor of the same name.
       std::erase_if(actors, [&](const ActorDefinition& actor) { return actor.name == name; });
-      actors.push_back(process_actor(entry, {.name = std::string(name), .folder = folder, .limits = limits}));
+      actors.push_back(std::move(*declared));
     }
     const auto actor = std::ranges::find(actors, name, &ActorDefinition::name);
-    if (actor == actors.end()) throw_unknown_actor(actors, name, ", and the config gives it no command");
+    if (actor == actors.end())
+      throw_unknown_actor(actors, name, ", and the config gives it no command, tool or plugin");
     apply_entry(*actor, entry);
   }
   for (const auto& name : top.texts("enable")) {

@@ -56,6 +56,20 @@ std::int64_t Section::whole(std::string_view key, std::int64_t fallback, std::in
   return value;
 }
 
+std::vector<std::int64_t> Section::wholes(std::string_view key, std::vector<std::int64_t> fallback,
+                                          std::int64_t least, std::int64_t most) const {
+  if (!has(key)) return fallback;
+  const json::array& list = array_at(values_, key);
+  std::vector<std::int64_t> numbers;
+  for (const auto& value : list) {
+    if (const auto* number = value.if_int64(); number != nullptr && *number >= least && *number <= most)
+      numbers.push_back(*number);
+  }
+  if (numbers.empty() || numbers.size() < list.size())
+    refuse(key, fmt::format("a list of whole numbers from {} to {}", least, most));
+  return numbers;
+}
+
 double Section::number(std::string_view key, double fallback, double least) const {
   if (!has(key)) return fallback;
   const double value = number_at(values_, key, least - 1);

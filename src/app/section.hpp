@@ -21,6 +21,9 @@ class Section {
   bool flag(std::string_view key, bool fallback) const;
   std::int64_t whole(std::string_view key, std::int64_t fallback, std::int64_t least,
                      std::int64_t most) const;
+  /// A list that is not empty.
+  std::vector<std::int64_t> wholes(std::string_view key, std::vector<std::int64_t> fallback,
+                                   std::int64_t least, std::int64_t most) const;
   double number(std::string_view key, double fallback, double least) const;
   /// Seconds, or text such as "30d".
   Millis span(std::string_view key, Millis fallback, Millis least) const;

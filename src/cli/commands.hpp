@@ -12,5 +12,6 @@ Command targets_command();
 Command events_command();
 Command dead_letters_command();
 Command actors_command();
+Command test_actor_command();
 
 }  // namespace starflow::cli

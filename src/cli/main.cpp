@@ -16,7 +16,7 @@ int run_program(int argc, char** argv) {
   try {
     const std::vector<Command> commands = {run_command(),          export_command(),  why_command(),
                                            traces_command(),       targets_command(), events_command(),
-                                           dead_letters_command(), actors_command()};
+                                           dead_letters_command(), actors_command(),  test_actor_command()};
     const int code = parse_and_run(commands, shared_options(), argc, argv);
     flush_output();
     return code;

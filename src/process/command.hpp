@@ -12,6 +12,8 @@ struct Command {
   /// From the program's name on.
   std::vector<std::string> arguments;
   std::filesystem::path folder;
+  /// "NAME=value", beside the environment or in place of what that has.
+  std::vector<std::string> variables;
 };
 
 /// Looks for the first word on PATH, or from `folder` if it has a slash. An empty folder is the current one.

@@ -2,39 +2,53 @@
 
 #include <fmt/core.h>
 
+#include <cstdlib>
+
 #include "model/error.hpp"
 #include "model/json.hpp"
 #include "model/text.hpp"
 #include "ports/log.hpp"
-#include "process/child.hpp"
+#include "process/child_lines.hpp"
 #include "process/protocol.hpp"
 
 namespace starflow {
 namespace {
 
-constexpr std::chrono::milliseconds kStopCheckInterval{25};
-constexpr std::chrono::milliseconds kExitCheckInterval{2};
 constexpr std::chrono::milliseconds kTimeToExit{1000};
-// Room in a line for what surrounds its document.
-constexpr std::size_t kEnvelopeBytes = 4096;
 
-bool is_white_space(std::string_view text) {
-  return text.find_first_not_of(" \t\r\n") == std::string_view::npos;
+// The Python helper is beside the program in a build tree, and under share/ in an installation.
+std::filesystem::path python_helper_folder() {
+  std::error_code error;
+  const auto home = std::filesystem::read_symlink("/proc/self/exe", error).parent_path();
+  const auto beside = home / "python";
+  return std::filesystem::exists(beside / "starflow_actor.py", error)
+             ? beside
+             : home.parent_path() / "share/starflow/python";
+}
+
+Command actor_command(const ProcessSpec& spec) {
+  Command command = find_command(spec.command, spec.folder);
+  const char* inherited = std::getenv("PYTHONPATH");  // NOLINT(concurrency-mt-unsafe): nothing sets it
+  std::string python_path = inherited != nullptr ? inherited : "";
+  if (!python_path.empty()) python_path += ':';
+  command.variables = {"STARFLOW_ACTOR=" + spec.name,
+                       "PYTHONPATH=" + python_path + python_helper_folder().string()};
+  return command;
 }
 
 class ProcessActor final : public Actor {
  public:
   ProcessActor(ProcessSpec spec, const Document& options)
       : spec_(std::move(spec)),
-        command_(find_command(spec_.command, spec_.folder)),
+        command_(actor_command(spec_)),
         options_(to_json(options)),
         errors_(spec_.name) {}
   ProcessActor(const ProcessActor&) = delete;
   ProcessActor& operator=(const ProcessActor&) = delete;
 
   ~ProcessActor() override {
-    if (!child_) return;
-    child_->close_input();
+    if (!lines_) return;
+    lines_->child().close_input();
     await_exit(nullptr);
   }
 
@@ -42,46 +56,36 @@ class ProcessActor final : public Actor {
     const std::string request = step_line(step, options_);
     Ending ending;
     try {
-      if (child_ && is_idle()) ending = converse(step, request, true);
+      if (lines_ && is_idle()) ending = converse(step, request, true);
       if (!ending.ends_step) {
-        start_child();
+        lines_.reset();
+        lines_ = std::make_unique<ChildLines>(command_, errors_, spec_.limits.max_document_bytes);
         ending = converse(step, request, false);
       }
     } catch (...) {
-      child_.reset();
+      lines_.reset();
       throw;
     }
     if (ending.failure) throw Failure(*ending.failure);
   }
 
  private:
-  void start_child() {
-    child_.reset();
-    output_.clear();
-    taken_ = searched_ = 0;
-    try {
-      child_ = std::make_unique<Child>(command_, errors_);
-    } catch (const std::system_error& error) {
-      throw Failure::retryable(error.what());
-    }
-  }
-
   // Whether the child is still there, and has said nothing since its last step.
   bool is_idle() {
-    read_more(std::chrono::milliseconds(0));
-    if (is_white_space(output_)) return !child_->output_ended();
-    warn_of_stray_output(output_);
+    const std::string_view stray = lines_->stray_output();
+    if (stray.empty()) return !lines_->child().output_ended();
+    warn_of_stray_output(stray);
     return false;
   }
 
   // The ending ends the step, unless a `reused` child turns out not to have read the request.
   Ending converse(Context& step, std::string_view request, bool reused) {
     errors_.forget_last_line();
-    child_->send(request);
+    lines_->child().send(request);
     std::size_t unread = request.size();
     while (true) {
-      const auto line = next_line(step);
-      if (unread > 0) unread = child_->unread_input();
+      const auto line = lines_->next(step);
+      if (unread > 0) unread = lines_->child().unread_input();
       if (reused && unread >= request.size()) {
         if (line) warn_of_stray_output(*line);
         return {};
@@ -90,7 +94,7 @@ class ProcessActor final : public Actor {
       Ending ending = apply(*line, step);
       if (!ending.ends_step) continue;
       // It would take the rest of this request for the next one.
-      if (unread > 0) child_.reset();
+      if (unread > 0) lines_.reset();
       return ending;
     }
   }
@@ -99,69 +103,23 @@ class ProcessActor final : public Actor {
     try {
       return apply_line(line, spec_.limits.max_nesting, step);
     } catch (const ProtocolError& error) {
-      fail(fmt::format("wrote a line that is not the protocol ({}): {}", error.what(), printable(line)));
+      lines_->fail(
+          fmt::format("wrote a line that is not the protocol ({}): {}", error.what(), printable(line)));
     }
   }
 
-  // The next line that is not blank, valid until more is read. Empty at the end of the output.
-  std::optional<std::string_view> next_line(const Context& step) {
-    while (true) {
-      fail_if_stopped(step);
-      const std::size_t feed = output_.find('\n', searched_);
-      searched_ = std::min(feed, output_.size());
-      const std::string_view line = std::string_view(output_).substr(taken_, searched_ - taken_);
-      if (line.size() > spec_.limits.max_document_bytes + kEnvelopeBytes) {
-        fail(fmt::format("wrote a line over the limit of {} bytes (max_document_bytes): {}",
-                         spec_.limits.max_document_bytes, printable(line)));
-      }
-      if (feed != std::string::npos) {
-        taken_ = ++searched_;
-        if (!is_white_space(line)) return line;
-      } else if (child_->output_ended()) {
-        taken_ = searched_;
-        return is_white_space(line) ? std::nullopt : std::optional(line);
-      } else {
-        read_more(kStopCheckInterval);
-      }
-    }
-  }
-
-  void read_more(std::chrono::milliseconds patience) {
-    output_.erase(0, taken_);
-    searched_ -= taken_;
-    taken_ = 0;
-    child_->exchange(patience, output_);
-  }
-
-  // Reads on meanwhile, so that a full pipe does not hold the child up.
   bool await_exit(const Context* step) {
     const auto deadline = std::chrono::steady_clock::now() + kTimeToExit;
-    std::string unwanted;
-    while (!child_->has_exited()) {
-      if (std::chrono::steady_clock::now() > deadline || (step != nullptr && step->stop_requested()))
-        return false;
-      child_->exchange(kExitCheckInterval, unwanted);
-      unwanted.clear();
-    }
-    return true;
-  }
-
-  void fail_if_stopped(const Context& step) {
-    if (step.stop_requested()) fail("was stopped before it finished the step");
+    return lines_->await_exit([&] {
+      return std::chrono::steady_clock::now() > deadline || (step != nullptr && step->stop_requested());
+    });
   }
 
   [[noreturn]] void fail_for_exit(const Context& step) {
-    if (await_exit(&step)) fail(describe_wait_status(child_->kill()) + " before it finished the step");
-    fail_if_stopped(step);
-    fail("closed its standard output before it finished the step");
-  }
-
-  [[noreturn]] void fail(const std::string& cause) {
-    child_->kill();
-    std::string message = "the process " + cause;
-    if (!errors_.last_line().empty())
-      message += "; its standard error ends: " + printable(errors_.last_line(), 400);
-    throw Failure::retryable(message);
+    if (await_exit(&step))
+      lines_->fail(describe_wait_status(lines_->child().kill()) + " before it finished the step");
+    lines_->fail_if_stopped(step);
+    lines_->fail("closed its standard output before it finished the step");
   }
 
   void warn_of_stray_output(std::string_view output) const {
@@ -173,11 +131,7 @@ class ProcessActor final : public Actor {
   Command command_;
   std::string options_;
   ErrorLog errors_;
-  std::unique_ptr<Child> child_;
-  std::string output_;
-  // How much of output_ has been handed out as lines, and how much is known to hold no further line feed.
-  std::size_t taken_ = 0;
-  std::size_t searched_ = 0;
+  std::unique_ptr<ChildLines> lines_;
 };
 
 }  // namespace

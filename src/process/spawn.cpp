@@ -19,13 +19,15 @@ constexpr std::array<std::string_view, 5> kSecretVariables = {"STARFLOW_API_KEY"
 // Where the child says why it could not exec.
 constexpr int kReportDescriptor = 3;
 
-std::vector<char*> environment_without_secrets() {
-  std::vector<char*> kept;
+std::vector<std::string> environment_for(const Command& command) {
+  const auto name_of = [](std::string_view entry) { return entry.substr(0, entry.find('=')); };
+  std::vector<std::string> kept = command.variables;
   for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text(*entry);
-    if (std::ranges::count(kSecretVariables, text.substr(0, text.find('='))) == 0) kept.push_back(*entry);
+    const std::string_view name = name_of(*entry);
+    if (std::ranges::count(kSecretVariables, name) == 0 &&
+        std::ranges::count(command.variables, name, name_of) == 0)
+      kept.emplace_back(*entry);
   }
-  kept.push_back(nullptr);
   return kept;
 }
 
@@ -91,7 +93,8 @@ Pipe::Pipe() {
 pid_t spawn(const Command& command, const std::array<int, 3>& streams) {
   std::vector<std::string> words = command.arguments;
   const auto arguments = argument_pointers(words);
-  const auto environment = environment_without_secrets();
+  std::vector<std::string> variables = environment_for(command);
+  const auto environment = argument_pointers(variables);
   const pid_t parent = ::getpid();
   Pipe report;
 

@@ -1,0 +1,150 @@
+#include "app/dry_run.hpp"
+
+#include <fmt/core.h>
+
+#include "app/actor_config.hpp"
+#include "model/envelope.hpp"
+#include "model/error.hpp"
+#include "model/guards.hpp"
+#include "model/ids.hpp"
+#include "model/json.hpp"
+#include "model/relation.hpp"
+#include "model/target.hpp"
+#include "model/text.hpp"
+#include "pipeline/arrival.hpp"
+#include "pipeline/derivation.hpp"
+#include "pipeline/wire.hpp"
+#include "ports/log.hpp"
+
+namespace starflow {
+namespace {
+
+Document output_record(Item output) {
+  std::string_view kind = "emit";
+  if (is_relation(output.document)) kind = "relate";
+  if (is_target(output.document)) kind = "target";
+  if (output.mode == Mode::patch) kind = "update";
+  if (!output.addressee.empty()) kind = "tell";
+  Document record;
+  record[kind] = std::move(output.document);
+  if (!output.addressee.empty()) record["actor"] = output.addressee;
+  return record;
+}
+
+// Owns its step, since an actor that ignores its time-out keeps the task for longer than the dry run lasts.
+class DryTask final : public Task {
+ public:
+  DryTask(std::unique_ptr<Step> step, Invocation invocation)
+      : step_(std::move(step)), derivation_(std::move(invocation)) {}
+
+  bool admit() override { return true; }
+  Context& context() override { return derivation_; }
+  void request_stop() override { derivation_.request_stop(); }
+  void finish(std::optional<Failure> failure) override {
+    Derived derived = derivation_.seal();
+    if (!failure) {
+      for (auto& output : derived.outputs) records.push_back(output_record(std::move(output)));
+      if (derived.cut > 0) records.emplace_back()["left_out"] = derived.cut;
+    }
+    for (auto& event : derived.events) records.emplace_back()["event"] = std::move(event);
+    if (failure) records.push_back({{"error", as_utf8(failure->what())}, {"retry", failure->retry()}});
+  }
+
+  std::vector<Document> records;
+
+ private:
+  std::unique_ptr<Step> step_;
+  Derivation derivation_;
+};
+
+std::unique_ptr<Step> first_step(const std::string& actor, const Document& input, const Bounds& bounds) {
+  auto step = std::make_unique<Step>();
+  step->actor = actor;
+  step->input_id = id_of(input);
+  step->anchor = is_transient(input) ? "" : step->input_id;
+  Lineage& lineage = step->lineage = arrival_lineage(input, lineage_in(input), bounds);
+  if (is_target(input))
+    lineage.scope = lineage.scope.narrowed_by(Scope::from_json(object_at(input, "scope")));
+  step->id = step_id(lineage.trace_id, actor, step->input_id, "");
+  return step;
+}
+
+std::string_view guard_against(const ActorDefinition& actor, const Invocation& given) {
+  const Lineage& lineage = given.step.lineage;
+  if (given.named && !lineage.scope.admits(*given.named)) return stop::kScope;
+  const std::string_view lasting = lasting_stop(lineage, actor.name, actor.repeatable, given.input);
+  return lasting.empty() ? distance_stop(lineage, given.budgets) : lasting;
+}
+
+}  // namespace
+
+DryRun::DryRun(const Config& config, std::string_view actor, std::vector<Document> stored)
+    : settings_(config.settings), actor_(require_actor(config.actors, actor)) {
+  for (const auto& known : config.actors) {
+    if (known.enabled) actors_.add(known);
+  }
+  for (auto& document : stored) {
+    const std::string id(id_of(document));
+    if (id.empty()) throw UsageError("each stored document needs an _id");
+    stored_.emplace(id, std::move(document));
+  }
+  actor_.concurrency = 1;
+  try {
+    host_ = std::make_unique<ActorHost>(
+        actor_, 1, [this](std::shared_ptr<Task> task) { finished_.push(std::move(task)); });
+  } catch (const UsageError&) {
+    throw;
+  } catch (const std::exception& error) {
+    throw UsageError(fmt::format("actor {}: {}", actor_.name, error.what()));
+  }
+}
+
+std::vector<Document> DryRun::step(Document input) {
+  input = admit(std::move(input)).document;
+  warn_unless_taken(input);
+  auto step = first_step(actor_.name, input, settings_.bounds);
+  std::vector<Document> records(1);
+  records.front()["input"] = step->input_id;
+
+  auto named = is_target(input) ? fetch(text(input, "target")) : std::nullopt;
+  Invocation given{.settings = settings_,
+                   .actors = actors_,
+                   .clock = clock_,
+                   .step = *step,
+                   .budgets = step->lineage.budgets,
+                   .input = std::move(input),
+                   .named = std::move(named),
+                   .fetch = [this](std::string_view id) { return fetch(id); }};
+  if (const std::string_view reason = guard_against(actor_, given); !reason.empty()) {
+    records.emplace_back()["stopped"] = reason;
+    return records;
+  }
+  const auto task = std::make_shared<DryTask>(std::move(step), std::move(given));
+  host_->tell(task);
+  finished_.take();
+  std::ranges::move(task->records, std::back_inserter(records));
+  return records;
+}
+
+Item DryRun::admit(Document input) const {
+  // In place of a new ULID, from which every other id would differ from run to run.
+  if (is_target(input)) input.emplace("_id", recurring_target_id(input));
+  Message source = local_source(kIngestKey, input, {});
+  return make_item(std::move(input), source, settings_, clock_.now());
+}
+
+std::optional<Document> DryRun::fetch(std::string_view id) const {
+  const auto found = stored_.find(id);
+  return found == stored_.end() ? std::nullopt : std::optional(found->second);
+}
+
+void DryRun::warn_unless_taken(const Document& input) const {
+  if (is_target(input) && actor_of(input) == actor_.name) return;
+  for (const Topic topic : {Topic::created, Topic::updated}) {
+    if (std::ranges::count(actors_.subscribers(topic, input), actors_.find(actor_.name)) != 0) return;
+  }
+  log::warning(fmt::format("a server would not give {} to {}: see the actor's `on` and `where`",
+                           printable(id_of(input)), actor_.name));
+}
+
+}  // namespace starflow

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+
+#include "app/config.hpp"
+#include "pipeline/item.hpp"
+#include "runtime/actor_host.hpp"
+#include "runtime/mailbox.hpp"
+
+namespace starflow {
+
+/// Runs one actor as a server would, with no store or bus behind it.
+class DryRun {
+ public:
+  /// `stored` stands in for the store. `config` must outlive this. Throws UsageError.
+  DryRun(const Config& config, std::string_view actor, std::vector<Document> stored);
+
+  /// One attempt at one step, as records. The first member of each names its kind: "input" with the input's
+  /// id; "emit", "relate", "update", "target", "tell" or "event" with the finished document; "left_out",
+  /// "stopped" or "error". Throws Invalid if ingest would refuse the input.
+  std::vector<Document> step(Document input);
+
+ private:
+  Item admit(Document input) const;
+  std::optional<Document> fetch(std::string_view id) const;
+  void warn_unless_taken(const Document& input) const;
+
+  const Settings& settings_;
+  ActorDefinition actor_;
+  Registry actors_;
+  SystemClock clock_;
+  std::map<std::string, Document, std::less<>> stored_;
+  Mailbox<std::shared_ptr<Task>> finished_{1};
+  std::unique_ptr<ActorHost> host_;
+};
+
+}  // namespace starflow
