@@ -24,8 +24,10 @@ bool ends_in_shell_code(const std::vector<FieldTemplate>& words) {
     if (!word.starts_with('-')) {
       code_due = false;
       shell = std::ranges::count(kShells, word.substr(word.rfind('/') + 1)) != 0;
-    } else if (shell && !word.starts_with("--") && word.find('c') != std::string_view::npos) {
-      code_due = true;
+    } else if (shell && !word.starts_with("--")) {
+      code_due = code_due || word.find('c') != std::string_view::npos;
+      // As in "-o pipefail".
+      if (word.ends_with('o')) ++i;
     }
   }
   return code_due;
