@@ -30,6 +30,8 @@ add_subdirectory(src/cli)
 if(STARFLOW_BENCH)
   add_subdirectory(bench)
 endif()
+include(cmake/Install.cmake)
+
 if(STARFLOW_TESTS)
   enable_testing()
   add_subdirectory(tests)
