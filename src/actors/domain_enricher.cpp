@@ -1,6 +1,5 @@
 #include "actors/domain_enricher.hpp"
 
-#include "model/address.hpp"
 #include "model/json.hpp"
 #include "model/text.hpp"
 
@@ -22,24 +21,24 @@ Host host_of_stored(const Document& document) {
                            "\" has no domain or IP address in url, record, domain or ip");
 }
 
-Host host_of_step(const Context& step) {
-  if (const auto* document = step.document()) return host_of_stored(*document);
-  return host_in_field(step.input(), string_at(step.input(), "dtype") == "target" ? "target" : "url");
-}
-
 }  // namespace
 
-void enrich_domain(Context& step) {
-  const Host host = host_of_step(step);
-  if (host.is_address) {
-    step.emit({{"dtype", "host"}, {"ip", host.name}}, {.key = host.name});
-  } else {
-    step.emit({{"dtype", "domain"},
-               {"record", host.name},
-               {"recordType", "A"},
-               {"resolvedAddresses", json::array()}},
-              {.key = host.name});
-  }
+Host host_of_input(const Document& input, const Document* named) {
+  const Document& subject = named != nullptr ? *named : input;
+  const auto dtype = string_at(subject, "dtype");
+  if (dtype == "domain") return host_in_field(subject, text(subject, "domain").empty() ? "record" : "domain");
+  if (named != nullptr) return host_of_stored(*named);
+  return host_in_field(input, dtype == "target" ? "target" : "url");
 }
+
+std::string emit_host(Context& step, const Host& host, const std::string& predicate) {
+  const EmitOptions options{.key = host.name, .predicate = predicate};
+  if (host.is_address) return step.emit({{"dtype", "host"}, {"ip", host.name}}, options);
+  return step.emit(
+      {{"dtype", "domain"}, {"record", host.name}, {"recordType", "A"}, {"resolvedAddresses", json::array()}},
+      options);
+}
+
+void enrich_domain(Context& step) { emit_host(step, host_of_input(step.input(), step.document())); }
 
 }  // namespace starflow

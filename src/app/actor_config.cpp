@@ -91,6 +91,8 @@ std::vector<ActorDefinition> configure_actors(const Section& top, const std::fil
     const auto actor = std::ranges::find(actors, name, &ActorDefinition::name);
     if (actor == actors.end()) throw_unknown_actor(actors, name, ", and the config gives it no command");
     apply_entry(*actor, entry);
+    if (const auto sites = string_at(actor->options, "sites"); name == "account-verifier" && !sites.empty())
+      actor->options["sites"] = (folder / sites).string();
   }
   for (const auto& name : top.texts("enable")) {
     const auto actor = std::ranges::find(actors, name, &ActorDefinition::name);

@@ -1,0 +1,161 @@
+#include "actors/site_survey.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <list>
+
+#include "actors/public_address.hpp"
+#include "model/text.hpp"
+
+namespace starflow {
+namespace {
+
+constexpr std::size_t kMostRequestsInFlight = 16;
+constexpr int kMostRedirects = 5;
+constexpr int kMostRetriesAfterHold = 2;
+constexpr std::chrono::seconds kFirstHold{1};
+constexpr std::chrono::seconds kLongestHold = std::chrono::hours(24);
+constexpr std::chrono::milliseconds kSurveyTick{20};
+
+std::string_view origin_of(const Url& url) {
+  return std::string_view(url.text).substr(0, url.text.find('/', url.text.find("://") + 3));
+}
+
+class Survey {
+ public:
+  Survey(const Context& step, const SurveyLimits& limits, HostPacer& pacer)
+      : step_(step),
+        limits_(limits),
+        pacer_(pacer),
+        deadline_(now() + limits.time_limit),
+        client_({limits.request_timeout, limits.max_reply_bytes,
+                 [this](const Host& address) { return objection_to(address); }}) {}
+
+  void add(const Site& site, std::string_view name) {
+    Check& check = checks_.emplace_back(Check{{&site, question_for(site, name)}});
+    if (!check.verdict.question) return check.end(Kind::skipped, "the name does not fit its URL");
+    check.request = check.verdict.question->request;
+    check.first_host = check.request.url.host.name;
+    if (!step_.in_scope(check.first_host)) return check.end(Kind::skipped, "out of scope");
+    waiting_.push_back(checks_.size() - 1);
+  }
+
+  std::vector<SiteVerdict> run() {
+    while ((!waiting_.empty() || client_.in_flight() > 0) && now() < deadline_) {
+      if (step_.stop_requested()) throw Failure::retryable("stopped before every site had answered");
+      waiting_.remove_if([this](std::size_t place) { return take_turn(place); });
+      for (const auto& reply : client_.collect(kSurveyTick)) judge(reply);
+    }
+    std::vector<SiteVerdict> verdicts;
+    for (auto& check : checks_) {
+      if (check.verdict.kind == Kind::open) check.end(Kind::failed_for_now, "no answer within time_limit");
+      verdicts.push_back(std::move(check.verdict));
+    }
+    return verdicts;
+  }
+
+ private:
+  using Kind = SiteVerdict::Kind;
+
+  struct Check {
+    SiteVerdict verdict;
+    WebRequest request;
+    std::string first_host;
+    int redirects = 0;
+    int holds = 0;
+
+    void end(Kind kind, std::string reason = {}) {
+      verdict.kind = kind;
+      verdict.reason = std::move(reason);
+    }
+  };
+
+  static HostPacer::Time now() { return std::chrono::steady_clock::now(); }
+
+  std::string objection_to(const Host& address) const {
+    const auto& allowed = limits_.private_ranges;
+    if (!is_public_address(address) && !(allowed && allowed->admits(address)))
+      return address.name + " is a private address; see the option allow_private";
+    return step_.in_scope(address.name) ? "" : address.name + " is out of scope";
+  }
+
+  // Where the name is a subdomain, each name would otherwise be a host with a rate of its own.
+  static std::string paced_host(const Check& check) {
+    const std::string& host = check.request.url.host.name;
+    return host == check.first_host ? check.verdict.site->host : host;
+  }
+
+  // False if it has to wait on.
+  bool take_turn(std::size_t place) {
+    if (client_.in_flight() >= kMostRequestsInFlight) return false;
+    Check& check = checks_[place];
+    const auto moment = now();
+    const auto turn = pacer_.take_turn(paced_host(check), moment);
+    if (turn == moment) {
+      client_.start(place, check.request);
+    } else if (turn >= deadline_) {
+      check.end(Kind::failed_for_now, "its rate limit or Retry-After allows no request within time_limit");
+    }
+    return turn == moment || turn >= deadline_;
+  }
+
+  void judge(const WebReply& reply) {
+    Check& check = checks_[reply.tag];
+    const Site& site = *check.verdict.site;
+    if (!reply.failure.empty())
+      return check.end(reply.may_pass ? Kind::failed_for_now : Kind::failed, reply.failure);
+    if (reply.status == 429 || (reply.status == 503 && reply.retry_after.count() > 0))
+      return hold(check, reply);
+    if (site.exists.shown_by(reply)) return check.end(Kind::exists);
+    if (site.missing.shown_by(reply)) return check.end(Kind::missing);
+    if (!reply.location.empty()) return follow(check, reply);
+    if (reply.status >= 500 || reply.status == 408)
+      return check.end(Kind::failed_for_now, fmt::format("status {}", reply.status));
+    check.end(Kind::failed,
+              fmt::format("its reply, with status {}, matches neither e_code and e_string nor m_code and "
+                          "m_string{}",
+                          reply.status, reply.cut ? " within max_reply_bytes" : ""));
+  }
+
+  void hold(Check& check, const WebReply& reply) {
+    const auto span = reply.retry_after.count() > 0 ? reply.retry_after : kFirstHold * (1 << check.holds);
+    pacer_.hold(paced_host(check), now() + std::min(span, kLongestHold));
+    if (++check.holds > kMostRetriesAfterHold)
+      return check.end(Kind::failed_for_now, fmt::format("status {}, {} times", reply.status, check.holds));
+    waiting_.push_back(reply.tag);
+  }
+
+  void follow(Check& check, const WebReply& reply) {
+    auto url = parse_web_url(reply.location);
+    if (!url || !step_.in_scope(url->host.name)) {
+      return check.end(Kind::failed, fmt::format("it redirects to {}, which is {}", printable(reply.location),
+                                                 url ? "out of scope" : "no http or https URL"));
+    }
+    if (++check.redirects > kMostRedirects) return check.end(Kind::failed, "too many redirects");
+    // The list's headers may hold the operator's keys for that site.
+    if (origin_of(*url) != origin_of(check.request.url)) check.request.headers.clear();
+    if (reply.status != 307 && reply.status != 308) check.request.body.reset();
+    check.request.url = std::move(*url);
+    waiting_.push_back(reply.tag);
+  }
+
+  const Context& step_;
+  const SurveyLimits& limits_;
+  HostPacer& pacer_;
+  HostPacer::Time deadline_;
+  WebClient client_;
+  std::vector<Check> checks_;
+  std::list<std::size_t> waiting_;
+};
+
+}  // namespace
+
+std::vector<SiteVerdict> survey_sites(const Context& step, const std::vector<Site>& sites,
+                                      std::string_view name, const SurveyLimits& limits, HostPacer& pacer) {
+  Survey survey(step, limits, pacer);
+  for (const auto& site : sites) survey.add(site, name);
+  return survey.run();
+}
+
+}  // namespace starflow

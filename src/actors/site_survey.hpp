@@ -1,0 +1,34 @@
+// Asking every site about one name, within the limits of rate, time, scope and address.
+#pragma once
+
+#include "actors/host_pacer.hpp"
+#include "actors/site_list.hpp"
+#include "model/scope.hpp"
+#include "starflow/actor.hpp"
+
+namespace starflow {
+
+struct SurveyLimits {
+  std::chrono::milliseconds request_timeout;
+  std::chrono::milliseconds time_limit;
+  std::size_t max_reply_bytes;
+  /// The addresses, besides the public ones, that may be connected to. None if there is no scope.
+  std::optional<Scope> private_ranges;
+};
+
+struct SiteVerdict {
+  enum class Kind { open, exists, missing, skipped, failed, failed_for_now };
+
+  const Site* site;
+  /// Absent only if the site was skipped.
+  std::optional<SiteQuestion> question;
+  Kind kind = Kind::open;
+  /// Why it was skipped or failed.
+  std::string reason;
+};
+
+/// One verdict for each site, none of them open. Throws a Failure if the step is asked to stop.
+std::vector<SiteVerdict> survey_sites(const Context& step, const std::vector<Site>& sites,
+                                      std::string_view name, const SurveyLimits& limits, HostPacer& pacer);
+
+}  // namespace starflow
