@@ -112,7 +112,8 @@ json::array addresses_after(const json::array& known, const DnsTypes& asked, con
     if (type != DnsType::a && type != DnsType::aaaa) continue;
     if (auto address = parse_host(value)) addresses.insert(std::move(address->name));
   }
-  return {addresses.begin(), addresses.end()};
+  json::array sorted(addresses.begin(), addresses.end());
+  return sorted;
 }
 
 // Also the known records of other types, which someone else put there.
