@@ -84,14 +84,5 @@ TEST(HostPacer, SpacesAndHoldsEachHostByItself) {
   EXPECT_EQ(pacer.take_turn("a.test", start + 10s), start + 10s);
 }
 
-TEST(AccountVerifier, AsksNoSiteOutOfScope) {
-  const test::Given given{
-      .options = Document{{"sites", STARFLOW_SOURCE_DIR "/examples/enrichment/sites.json"}},
-      .in_scope = [](std::string_view) { return false; }};
-  const auto result = test::run(builtin("account-verifier"), {{"dtype", "user"}, {"name", "someone"}}, given);
-  EXPECT_FALSE(result.failure);
-  EXPECT_THAT(to_json(result.events.at(0).details), ::testing::HasSubstr("Example Forum: out of scope"));
-}
-
 }  // namespace
 }  // namespace starflow

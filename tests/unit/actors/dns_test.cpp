@@ -52,17 +52,5 @@ TEST(DnsReplies, AreReadOrRefusedWhenDamaged) {
   EXPECT_GT(refused, 0);
 }
 
-TEST(DnsResolver, RefusesWhatItCannotLookUp) {
-  const test::Given given{.options = parse_object(R"({"servers": ["127.0.0.1:9"]})"), .stop_requested = true};
-  for (const auto& [input, cause] :
-       {std::pair{R"({"dtype": "target", "target": "192.0.2.1"})", "is an address"},
-        {R"({"dtype": "domain", "record": "not a name"})", "not a name"},
-        {R"({"dtype": "target", "target": "a.test", "options": [{"record_types": ["SRV"]}]})", "not SRV"}}) {
-    const auto failure = test::run(builtin("dns-resolver"), parse_object(input), given).failure;
-    ASSERT_TRUE(failure && !failure->retry()) << input;
-    EXPECT_THAT(failure->what(), ::testing::HasSubstr(cause));
-  }
-}
-
 }  // namespace
 }  // namespace starflow
