@@ -3,6 +3,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "app/dry_run.hpp"
 #include "app/plugin_loader.hpp"
 #include "model/error.hpp"
 #include "starflow/plugin.hpp"
@@ -56,6 +57,15 @@ TEST(Plugin, ItsFailureIsCaughtAsFailure) {
   const auto result = test::run(load_plugin("probe", PROBE_PLUGIN), {{"bad", true}, {"dtype", "domain"}});
   EXPECT_TRUE(result.failure && !result.failure->retry() &&
               result.failure->what() == std::string("bad input"));
+}
+
+TEST(Plugin, FetchesAndTellsInADryRun) {
+  const Config config{.actors = {load_plugin("probe", PROBE_PLUGIN)}};
+  DryRun dry_run(config, "probe", {Document{{"_id", "n1"}, {"dtype", "note"}, {"word", "hello"}}});
+  const auto records = dry_run.step({{"_id", "d1"}, {"dtype", "domain"}});
+  ASSERT_EQ(records.size(), 2U);
+  EXPECT_EQ(text(records[1], "actor"), "probe");
+  EXPECT_EQ(text(records[1].at("tell").as_object(), "word"), "hello");
 }
 
 TEST(Plugin, RefusesEachMismatch) {

@@ -8,6 +8,7 @@ STARFLOW_PLUGIN(actor) {
   actor.on = {"new.domain"};
   actor.create = starflow::from_function([name = actor.name](starflow::Context& step) {
     if (step.input().contains("bad")) throw starflow::Failure::permanent("bad input");
+    if (const auto note = step.fetch("n1")) return step.tell(name, *note);
     step.emit({{"dtype", "note"}, {"by", name}});
   });
   actor.name = "renamed";
