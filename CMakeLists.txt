@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(starflow VERSION 0.1.0 DESCRIPTION "Recursive document enrichment" LANGUAGES CXX)
 
 option(STARFLOW_TESTS "Build the tests" OFF)
+option(STARFLOW_BENCH "Define the benchmarks' targets" OFF)
 option(STARFLOW_WERROR "Treat warnings as errors" OFF)
 option(STARFLOW_PCH "Precompile the common headers, for quick edit-and-test rounds" OFF)
 set(STARFLOW_SANITIZE "" CACHE STRING "Value for -fsanitize=")
@@ -26,6 +27,9 @@ add_subdirectory(src/http)
 add_subdirectory(src/app)
 add_subdirectory(src/cli)
 
+if(STARFLOW_BENCH)
+  add_subdirectory(bench)
+endif()
 include(cmake/Install.cmake)
 
 if(STARFLOW_TESTS)
