@@ -28,9 +28,9 @@ class Failure : public std::runtime_error {
 
 struct EmitOptions {
   /// Names the entity within its dtype and dataset, so that finding it twice gives one document.
-  std::string key;
+  std::string key{};
   /// Of the relation from the input to the output; "derived-from" when empty.
-  std::string predicate;
+  std::string predicate{};
 };
 
 struct Relation {
@@ -53,6 +53,11 @@ class Context {
   virtual const Document* document() const = 0;
   /// The same on every attempt: an idempotency key for outside effects.
   virtual std::string_view step() const = 0;
+  /// The input of the step by which this trace came to the input; empty at a root. The input's own lineage
+  /// tells only how it was first found.
+  virtual std::string_view parent_id() const = 0;
+  /// How long the step may take in all.
+  virtual std::chrono::duration<double> timeout() const = 0;
 
   /// Returns the output's id, which is empty if the output is past max_fanout and left out.
   std::string emit(Document output) { return emit(std::move(output), {}); }

@@ -21,6 +21,7 @@ struct Given {
   /// The names that has_actor() knows.
   std::vector<std::string> actors;
   bool stop_requested = false;
+  std::string parent_id;
 };
 
 struct Emitted {
@@ -65,6 +66,8 @@ class Recorder final : public Context {
     return own_text(input_, "dtype") == "target" ? find(text(input_, "target")) : nullptr;
   }
   std::string_view step() const override { return "test-step"; }
+  std::string_view parent_id() const override { return given_.parent_id; }
+  std::chrono::duration<double> timeout() const override { return std::chrono::seconds(60); }
 
   std::string emit(Document output, const EmitOptions& options) override {
     const std::string dtype = own_text(output, "dtype");

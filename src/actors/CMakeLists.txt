@@ -3,5 +3,5 @@ pkg_check_modules(RE2 REQUIRED re2)
 pkg_check_modules(CARES REQUIRED libcares)
 find_package(CURL 7.87 REQUIRED)
 starflow_library(actors
-  PRIVATE starflow_model starflow_pipeline CURL::libcurl ${CARES_LINK_LIBRARIES} ${RE2_LINK_LIBRARIES})
+  PRIVATE starflow_model CURL::libcurl ${CARES_LINK_LIBRARIES} ${RE2_LINK_LIBRARIES})
 target_include_directories(starflow_actors SYSTEM PRIVATE ${CARES_INCLUDE_DIRS} ${RE2_INCLUDE_DIRS})

@@ -75,14 +75,16 @@ class AccountVerifier {
   explicit AccountVerifier(const Document& values) : AccountVerifier(values, checked(values)) {}
 
   void verify(Context& step) {
-    report_verdicts(step, survey_sites(step, sites_, account_name_of(step), limits_, pacer_));
+    // A step that times out keeps no results, so the slow sites are given up before that.
+    SurveyLimits limits = limits_;
+    limits.time_limit = std::chrono::duration_cast<std::chrono::milliseconds>(step.timeout() * 0.8);
+    report_verdicts(step, survey_sites(step, sites_, account_name_of(step), limits, pacer_));
   }
 
  private:
   static ActorOptions checked(const Document& values) {
     ActorOptions options(values, "account-verifier");
-    options.allow_only(
-        {"sites", "allow_private", "host_rate", "request_timeout", "time_limit", "max_reply_bytes"});
+    options.allow_only({"sites", "allow_private", "host_rate", "request_timeout", "max_reply_bytes"});
     return options;
   }
 
@@ -92,7 +94,8 @@ class AccountVerifier {
   }
 
   AccountVerifier(const Document& values, const ActorOptions& options)
-      : limits_{span_in(options, "request_timeout", 10), span_in(options, "time_limit", 240),
+      : limits_{span_in(options, "request_timeout", 10),
+                {},
                 static_cast<std::size_t>(options.whole("max_reply_bytes", 1 << 20, 1, 1 << 26)),
                 private_ranges_in(values, options)},
         pacer_(std::chrono::nanoseconds(

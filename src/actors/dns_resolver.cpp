@@ -14,10 +14,8 @@
 #include "model/host_name.hpp"
 #include "model/ids.hpp"
 #include "model/json.hpp"
-#include "model/lineage.hpp"
 #include "model/target.hpp"
 #include "model/text.hpp"
-#include "pipeline/step.hpp"
 
 namespace starflow {
 namespace {
@@ -88,13 +86,11 @@ std::string servers_in(const ActorOptions& options) {
   return join(servers, ",");
 }
 
-// The domain that a target gives is new, and so comes back here. A second lookup would undo the target's
-// choice of record types. A later trace has other step ids, and does look it up.
+// The trace goes on through the domain that a target gives, and so comes back here. A second lookup would
+// undo the target's choice of record types.
 bool resolved_by_its_target(Context& step, const Host& host) {
-  const Document& lineage = lineage_in(step.input());
-  if (step.step() != step_id(string_at(lineage, "trace_id"), kResolverName, id_of(step.input()), ""))
-    return false;
-  const auto parent_id = string_at(lineage, "parent_id");
+  if (is_target(step.input())) return false;
+  const auto parent_id = step.parent_id();
   const auto parent = could_be_id(parent_id) ? step.fetch(parent_id) : std::nullopt;
   return parent && is_target(*parent) && actor_of(*parent) == kResolverName &&
          parse_host(text(*parent, "target")) == host;
@@ -196,7 +192,7 @@ class DnsResolver final : public Actor {
     const DnsTypes requested = types_requested_by(step.input());
     const DnsTypes& types = requested.empty() ? types_ : requested;
     const OwnRecords records = look_up(step, host.name, types);
-    const Document domain = domain_for(step, host, !requested.empty());
+    const Document domain = domain_for(step, host);
     const std::string id(id_of(domain));
     update_domain(step, id, domain, types, records);
     emit_records(step, id, host, records);
@@ -204,14 +200,14 @@ class DnsResolver final : public Actor {
 
  private:
   // The document that the records are about, as it was before this step.
-  static Document domain_for(Context& step, const Host& host, bool has_own_types) {
+  static Document domain_for(Context& step, const Host& host) {
     if (dtype_of(step.input()) == "domain") return step.input();
     const Document* named = step.document();
     const bool names_domain = named != nullptr && dtype_of(*named) == "domain";
     const std::string id = keyed_id("domain", dataset_of(step.input()), host.name);
     Document known = names_domain ? *named : step.fetch(id).value_or(Document());
-    // Emitting a known domain has the trace pass through it, and so look it up with the usual types.
-    if (names_domain || is_versioned(known) || (!known.empty() && has_own_types)) {
+    // A flat finding would add its fields to the top level of a 0.9 document.
+    if (names_domain || is_versioned(known)) {
       step.relate({std::string(id_of(step.input())), std::string(id_of(known)), "derived-from", {}});
     } else {
       emit_host(step, host);

@@ -49,7 +49,8 @@ class Survey {
     }
     std::vector<SiteVerdict> verdicts;
     for (auto& check : checks_) {
-      if (check.verdict.kind == Kind::open) check.end(Kind::failed_for_now, "no answer within time_limit");
+      if (check.verdict.kind == Kind::open)
+        check.end(Kind::failed_for_now, "no answer within the actor's timeout");
       verdicts.push_back(std::move(check.verdict));
     }
     return verdicts;
@@ -95,7 +96,8 @@ class Survey {
     if (turn == moment) {
       client_.start(place, check.request);
     } else if (turn >= deadline_) {
-      check.end(Kind::failed_for_now, "its rate limit or Retry-After allows no request within time_limit");
+      check.end(Kind::failed_for_now,
+                "its rate limit or Retry-After allows no request within the actor's timeout");
     }
     return turn == moment || turn >= deadline_;
   }

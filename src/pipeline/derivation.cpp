@@ -113,6 +113,13 @@ void Derivation::update(Document patch) {
   });
 }
 
+std::chrono::duration<double> Derivation::timeout() const {
+  return guarded([&] {
+    const auto* actor = given_.actors.find(given_.step.actor);
+    return actor != nullptr ? actor->timeout : ActorDefinition().timeout;
+  });
+}
+
 bool Derivation::has_actor(std::string_view name) const {
   return guarded([&] { return given_.actors.find(name) != nullptr; });
 }

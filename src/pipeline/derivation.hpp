@@ -42,6 +42,8 @@ class Derivation final : public Context {
   const Document& input() const override { return given_.input; }
   const Document* document() const override { return given_.named ? &*given_.named : nullptr; }
   std::string_view step() const override { return step_id_; }
+  std::string_view parent_id() const override { return given_.step.lineage.parent_id; }
+  std::chrono::duration<double> timeout() const override;
   using Context::emit;
   std::string emit(Document output, const EmitOptions& options) override;
   void update(Document patch) override;

@@ -149,10 +149,12 @@ def test_an_endless_reply_is_cut(embedded, web):
     assert "max_reply_bytes" in failures(embedded)["late"]
 
 
-@pytest.mark.parametrize("limit", ["request_timeout", "time_limit"])
+@pytest.mark.parametrize("limit", ["request_timeout", "timeout"])
 def test_a_silent_site_does_not_cost_the_others(embedded, web, limit):
     web.pages = {"/silent/ex": web.never, "/yes/ex": FOUND}
-    enable(embedded, [entry(web, "silent"), entry(web, "yes")], **{limit: 1})
+    enable(embedded, [entry(web, "silent"), entry(web, "yes")], request_timeout=1 if limit == "request_timeout" else 600)
+    if limit == "timeout":
+        embedded.config["actors"]["account-verifier"]["timeout"] = 5
     assert verify(embedded) == {("yes", "ex")}
     assert "silent" in failures(embedded)
 
@@ -163,7 +165,7 @@ def test_it_gives_up_at_the_time_out_of_the_step(embedded, web):
     embedded.config["actors"]["account-verifier"]["timeout"] = 0.2
     embedded.config["retry"]["attempts"] = 1
     log = embedded.cli("run", "--actor", "account-verifier", "ex", expect=1).stderr
-    assert "timed out after" in log and "left behind" not in log
+    assert ("timed out after" in log or "within the actor's timeout" in log) and "left behind" not in log
 
 
 def test_private_addresses_are_refused_by_default(embedded, web):

@@ -33,6 +33,8 @@ struct FakeStep final : Context {
   const Document& input() const override { return given; }
   const Document* document() const override { return named ? &*named : nullptr; }
   std::string_view step() const override { return "s1"; }
+  std::string_view parent_id() const override { return {}; }
+  std::chrono::duration<double> timeout() const override { return std::chrono::seconds(60); }
   std::string emit(Document output, const EmitOptions& options) override {
     if (output.contains("invalid")) throw Failure::permanent("invalid output");
     calls.push_back("emit " + options.key + " " + options.predicate);
