@@ -111,6 +111,8 @@ std::vector<ActorDefinition> configure_actors(const Section& top, const std::fil
     if (actor == actors.end())
       throw_unknown_actor(actors, name, ", and the config gives it no command, tool or plugin");
     apply_entry(*actor, entry);
+    if (const auto sites = string_at(actor->options, "sites"); name == "account-verifier" && !sites.empty())
+      actor->options["sites"] = (folder / sites).string();
   }
   for (const auto& name : top.texts("enable")) {
     const auto actor = std::ranges::find(actors, name, &ActorDefinition::name);
