@@ -18,6 +18,10 @@ bool is_held(const Step& step) {
   return step.state == StepState::stopped || step.state == StepState::cancelled;
 }
 
+bool is_stopped_for_good(const Step& step) {
+  return step.state == StepState::stopped && !is_budget_stop(step.reason);
+}
+
 // Of two ways to one step, the one that lets more happen is kept: first by what holds it, then by length.
 auto rank_of(const Step& step) {
   int held = step.state == StepState::cancelled ? 1 : 0;
@@ -140,9 +144,13 @@ class OfferRound {
            (offered == rank_of(stored) && offer.again && offer.step.reason != stored.reason);
   }
 
-  // The stored step keeps its input and its timer, and takes the offer's way to it.
+  // The stored step keeps its input and its timer, and takes the better way to it.
   void replace(Offer& offer, Step stored) {
-    if (!offer.again || offer.step.lineage.shorter_than(stored.lineage)) stored.lineage = offer.step.lineage;
+    const Lineage& offered = offer.step.lineage;
+    // A cancel or a continue between two offers can let the longer way pass where the shorter was held.
+    const bool stored_is_better = !is_stopped_for_good(stored) && stored.lineage.depth <= offered.depth &&
+                                  stored.lineage.hop <= offered.hop;
+    if (offer.again ? offered.shorter_than(stored.lineage) : !stored_is_better) stored.lineage = offered;
     if (offer.step.input) stored.input = offer.step.input;
     stored.become(offer.step.state, offer.step.reason);
     changes_.push_back({&offer, std::move(stored), offer.step.state == StepState::open, true});
@@ -227,7 +235,7 @@ void offer_steps(const Env& env, std::vector<Offer> offers) {
 void reconsider(const Env& env, std::vector<Step> steps, bool repeat) {
   std::vector<Offer> offers;
   for (auto& step : steps) {
-    if (step.state == StepState::stopped && !is_budget_stop(step.reason)) continue;
+    if (is_stopped_for_good(step)) continue;
     offers.push_back({.step = std::move(step), .repeat = repeat, .again = true});
   }
   offer_steps(env, std::move(offers));
