@@ -11,6 +11,7 @@
 #include "pipeline/events.hpp"
 #include "pipeline/ingest.hpp"
 #include "pipeline/reaches.hpp"
+#include "pipeline/ticket.hpp"
 
 namespace starflow {
 namespace {
@@ -144,6 +145,30 @@ class YieldWalk {
   std::vector<Offer> offers_;
 };
 
+// Returns the steps that were saved. Whoever changed one of the others may hold no ticket for it, and may
+// die, so each gets a new one.
+std::vector<Step*> save_or_requeue(const Env& env, const std::vector<Step*>& steps) {
+  const auto saved = save_steps(env, steps);
+  std::vector<Step*> written;
+  std::vector<const Step*> beaten;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (saved[i]) written.push_back(steps[i]);
+    if (!saved[i] && !env.store.atomic()) beaten.push_back(steps[i]);
+  }
+  enqueue(env, beaten);
+  return written;
+}
+
+// The first try may still be under way on another server. It takes what it finds written as seen to, so it
+// must not close a step of which a second try may have written a part. The mark makes its closing write fail.
+std::vector<Step*> mark_as_resumed(const Env& env, const std::vector<Step*>& steps) {
+  std::vector<Step*> marked;
+  std::vector<Step*> unmarked;
+  for (Step* step : steps) (std::exchange(step->resumed, true) ? marked : unmarked).push_back(step);
+  for (Step* step : save_or_requeue(env, unmarked)) marked.push_back(step);
+  return marked;
+}
+
 }  // namespace
 
 void walk_yields(const Env& env, const std::vector<Step*>& steps, bool repeat) {
@@ -152,7 +177,9 @@ void walk_yields(const Env& env, const std::vector<Step*>& steps, bool repeat) {
   walk.flush();
 }
 
-void apply_steps(const Env& env, const std::vector<Step*>& steps, bool repeat) {
+void apply_steps(const Env& env, const std::vector<Step*>& ran, bool repeat) {
+  repeat = repeat || std::ranges::any_of(ran, &Step::resumed);
+  const std::vector<Step*> steps = repeat && !env.store.atomic() ? mark_as_resumed(env, ran) : ran;
   std::vector<Step*> storing;
   std::vector<Step*> walking;
   std::vector<Document> events;
@@ -184,8 +211,7 @@ void apply_steps(const Env& env, const std::vector<Step*>& steps, bool repeat) {
     closed.back().become(StepState::done);
     step->pending = std::move(pending);
   }
-  // Whoever changed one of these meanwhile has also queued it again.
-  save_steps(env, closing);
+  save_or_requeue(env, closing);
 }
 
 }  // namespace starflow

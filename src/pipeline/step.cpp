@@ -109,7 +109,7 @@ void Step::become(StepState next, std::string_view why) {
   state = next;
   reason = why;
   owner.clear();
-  following = false;
+  following = resumed = false;
   if (next == StepState::ran || next == StepState::done || next == StepState::handed_off) message.clear();
   if (next == StepState::done) pending.clear();
   if ((next == StepState::done && yield.cut == 0) || next == StepState::handed_off) input.reset();
@@ -135,6 +135,7 @@ Document Step::to_json() const {
   out.number("exhausted", exhausted);
   out.text("owner", owner);
   out.items("pending", pending);
+  out.flag("resumed", resumed);
   out.texts("emitted", yield.emitted);
   out.texts("updated", yield.updated);
   out.texts("relations", yield.relations);
@@ -167,6 +168,7 @@ Step Step::from_record(Record record) {
             .owner = read("owner"),
             .following = counts.contains("following"),
             .pending = take_items(body, "pending"),
+            .resumed = flag_at(body, "resumed"),
             .yield = {.emitted = texts_at(body, "emitted"),
                       .updated = texts_at(body, "updated"),
                       .relations = texts_at(body, "relations"),

@@ -80,6 +80,8 @@ struct Step {
 
   /// Outputs that may not be stored yet. They make a repeat independent of what the actor would answer again.
   std::vector<Item> pending;
+  /// While `ran`: someone has taken it up who repeats all that an earlier try may have left half done.
+  bool resumed = false;
   Yield yield;
   /// How many outputs were new documents, and how many became dead letters.
   std::int64_t created = 0;
