@@ -61,17 +61,46 @@ std::vector<Outcome> take_in(const Env& env, std::vector<Item>& items,
   return items.empty() ? std::vector<Outcome>() : ingest_apart(env, items);
 }
 
+// Nothing else holds such an item, and its steps may be written and not yet queued.
+Document note_unstored(const Item& item) {
+  Document note{{"document", item.document},
+                {"patch", item.mode == Mode::patch},
+                {"notice", item.mode == Mode::notice},
+                {"routed", item.routed},
+                {"to", item.addressee}};
+  if (item.lineage) note["lineage"] = item.lineage->to_json();
+  return note;
+}
+
+Item unstored_item(const Document& note) {
+  Item item{.document = object_at(note, "document"),
+            .addressee = std::string(string_at(note, "to")),
+            .routed = flag_at(note, "routed"),
+            .repeat = true};
+  if (flag_at(note, "patch")) item.mode = Mode::patch;
+  if (flag_at(note, "notice")) item.mode = Mode::notice;
+  if (note.contains("lineage"))
+    item.lineage = std::make_shared<Lineage>(Lineage::from_json(object_at(note, "lineage")));
+  return item;
+}
+
 Document respread_note(const Env& env, const std::vector<Item>& items) {
   json::array ids;
   Document lineages;
+  json::array unstored;
   for (const auto& item : items) {
-    if (item.mode == Mode::event || item.mode == Mode::notice || is_transient(item.document)) continue;
+    if (item.mode == Mode::event) continue;
+    if (item.mode == Mode::notice || is_transient(item.document)) {
+      unstored.emplace_back(note_unstored(item));
+      continue;
+    }
     ids.emplace_back(id_of(item.document));
     if (item.lineage) lineages[id_of(item.document)] = item.lineage->to_json();
   }
   const Bounds& bounds = env.settings.bounds;
   return {{"ids", std::move(ids)},
           {"lineages", std::move(lineages)},
+          {"unstored", std::move(unstored)},
           {"budgets", to_object(bounds.budgets)},
           {"scope", bounds.scope.to_json()}};
 }
@@ -146,10 +175,12 @@ void respread(const Env& env, const Document& note) {
   const Bounds bounds{budgets_in(object_at(note, "budgets"), {}), Scope::from_json(object_at(note, "scope"))};
   std::vector<std::string> ids;
   for (const auto& id : array_at(note, "ids")) ids.emplace_back(id.as_string());
-  if (ids.empty()) return;
-  auto stored = env.store.get(Table::documents, ids);
+  const auto read = [&](Table table) {
+    return ids.empty() ? std::vector<std::optional<Record>>() : env.store.get(table, ids);
+  };
+  auto stored = read(Table::documents);
   for (auto& id : ids) id = first_content_mark(id);
-  const auto updated = env.store.get(Table::marks, ids);
+  const auto updated = read(Table::marks);
 
   std::vector<Item> items;
   std::vector<Outcome> outcomes;
@@ -161,6 +192,10 @@ void respread(const Env& env, const Document& note) {
     items.push_back({.document = std::move(record->body), .lineage = std::move(lineage), .repeat = true});
     outcomes.push_back(
         {.fate = Fate::duplicate, .rev = record->rev, .is_new = true, .is_changed = updated[i].has_value()});
+  }
+  for (const auto& unstored : array_at(note, "unstored")) {
+    items.push_back(unstored_item(unstored.as_object()));
+    outcomes.push_back({.fate = Fate::delivered});
   }
   env.store.transaction([&] { spread(env, items, outcomes); });
 }
