@@ -78,7 +78,9 @@ class Fold {
     Document next = *current_;
     const Change change =
         item.mode == Mode::keyed ? merge_finding(next, incoming) : merge_patch(next, incoming);
-    outcome.is_changed = change == Change::content || (item.repeat && was_updated_);
+    // An earlier try may have made the update, unless this is the first content and others have added to it.
+    const auto is_outgrown = [&] { return is_first() && content_hash(*current_) != first_hash(); };
+    outcome.is_changed = change == Change::content || (item.repeat && was_updated_ && !is_outgrown());
     if (change == Change::none) return outcome;
     if (change == Change::content) {
       if (item.sender != Sender::outside) touch(next, env_.clock.now());
