@@ -211,7 +211,8 @@ void apply_steps(const Env& env, const std::vector<Step*>& ran, bool repeat) {
     closed.back().become(StepState::done);
     step->pending = std::move(pending);
   }
-  save_or_requeue(env, closing);
+  const auto written = save_or_requeue(env, closing);
+  follow_up(env, {written.begin(), written.end()});
 }
 
 }  // namespace starflow

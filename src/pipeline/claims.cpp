@@ -43,7 +43,7 @@ Record claim_for(const Step& step, const TraceBook& traces, std::string rev = {}
 
 std::string owner_of(const Record& claim) { return std::string(string_at(claim.body, "owner")); }
 
-std::vector<std::optional<Record>> claims_on(const Env& env, const std::vector<Step*>& steps) {
+std::vector<std::optional<Record>> claims_on(const Env& env, std::span<const Step* const> steps) {
   if (steps.empty()) return {};
   std::vector<std::string> ids;
   ids.reserve(steps.size());
@@ -185,12 +185,25 @@ void inherit_claims(const Env& env, const TraceBook& traces, const std::vector<S
 }
 
 void check_owners(const Env& env, const std::vector<const Step*>& steps) {
-  TraceBook owners;
-  for (const Step* step : steps) owners.want(step->owner);
-  owners.load(env);
-  std::vector<Step> stranded;
+  TraceBook traces;
   for (const Step* step : steps) {
-    if (owners.at(step->owner).cut_short) stranded.push_back(*step);
+    traces.want(step->owner);
+    traces.want(step->lineage.trace_id);
+  }
+  traces.load(env);
+  std::vector<Step> stranded;
+  std::vector<const Step*> raised;
+  for (const Step* step : steps) {
+    if (traces.at(step->owner).cut_short) {
+      stranded.push_back(*step);
+    } else if (!traces.at(step->lineage.trace_id).raised.empty()) {
+      raised.push_back(step);
+    }
+  }
+  const auto claims = claims_on(env, raised);
+  for (std::size_t i = 0; i < raised.size(); ++i) {
+    const auto& claim = claims[i];
+    if (!claim || !Range(*raised[i], traces).within(claim->body)) stranded.push_back(*raised[i]);
   }
   wake(env, std::move(stranded));
 }

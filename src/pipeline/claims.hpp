@@ -20,7 +20,8 @@ void follow_owners(const Env& env, const TraceBook& traces, const std::vector<St
 /// Call after saving steps that took the owner's outputs, so that later traces can count on these instead.
 void inherit_claims(const Env& env, const TraceBook& traces, const std::vector<Step*>& steps);
 
-/// Call after saving shared steps: wakes those whose owner was cut short before it could know of them.
+/// Call after saving shared steps: wakes those whose owner was cut short, or whose own trace was given larger
+/// budgets, before either could know of them.
 void check_owners(const Env& env, const std::vector<const Step*>& steps);
 
 /// Marks a trace as cut short, and wakes all that count on it.

@@ -46,7 +46,13 @@ bool still_exhausted(const Step& stored, const Trace& trace) {
          trace.budgets_for(stored.lineage).max_documents <= stored.exhausted;
 }
 
+bool has_more_to_yield(const Step& step, const Trace& trace) {
+  return step.state == StepState::done && step.yield.cut > 0 &&
+         step.yield.fanout < trace.budgets_for(step.lineage).max_fanout;
+}
+
 bool could_go_on(const Step& step, const Trace& trace) {
+  if (step.state == StepState::done) return !trace.cancelled && has_more_to_yield(step, trace);
   if (step.state == StepState::cancelled) return !trace.cancelled;
   return is_budget_stop(step.reason) && !trace.cancelled && !still_exhausted(step, trace) &&
          distance_stop(step.lineage, trace.budgets_for(step.lineage)).empty();
@@ -124,8 +130,7 @@ class OfferRound {
     if (is_held(stored) ? lifts(offer, stored, trace)
                         : stored.state == StepState::shared && passes && (shorter || offer.again)) {
       replace(offer, std::move(stored));
-    } else if (offer.again && passes && stored.state == StepState::done && stored.yield.cut > 0 &&
-               stored.yield.fanout < trace.budgets_for(stored.lineage).max_fanout) {
+    } else if (offer.again && passes && has_more_to_yield(stored, trace)) {
       stored.become(StepState::open);
       stored.yield = {};
       stored.attempts = stored.due = 0;
@@ -250,7 +255,8 @@ void follow_up(const Env& env, const std::vector<const Step*>& steps) {
   for (const Step* step : steps) {
     if (step->is_open() || step->following) queued.push_back(step);
     if (!step->following && !step->owner.empty()) counting.push_back(step);
-    if (step->state == StepState::cancelled || is_budget_stop(step->reason)) held.push_back(step);
+    if (step->state == StepState::cancelled || is_budget_stop(step->reason) || step->yield.cut > 0)
+      held.push_back(step);
     if (!step->reason.empty()) events.push_back(stopped_event(env, *step, step->reason));
     if (step->reason == stop::kDocuments) exhausted.insert(step->lineage.trace_id);
   }

@@ -108,8 +108,9 @@ class Beginning {
     } else if (!wants_turn || (step.due != 0 && alarm != alarm_of(step))) {
       // Nothing to do, unless the last holder of this ticket died between writing the step and acting on
       // that.
-      if (entry.delivery->redelivered)
-        (step.state == StepState::done ? rewalked_ : to_follow_up_).push_back(&entry);
+      if (!entry.delivery->redelivered) return;
+      to_follow_up_.push_back(&entry);
+      if (step.state == StepState::done) rewalked_.push_back(&entry);
     } else if (std::string proper = queue_for(env_, step); proper != queue_) {
       misplaced_.push_back({.key = std::move(proper), .body = entry.delivery->message.body});
     } else {
