@@ -1,0 +1,60 @@
+#include "simulation/simulation.hpp"
+
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+#include "model/text.hpp"
+#include "ports/log.hpp"
+
+namespace starflow::sim {
+namespace {
+
+std::optional<std::uint64_t> setting(const char* name) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets any
+  return value == nullptr ? std::nullopt : std::optional<std::uint64_t>(std::stoull(value));
+}
+
+class Simulated : public testing::Test {
+ protected:
+  // Above every level: the actors fail on purpose, thousands of times.
+  void SetUp() override { log::set_level(static_cast<log::Level>(static_cast<int>(log::Level::error) + 1)); }
+
+  static bool some_seed_shows(Sabotage sabotage, std::string_view kind) {
+    for (std::uint64_t seed = 1; seed <= 200; ++seed) {
+      for (const auto& violation : simulate(seed, sabotage).violations) {
+        if (violation.starts_with(kind)) return true;
+      }
+    }
+    return false;
+  }
+};
+
+TEST_F(Simulated, EveryGuaranteeHolds) {
+  const auto replay = setting("STARFLOW_SIM_SEED");
+  const std::uint64_t first = replay.value_or(1);
+  const std::uint64_t count = replay ? 1 : setting("STARFLOW_SIM_SEEDS").value_or(1000);
+  for (std::uint64_t seed = first; seed < first + count; ++seed) {
+    const auto violations = simulate(seed, Sabotage::none, replay.has_value()).violations;
+    if (violations.empty()) continue;
+    ADD_FAILURE() << "STARFLOW_SIM_SEED=" << seed << " " << join(violations);
+  }
+}
+
+TEST_F(Simulated, ASeedAlwaysTellsTheSameStory) {
+  for (std::uint64_t seed = 1; seed <= 5; ++seed) {
+    EXPECT_EQ(simulate(seed).fingerprint, simulate(seed).fingerprint) << "seed " << seed;
+  }
+  EXPECT_NE(simulate(1).fingerprint, simulate(2).fingerprint);
+}
+
+TEST_F(Simulated, AcknowledgingBeforeTheWriteLosesWork) {
+  EXPECT_TRUE(some_seed_shows(Sabotage::ack_before_write, "lost:"));
+}
+
+TEST_F(Simulated, ClosingAStepBeforeItsChildrenOpenEndsATraceEarly) {
+  EXPECT_TRUE(some_seed_shows(Sabotage::close_before_children, "ended early:"));
+}
+
+}  // namespace
+}  // namespace starflow::sim
