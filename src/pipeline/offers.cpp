@@ -98,6 +98,10 @@ class OfferRound {
       if (!offer.fresh) ids.push_back(offer.step.id);
     }
     auto stored = load_steps(env_, ids);
+    for (const auto& step : stored) {
+      if (step && step->state == StepState::cancelled) reread_.want(step->lineage.trace_id);
+    }
+    reread_.load(env_);
     changes_.reserve(offers.size());
     auto next_stored = stored.begin();
     for (auto& offer : offers) {
@@ -122,6 +126,10 @@ class OfferRound {
 
   void meet(Offer& offer, Step stored) {
     const Trace& trace = traces_.at(stored.lineage.trace_id);
+    // The offer may have been judged before the cancel that holds this step.
+    if (stored.state == StepState::cancelled && offer.step.state == StepState::open &&
+        reread_.at(stored.lineage.trace_id).cancelled)
+      offer.step.become(StepState::cancelled);
     const bool passes = offer.step.state == StepState::open;
     const bool shorter = offer.lasting.empty() && offer.step.lineage.shorter_than(stored.lineage);
     if (offer.on_update && passes && !is_held(stored) && offer.step.input_rev != stored.input_rev) {
@@ -195,6 +203,8 @@ class OfferRound {
 
   const Env& env_;
   const TraceBook& traces_;
+  // The traces of cancelled steps, as they stand after those steps were read.
+  TraceBook reread_;
   std::deque<Step>& to_follow_up_;
   std::vector<Planned> changes_;
   std::vector<Offer> later_;
