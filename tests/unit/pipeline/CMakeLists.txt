@@ -1,0 +1,1 @@
+starflow_test(pipeline starflow_service starflow_sqlite starflow_test_support)

@@ -1,0 +1,110 @@
+// The pipeline on a manual clock, driven by the test's own thread, over either kind of ports.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <deque>
+
+#include "backends/sqlite/sqlite.hpp"
+#include "pipeline/step_stage.hpp"
+#include "service/timekeeper.hpp"
+#include "support/manual_clock.hpp"
+#include "support/memory_bus.hpp"
+#include "support/memory_store.hpp"
+#include "support/scratch_folder.hpp"
+
+namespace starflow {
+
+inline constexpr Millis kSecond = 1000;
+inline constexpr Millis kMinute = 60 * kSecond;
+inline constexpr Millis kHour = 60 * kMinute;
+inline constexpr Millis kDay = 24 * kHour;
+
+/// Passes calls on, unless it is down.
+class FailingStore final : public Store {
+ public:
+  FailingStore(Store& inner, const bool& down) : inner_(inner), down_(down) {}
+
+  std::vector<std::optional<Record>> get(Table table, std::span<const std::string> ids) override {
+    return up().get(table, ids);
+  }
+  std::vector<Written> put(Table table, std::span<const Write> writes) override {
+    return up().put(table, writes);
+  }
+  Page list(const Query& query) override { return up().list(query); }
+  std::vector<Counts> tally(std::span<const std::string> traces) override { return up().tally(traces); }
+  bool atomic() const override { return inner_.atomic(); }
+  void transaction(const std::function<void()>& work) override { up().transaction(work); }
+  bool ready() override { return !down_; }
+
+ private:
+  Store& up() const {
+    if (down_) throw Unavailable("the store is down");
+    return inner_;
+  }
+
+  Store& inner_;
+  const bool& down_;
+};
+
+/// The parameter is "memory" or "sqlite". The one actor, "watcher", records its calls and then does `act`.
+class Bench : public testing::TestWithParam<std::string> {
+ protected:
+  struct Call {
+    /// Since the test began.
+    Millis at;
+    Document input;
+    Lineage lineage;
+  };
+
+  Bench();
+
+  const Env& env() const { return servers_.front()->env; }
+  void add_server();
+  /// Ends the oldest server, and starts another.
+  void restart();
+
+  /// Submits, and settles.
+  void send(const Document& document);
+  void patch(const Document& document);
+  /// Does all that is due.
+  void settle();
+  /// Moves the clock on, settling after each stride.
+  void pass(Millis span, Millis stride = 10 * kMinute);
+  void jump(Millis span) { pass(span, span); }
+
+  std::vector<Millis> call_times() const;
+  std::size_t count(Table table) const;
+
+  ManualClock clock;
+  Settings settings;
+  std::function<void(Context&)> act = [](Context&) {};
+  std::vector<Call> calls;
+  /// The outage ends when the actor returns.
+  bool store_down = false;
+
+ private:
+  struct Server {
+    Server(Bench& bench, Embedded opened);
+    Embedded ports;
+    FailingStore store;
+    Env env;
+    Gates gates;
+    StepStage stage;
+    Timekeeper timers{env, Table::timers};
+    Timekeeper schedules{env, Table::schedules};
+  };
+
+  void take_in(std::string_view stem, const Document& document);
+  bool work(Server& server);
+
+  const Millis start_ = clock.now();
+  Registry actors_;
+  Monitor monitor_;
+  ScratchFolder folder_;
+  MemoryStore memory_;
+  MemoryBroker broker_;
+  std::deque<std::unique_ptr<Server>> servers_;
+};
+
+}  // namespace starflow
