@@ -18,6 +18,10 @@ bool is_held(const Step& step) {
   return step.state == StepState::stopped || step.state == StepState::cancelled;
 }
 
+bool is_stopped_for_good(const Step& step) {
+  return step.state == StepState::stopped && !is_budget_stop(step.reason);
+}
+
 // Of two ways to one step, the one that lets more happen is kept: first by what holds it, then by length.
 auto rank_of(const Step& step) {
   int held = step.state == StepState::cancelled ? 1 : 0;
@@ -42,7 +46,13 @@ bool still_exhausted(const Step& stored, const Trace& trace) {
          trace.budgets_for(stored.lineage).max_documents <= stored.exhausted;
 }
 
+bool has_more_to_yield(const Step& step, const Trace& trace) {
+  return step.state == StepState::done && step.yield.cut > 0 &&
+         step.yield.fanout < trace.budgets_for(step.lineage).max_fanout;
+}
+
 bool could_go_on(const Step& step, const Trace& trace) {
+  if (step.state == StepState::done) return !trace.cancelled && has_more_to_yield(step, trace);
   if (step.state == StepState::cancelled) return !trace.cancelled;
   return is_budget_stop(step.reason) && !trace.cancelled && !still_exhausted(step, trace) &&
          distance_stop(step.lineage, trace.budgets_for(step.lineage)).empty();
@@ -88,6 +98,10 @@ class OfferRound {
       if (!offer.fresh) ids.push_back(offer.step.id);
     }
     auto stored = load_steps(env_, ids);
+    for (const auto& step : stored) {
+      if (step && step->state == StepState::cancelled) reread_.want(step->lineage.trace_id);
+    }
+    reread_.load(env_);
     changes_.reserve(offers.size());
     auto next_stored = stored.begin();
     for (auto& offer : offers) {
@@ -112,6 +126,10 @@ class OfferRound {
 
   void meet(Offer& offer, Step stored) {
     const Trace& trace = traces_.at(stored.lineage.trace_id);
+    // The offer may have been judged before the cancel that holds this step.
+    if (stored.state == StepState::cancelled && offer.step.state == StepState::open &&
+        reread_.at(stored.lineage.trace_id).cancelled)
+      offer.step.become(StepState::cancelled);
     const bool passes = offer.step.state == StepState::open;
     const bool shorter = offer.lasting.empty() && offer.step.lineage.shorter_than(stored.lineage);
     if (offer.on_update && passes && !is_held(stored) && offer.step.input_rev != stored.input_rev) {
@@ -120,8 +138,7 @@ class OfferRound {
     if (is_held(stored) ? lifts(offer, stored, trace)
                         : stored.state == StepState::shared && passes && (shorter || offer.again)) {
       replace(offer, std::move(stored));
-    } else if (offer.again && passes && stored.state == StepState::done && stored.yield.cut > 0 &&
-               stored.yield.fanout < trace.budgets_for(stored.lineage).max_fanout) {
+    } else if (offer.again && passes && has_more_to_yield(stored, trace)) {
       stored.become(StepState::open);
       stored.yield = {};
       stored.attempts = stored.due = 0;
@@ -140,9 +157,13 @@ class OfferRound {
            (offered == rank_of(stored) && offer.again && offer.step.reason != stored.reason);
   }
 
-  // The stored step keeps its input and its timer, and takes the offer's way to it.
+  // The stored step keeps its input and its timer, and takes the better way to it.
   void replace(Offer& offer, Step stored) {
-    if (!offer.again || offer.step.lineage.shorter_than(stored.lineage)) stored.lineage = offer.step.lineage;
+    const Lineage& offered = offer.step.lineage;
+    // A cancel or a continue between two offers can let the longer way pass where the shorter was held.
+    const bool stored_is_better = !is_stopped_for_good(stored) && stored.lineage.depth <= offered.depth &&
+                                  stored.lineage.hop <= offered.hop;
+    if (offer.again ? offered.shorter_than(stored.lineage) : !stored_is_better) stored.lineage = offered;
     if (offer.step.input) stored.input = offer.step.input;
     stored.become(offer.step.state, offer.step.reason);
     changes_.push_back({&offer, std::move(stored), offer.step.state == StepState::open, true});
@@ -182,6 +203,8 @@ class OfferRound {
 
   const Env& env_;
   const TraceBook& traces_;
+  // The traces of cancelled steps, as they stand after those steps were read.
+  TraceBook reread_;
   std::deque<Step>& to_follow_up_;
   std::vector<Planned> changes_;
   std::vector<Offer> later_;
@@ -227,7 +250,7 @@ void offer_steps(const Env& env, std::vector<Offer> offers) {
 void reconsider(const Env& env, std::vector<Step> steps, bool repeat) {
   std::vector<Offer> offers;
   for (auto& step : steps) {
-    if (step.state == StepState::stopped && !is_budget_stop(step.reason)) continue;
+    if (is_stopped_for_good(step)) continue;
     offers.push_back({.step = std::move(step), .repeat = repeat, .again = true});
   }
   offer_steps(env, std::move(offers));
@@ -242,7 +265,8 @@ void follow_up(const Env& env, const std::vector<const Step*>& steps) {
   for (const Step* step : steps) {
     if (step->is_open() || step->following) queued.push_back(step);
     if (!step->following && !step->owner.empty()) counting.push_back(step);
-    if (step->state == StepState::cancelled || is_budget_stop(step->reason)) held.push_back(step);
+    if (step->state == StepState::cancelled || is_budget_stop(step->reason) || step->yield.cut > 0)
+      held.push_back(step);
     if (!step->reason.empty()) events.push_back(stopped_event(env, *step, step->reason));
     if (step->reason == stop::kDocuments) exhausted.insert(step->lineage.trace_id);
   }
