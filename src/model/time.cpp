@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <chrono>
 #include <cmath>
 #include <cstring>
 #include <ctime>
@@ -24,7 +25,8 @@ std::string format_time(Millis time) {
 }
 
 std::optional<Millis> parse_time(std::string_view text) {
-  const std::string terminated(text);
+  std::string terminated(text);
+  if (terminated.ends_with('z')) terminated.back() = 'Z';
   std::tm parts{};
   const char* rest = strptime(terminated.c_str(), "%Y-%m-%d", &parts);
   if (rest != nullptr && *rest != '\0') {
@@ -33,6 +35,11 @@ std::optional<Millis> parse_time(std::string_view text) {
     if (rest != nullptr) rest = strptime(rest, "%z", &parts);
   }
   if (rest == nullptr || *rest != '\0') return std::nullopt;
+  // strptime also takes the 30th of February, and the "01" of "01-02-26" as a year.
+  const std::chrono::year_month_day date(std::chrono::year(parts.tm_year + 1900),
+                                         std::chrono::month(parts.tm_mon + 1),
+                                         std::chrono::day(parts.tm_mday));
+  if (!date.ok() || text.find_first_not_of("0123456789") != 4) return std::nullopt;
   const auto offset = parts.tm_gmtoff;
   return (timegm(&parts) - offset) * Millis{1000};
 }
