@@ -24,6 +24,9 @@ void append_double(std::string& out, double number) {
   append_number(out, number);
   // So that it reads back as a double.
   if (out.find_first_of(".e", start) == std::string::npos) out += ".0";
+  // CouchDB reads "3e-322" as a product, which rounds, and "3.0e-322" exactly.
+  if (std::fpclassify(number) == FP_SUBNORMAL && out.find('.', start) == std::string::npos)
+    out.insert(out.find('e', start), ".0");
 }
 
 void append_escape(std::string& out, char byte) {
