@@ -1,0 +1,1 @@
+starflow_test(model starflow_model rapidcheck)

@@ -1,0 +1,121 @@
+// C++ actors in the real engine, on the embedded back end.
+#include "service/engine.hpp"
+
+#include <gtest/gtest.h>
+
+#include "backends/sqlite/sqlite.hpp"
+#include "model/json.hpp"
+#include "model/lineage.hpp"
+#include "pipeline/arrival.hpp"
+#include "pipeline/intake.hpp"
+#include "pipeline/wire.hpp"
+#include "service/documents.hpp"
+#include "service/traces.hpp"
+#include "support/eventually.hpp"
+#include "support/scratch_folder.hpp"
+
+namespace starflow {
+namespace {
+
+class CppActors : public testing::Test {
+ protected:
+  void add(std::string name, std::vector<std::string> on, std::function<void(Context&)> receive,
+           std::function<bool(const Document&)> where = {}) {
+    actors_.add({std::move(name), from_function(std::move(receive)), std::move(on), std::move(where)});
+  }
+
+  // Returns the id of its trace.
+  std::string give(Document document) {
+    Message source = local_source(kIngestKey, document, to_json(document));
+    std::vector<Item> items;
+    items.push_back(make_item(std::move(document), source, settings_, clock_.now()));
+    return submit(env_, items).front().trace_id;
+  }
+
+  // Returns the state in which its trace ends.
+  std::string expand(Document root) {
+    Engine engine(env_, activity_, Engine::Role::run);
+    engine.start();
+    const std::string trace = give(std::move(root));
+    std::string state;
+    eventually([&] { return (state = string_at(get_trace(env_, trace), "state")) != "running"; });
+    engine.stop(1000);
+    return state;
+  }
+
+  json::array stored(const std::string& dtype) const {
+    return list_documents(env_, {.dtype = dtype}, {.limit = 100}).items;
+  }
+
+  ScratchFolder folder_;
+  Embedded embedded_ = open_embedded(folder_.path());
+  SystemClock clock_;
+  Settings settings_;
+  Registry actors_;
+  Activity activity_;
+  Env env_{*embedded_.store, *embedded_.bus, clock_, settings_, actors_, activity_};
+};
+
+TEST_F(CppActors, TellReachesOnlyTheNamedActorWithinTheTraceAndIsNotStored) {
+  add("front", {"new.note"}, [](Context& step) { step.tell("back", {{"word", "hello"}}); });
+  add("back", {}, [](Context& step) {
+    step.emit({{"_id", "reply"}, {"dtype", "reply"}, {"heard", text(step.input(), "word")}});
+  });
+  add("bystander", {"new.message"}, [](Context& step) { step.emit({{"dtype", "gossip"}}); });
+  ASSERT_EQ(expand({{"_id", "note-1"}, {"dtype", "note"}}), "complete");
+
+  const Document reply = get_document(env_, "reply");
+  EXPECT_EQ(text(reply, "heard"), "hello");
+  EXPECT_EQ(to_json(lineage_in(reply).at("actor_path")), R"(["seed","front","back"])");
+  EXPECT_TRUE(stored("message").empty());
+  EXPECT_TRUE(stored("gossip").empty());
+  ASSERT_EQ(stored("relation").size(), 1U);
+  EXPECT_EQ(text(stored("relation").front().as_object(), "source"), "note-1");
+}
+
+TEST_F(CppActors, TellingAnUnknownActorFailsTheStepAndDiscardsItsOutputs) {
+  add("front", {"new.note"}, [](Context& step) {
+    step.emit({{"dtype", "reply"}});
+    step.tell("nobody", {});
+  });
+  EXPECT_EQ(expand({{"dtype", "note"}}), "failed");
+  EXPECT_TRUE(stored("reply").empty());
+}
+
+TEST_F(CppActors, AnActorLooksUpActorsAndStoredDocuments) {
+  add("reader", {"new.note"}, [](Context& step) {
+    step.update({{"knows_itself", step.has_actor("reader")},
+                 {"knows_stranger", step.has_actor("stranger")},
+                 {"colour", text(step.fetch("fact").value(), "colour")},
+                 {"found_absent", step.fetch("absent").has_value() || step.fetch("").has_value()}});
+  });
+  give({{"_id", "fact"}, {"dtype", "fact"}, {"colour", "green"}});
+  ASSERT_EQ(expand({{"_id", "note-1"}, {"dtype", "note"}}), "complete");
+
+  const Document note = get_document(env_, "note-1");
+  EXPECT_EQ(note.at("knows_itself"), true);
+  EXPECT_EQ(note.at("knows_stranger"), false);
+  EXPECT_EQ(text(note, "colour"), "green");
+  EXPECT_EQ(note.at("found_absent"), false);
+}
+
+TEST_F(CppActors, WhereIsAnyPredicate) {
+  add("counter", {"new.note"}, [](Context& step) {
+    for (int number = 0; number < 6; ++number) step.emit({{"dtype", "number"}, {"value", number}});
+  });
+  add(
+      "even", {"new.number"},
+      [](Context& step) {
+        step.update({{"even", true}});
+      },
+      [](const Document& number) { return integer_at(number, "value") % 2 == 0; });
+  ASSERT_EQ(expand({{"dtype", "note"}}), "complete");
+
+  const json::array numbers = stored("number");
+  ASSERT_EQ(numbers.size(), 6U);
+  for (const auto& number : numbers)
+    EXPECT_EQ(flag_at(number.as_object(), "even"), integer_at(number.as_object(), "value") % 2 == 0);
+}
+
+}  // namespace
+}  // namespace starflow
