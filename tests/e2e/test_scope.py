@@ -1,0 +1,63 @@
+"""What is out of scope is stored and not expanded."""
+
+import pytest
+from harness import lineage
+from samples import inputs_of, note, stops, with_lineage
+
+DOMAINS = ["a.test", "www.a.test", "x.secret.a.test", "nota.test", "xn--bcher-kva.test"]
+ADDRESSES = ["192.0.2.7", "192.0.2.200", "2001:db8::1"]
+
+
+def add_resolver(site):
+    site.actor("resolver", """
+        name = input.get("record") or input["target"]
+        for alias in {"a.test": ["www.a.test"], "www.a.test": ["b.test"], "b.test": ["c.test"]}.get(name, []):
+            emit({"_id": alias, "dtype": "domain", "record": alias}, predicate="has-cname")
+    """, on=["new.domain"], repeatable=True)
+
+
+def test_an_alias_out_of_scope_is_stored_and_not_expanded(site):
+    add_resolver(site)
+    summary = site.json("run", "--actor", "resolver", "a.test", "--allow", "a.test")
+    assert (summary["state"], summary["stops"]) == ("complete", {"scope": 1})
+    stored = site.export("--dtype", "domain")
+    assert set(stored) == {"www.a.test", "b.test"}
+    assert lineage(stored["b.test"])["scope"]["allow"] == ["a.test"]
+    assert stops(site) == [("resolver", "b.test", "scope")]
+    assert [entry["reason"] for entry in site.json("why", "b.test")["not_run"]] == ["scope"]
+
+
+def test_a_target_narrows_the_servers_scope_and_cannot_widen_it(site):
+    add_resolver(site)
+    site.config["scope"] = {"allow": ["a.test", "b.test"]}
+    server = site.serve()
+    for root, allow, found in ("narrow", "a.test", {"www.a.test", "b.test"}), ("wide", "test", {"c.test"}):
+        before = {document["_id"] for document in server.list("/documents", dtype="domain")}
+        server.post("/new/target/resolver", with_lineage({"_id": root, "target": "a.test"}, scope={"allow": [allow]}))
+        assert server.ended(root)["stops"] == {"scope": 1}
+        assert {document["_id"] for document in server.list("/documents", dtype="domain")} - before == found
+    assert "c.test" not in inputs_of(site, "resolver")
+
+
+@pytest.mark.parametrize("flags, expanded", [
+    ("--allow A.Test.", DOMAINS[:3] + ADDRESSES),
+    ("--allow a.test --deny secret.a.test", DOMAINS[:2] + ADDRESSES),
+    ("--allow www.a.test --deny a.test", ADDRESSES),
+    ("--allow 192.0.2.0/25", DOMAINS + ADDRESSES[:1]),
+    ("--allow bücher.test,2001:db8::/32", DOMAINS[4:] + ADDRESSES[2:]),
+    ("--deny 192.0.2.0/24 --deny test", ADDRESSES[2:]),
+])
+def test_rules_hold_for_domains_addresses_and_url_hosts(embedded, flags, expanded):
+    embedded.actor("probe", on=["new.domain", "new.host", "new.url"])
+    embedded.config["actors"]["domain-enricher"] = {"enabled": False}
+    documents = [note(name, "domain", record=name) for name in DOMAINS] + [note(ip, "host", ip=ip) for ip in ADDRESSES]
+    urls = {name: f"https://[{name}]/" if ":" in name else f"https://{name}:8443/" for name in DOMAINS + ADDRESSES}
+    embedded.run(documents + [note(url, "url", url=url) for url in urls.values()], *flags.split())
+    assert inputs_of(embedded, "probe") == sorted(expanded + [urls[name] for name in expanded])
+
+
+def test_a_flag_adds_to_the_configs_deny_list(embedded):
+    embedded.actor("probe", on=["new.domain"])
+    embedded.config["scope"] = {"deny": ["a.test"]}
+    embedded.run([note(name, "domain", record=name) for name in ("a.test", "b.test", "c.test")], "--deny", "b.test")
+    assert inputs_of(embedded, "probe") == ["c.test"]
