@@ -1,9 +1,11 @@
 #include <set>
 
 #include "model/envelope.hpp"
+#include "model/error.hpp"
 #include "model/json.hpp"
 #include "model/merge.hpp"
 #include "model/target.hpp"
+#include "pipeline/dead_letter.hpp"
 #include "pipeline/dispatch.hpp"
 #include "pipeline/ingest.hpp"
 #include "pipeline/records.hpp"
@@ -40,10 +42,23 @@ class Announcer {
   }
 
   void publish() {
-    if (!messages_.empty()) env_.bus.publish(messages_);
+    try {
+      if (!messages_.empty()) env_.bus.publish(messages_);
+    } catch (const TooLarge&) {
+      for (const auto& message : messages_) publish_or_bury(message);
+    }
   }
 
  private:
+  // Its document is stored and dispatched, so to fail here would only hold its step open for ever.
+  void publish_or_bury(const Message& message) const {
+    try {
+      env_.bus.publish(std::span(&message, 1));
+    } catch (const TooLarge& error) {
+      bury(env_, {{.reason = std::string(dead::kFailed), .message = error.what(), .source = message}});
+    }
+  }
+
   void announce(std::string_view stem, const Item& item, const Outcome& outcome, Topic topic) {
     const Document& document = outcome.document(item);
     if (outcome.merged && !merged_.emplace(outcome.merged.get(), topic).second) return;
