@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/error.hpp"
 #include "pipeline/dead_letter.hpp"
 #include "pipeline/ticket.hpp"
 #include "ports/log.hpp"
@@ -31,6 +32,16 @@ std::size_t window_after(const ActorDefinition& actor, std::size_t window, const
   const double fitting =
       std::min({per_second * kSecondsOfWork, 4.0 * static_cast<double>(window), double{kWidestWindow}});
   return std::max(static_cast<std::size_t>(fitting), narrowest_window(&actor));
+}
+
+// A target that the broker will never take fails alone.
+void hand_off_apart(const Env& env, const Jobs& jobs) {
+  try {
+    hand_off(env, jobs);
+  } catch (const TooLarge& error) {
+    if (jobs.size() == 1) return jobs.front()->end_as(Job::Ending::failed, Failure::permanent(error.what()));
+    for (const auto& job : jobs) hand_off_apart(env, {job});
+  }
 }
 
 }  // namespace
@@ -147,7 +158,7 @@ void StepRunner::run(const Jobs& jobs) {
   }
   if (host_) {
     for (const auto& job : jobs) host_->tell(job);
-  } else if (wait_out_outages(stage_.queue(), closed_, [&] { hand_off(env_, jobs); })) {
+  } else if (wait_out_outages(stage_.queue(), closed_, [&] { hand_off_apart(env_, jobs); })) {
     for (const auto& job : jobs) collect(job);
   }
 }
