@@ -65,7 +65,8 @@ void bury(const Env& env, std::vector<DeadLetter> letters) {
   }
   const auto results = put_records(env.store, Table::dead_letters, records);
   for (std::size_t i = 0; i < results.size(); ++i) {
-    if (results[i].stored() || letters[i].step.empty()) continue;
+    const bool is_work = !letters[i].step.empty() || letters[i].source.exchange.empty();
+    if (results[i].stored() || !is_work) continue;
     // A replayed step has failed again. The new revision keeps the replay from removing this letter.
     const auto replace = [&](Document& body) { return body = records[i].body, true; };
     if (!modify(env.store, Table::dead_letters, records[i].id, replace))
