@@ -60,7 +60,10 @@ std::string App::open_store(Access access, bool with_embedded_bus) {
 }
 
 std::unique_ptr<Bus> connect_to_rabbitmq(const Config& config) {
-  return open_rabbitmq({.url = config.amqp, .quorum = config.quorum_queues, .ca_file = config.ca_file});
+  const bool for_couchdb_alone = config.amqp.starts_with("amqp://") && config.couchdb.starts_with("https://");
+  return open_rabbitmq({.url = config.amqp,
+                        .quorum = config.quorum_queues,
+                        .ca_file = for_couchdb_alone ? "" : config.ca_file});
 }
 
 bool App::is_alone() const { return !bus_->shared() && !server_runs_on(config_.data); }
