@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(starflow ${sources})
-target_link_libraries(starflow PRIVATE starflow_app starflow_http starflow_input CLI11::CLI11)
+target_link_libraries(starflow PRIVATE starflow_app starflow_http starflow_input starflow_worker CLI11::CLI11)
 set_target_properties(starflow PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 starflow_use_pch(starflow)
 

@@ -6,6 +6,7 @@ namespace starflow::cli {
 
 Command run_command();
 Command serve_command();
+Command worker_command();
 Command export_command();
 Command why_command();
 Command traces_command();

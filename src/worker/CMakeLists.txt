@@ -1,0 +1,1 @@
+starflow_library(worker PUBLIC starflow_service)

@@ -1,0 +1,151 @@
+#include "worker/answer.hpp"
+
+#include <fmt/core.h>
+
+#include <unordered_map>
+
+#include "model/envelope.hpp"
+#include "model/error.hpp"
+#include "model/guards.hpp"
+#include "model/json.hpp"
+#include "model/merge.hpp"
+#include "model/text.hpp"
+#include "pipeline/events.hpp"
+#include "pipeline/wire.hpp"
+#include "ports/log.hpp"
+#include "worker/queues.hpp"
+
+namespace starflow {
+namespace {
+
+Message event_message(const Step& step, const Document& event) {
+  return {.exchange = std::string(kEventsExchange),
+          .key = fmt::format("{}.{}", kEventKey, step.actor),
+          .body = to_json(event),
+          .type = "actorevent",
+          .mandatory = true};
+}
+
+Message stop_message(const Workplace& place, const Step& step, std::string_view reason) {
+  return event_message(step, step_event(step, "stopped", json::string(reason), reason, place.clock.now()));
+}
+
+Message output_message(const Item& item) {
+  Message message = document_message(item.mode == Mode::patch ? kUpdatedKey : kIngestKey,
+                                     dtype_of(item.document), to_json(item.document));
+  message.mandatory = true;
+  if (!item.addressee.empty()) {
+    message.exchange.clear();
+    message.key = targets_queue(item.addressee);
+  }
+  if (item.mode != Mode::insert || is_transient(item.document)) {
+    attach_rider(message, {.lineage = item.lineage->to_json(),
+                           .keyed = item.mode == Mode::keyed,
+                           .addressee = item.addressee,
+                           .anchor = item.anchor});
+  }
+  return message;
+}
+
+// Inserts and patches take different queues, so a patch could overtake the document that it is for.
+void fold_patches(std::vector<Item>& outputs) {
+  std::vector<Item> kept;
+  std::unordered_map<std::string, std::size_t> emitted;
+  for (auto& item : outputs) {
+    const std::string id(id_of(item.document));
+    if (const auto found = emitted.find(id); item.mode == Mode::patch && found != emitted.end()) {
+      merge_patch(kept[found->second].document, item.document);
+      kept[found->second].mode = Mode::keyed;
+      continue;
+    }
+    if (item.mode != Mode::patch && !is_transient(item.document)) emitted[id] = kept.size();
+    kept.push_back(std::move(item));
+  }
+  outputs = std::move(kept);
+}
+
+Retry retry_after(const Workplace& place, const Request& request, const Failure& failure) {
+  const Step& step = request.step;
+  const RetryPolicy& policy = place.settings.retry;
+  const std::int64_t attempts = step.attempts + 1;
+  const std::string how = attempts == 1 ? "" : fmt::format(" after {} attempts", attempts);
+  Retry retry{
+      .letter = {.reason = std::string(dead::kFailed),
+                 .message = fmt::format("actor {} failed on {}{}: {}", step.actor, printable(step.input_id),
+                                        how, printable(failure.what(), 1000)),
+                 .source = request.source,
+                 .actor = step.actor,
+                 .trace_id = step.lineage.trace_id},
+      .attempts = attempts};
+  if (failure.retry() && attempts < policy.attempts) {
+    const Millis delay = policy.delay_after(attempts);
+    retry.due = place.clock.now() + delay;
+    log::warning(
+        fmt::format("{}; it tries again in {} s", retry.letter.message, static_cast<double>(delay) / 1000));
+  } else {
+    log::error(retry.letter.message);
+  }
+  return retry;
+}
+
+}  // namespace
+
+Retry Retry::parse(std::string_view body) {
+  const Document retry = parse_object(body);
+  Retry parsed{DeadLetter::from_json(retry), integer_at(retry, "attempts"), integer_at(retry, "due")};
+  if (parsed.attempts < 1 || parsed.attempts > INT32_MAX || parsed.due < 1 ||
+      parsed.letter.source.key.empty())
+    throw Invalid("it is not a retry that a worker queued");
+  return parsed;
+}
+
+std::size_t Answer::bytes() const {
+  std::size_t sum = failure ? failure->letter.source.body.size() : 0;
+  for (const auto& message : messages) sum += message.body.size();
+  return sum;
+}
+
+Answer answer_stop(const Workplace& place, const Step& step, std::string_view reason) {
+  return {.messages = {stop_message(place, step, reason)}};
+}
+
+Answer answer_invalid(const Workplace& place, const std::string& queue, Message message,
+                      std::string_view fault) {
+  log::warning(fmt::format("a message on {} is a dead letter: {}", queue, fault));
+  DeadLetter letter{
+      .reason = std::string(dead::kInvalid),
+      .message = std::string(fault),
+      .source = {.key = queue, .body = std::move(message.body), .message_id = message.message_id},
+      .actor = place.actor().name};
+  return {.failure = Retry{.letter = std::move(letter)}};
+}
+
+Answer answer_run(const Workplace& place, const Request& request, Derived derived,
+                  const std::optional<Failure>& failure) {
+  Answer answer;
+  for (const auto& event : derived.events) answer.messages.push_back(event_message(request.step, event));
+  if (failure) {
+    answer.failure = retry_after(place, request, *failure);
+    return answer;
+  }
+  fold_patches(derived.outputs);
+  attach_lineage(request.step, derived.outputs);
+  for (const auto& item : derived.outputs) answer.messages.push_back(output_message(item));
+  if (derived.cut > 0) answer.messages.push_back(stop_message(place, request.step, stop::kFanout));
+  return answer;
+}
+
+Message failure_message(const Retry& failure) {
+  Document body = failure.letter.to_json();
+  if (failure.due == 0) {
+    return {.exchange = std::string(kDocumentsExchange),
+            .key = std::string(kDeadLetterKey),
+            .body = to_json(body),
+            .mandatory = true};
+  }
+  body["attempts"] = failure.attempts;
+  body["due"] = failure.due;
+  return {.key = retries_queue(failure.letter.actor), .body = to_json(body)};
+}
+
+}  // namespace starflow

@@ -1,0 +1,195 @@
+#include "worker/worker.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/error.hpp"
+#include "model/guards.hpp"
+#include "pipeline/intake.hpp"
+#include "ports/log.hpp"
+#include "service/patience.hpp"
+#include "worker/queues.hpp"
+
+namespace starflow {
+namespace {
+
+constexpr std::size_t kMailboxSize = 4096;
+constexpr std::size_t kAnswerBytes = std::size_t{6} << 20U;
+constexpr Millis kLongestWait = 5000;
+
+void add_messages(const Answer& answer, std::vector<Message>& messages) {
+  messages.insert(messages.end(), answer.messages.begin(), answer.messages.end());
+  if (answer.failure) messages.push_back(failure_message(*answer.failure));
+}
+
+}  // namespace
+
+Worker::Worker(const Workplace& place, Bus& bus)
+    : place_(place), bus_(bus), queues_(actor_queues(place.actor())), results_(kAnswerBytes) {
+  try {
+    host_ = std::make_unique<ActorHost>(place.actor(), kMailboxSize, [this](std::shared_ptr<Task> task) {
+      auto errand = std::static_pointer_cast<Errand>(std::move(task));
+      collect({errand->take_answer(), errand});
+    });
+  } catch (const std::exception& error) {
+    throw UsageError(fmt::format("actor {} cannot start: {}", place.actor().name, error.what()));
+  }
+  declare_server_queues();
+  for (const auto& queue : queues_) bus.declare(queue);
+}
+
+Worker::~Worker() { stop(0); }
+
+// So that outputs wait for a server that has not started yet.
+void Worker::declare_server_queues() {
+  for (const auto& queue : intake_queues(Registry())) {
+    if (!queue.bindings.empty()) bus_.declare(queue);
+  }
+}
+
+void Worker::start() {
+  committer_ = std::thread([this] { commit_results(); });
+  for (const auto& queue : queues_) {
+    const bool of_retries = queue.name == retries_queue(place_.actor().name);
+    consumers_.emplace_back(of_retries ? &Worker::consume_retries : &Worker::consume, this, queue.name);
+  }
+}
+
+void Worker::stop(Millis grace) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(grace);
+  stopping_.raise();
+  host_->close();
+  bus_.stop_receiving();
+  for (auto& thread : std::exchange(consumers_, {})) thread.join();
+  host_->stop(deadline);
+  results_.close();
+  if (committer_.joinable()) committer_.join();
+}
+
+void Worker::consume(const std::string& queue) {
+  while (!stopping_.raised()) {
+    for (auto& delivery : bus_.receive(queue, kMailboxSize, std::chrono::milliseconds(kLongestWait)))
+      take(queue, delivery.tag, queue, std::move(delivery.message), 0);
+  }
+}
+
+// A retry stays unacknowledged while it waits here, so it outlives this process.
+void Worker::consume_retries(const std::string& queue) {
+  std::multimap<Millis, std::pair<std::uint64_t, Retry>> waiting;
+  while (!stopping_.raised()) {
+    const Millis wait = waiting.empty() ? kLongestWait : waiting.begin()->first - place_.clock.now();
+    const std::chrono::milliseconds bounded(std::clamp<Millis>(wait, 0, kLongestWait));
+    for (auto& delivery : bus_.receive(queue, kMailboxSize, bounded)) {
+      try {
+        Retry retry = Retry::parse(delivery.message.body);
+        const Millis due = retry.due;
+        waiting.emplace(due, std::pair(delivery.tag, std::move(retry)));
+      } catch (const Invalid& error) {
+        collect({answer_invalid(place_, queue, std::move(delivery.message), error.what()),
+                 {},
+                 queue,
+                 delivery.tag});
+      }
+    }
+    for (; !waiting.empty() && waiting.begin()->first <= place_.clock.now(); waiting.erase(waiting.begin())) {
+      const auto& [tag, retry] = waiting.begin()->second;
+      take(queue, tag, retry.letter.source.key, retry.letter.source, retry.attempts);
+    }
+  }
+}
+
+void Worker::take(const std::string& queue, std::uint64_t tag, const std::string& read_as, Message message,
+                  std::int64_t attempts) {
+  const auto settle = [&](Answer answer) { collect({std::move(answer), {}, queue, tag}); };
+  std::optional<Request> request;
+  try {
+    request = read_request(place_, read_as, message);
+  } catch (const std::exception& error) {
+    return settle(answer_invalid(place_, read_as, std::move(message), error.what()));
+  }
+  if (!request) return settle({});
+  if (const auto reason = guard_stop(place_.actor(), *request); !reason.empty())
+    return settle(answer_stop(place_, request->step, reason));
+
+  request->step.attempts = attempts;
+  switch (memory_.open(*request, queue, tag)) {
+    case StepMemory::Standing::opened:
+      host_->tell(std::make_shared<Errand>(place_, std::move(*request)));
+      return;
+    case StepMemory::Standing::joined:
+      return;
+    case StepMemory::Standing::done:
+      return settle({});
+    case StepMemory::Standing::fixed_point:
+      return settle(answer_stop(place_, request->step, stop::kFixedPoint));
+  }
+}
+
+void Worker::collect(Result result) {
+  // An errand still holds its input, and the message that brought it.
+  const std::size_t held = result.errand ? result.errand->request().source.body.size() : 0;
+  const std::size_t bytes = sizeof(Result) + held + result.answer.bytes();
+  results_.push(std::move(result), bytes);
+}
+
+void Worker::commit_results() {
+  for (auto results = results_.take(); !results.empty(); results = results_.take()) {
+    if (!publish(results)) continue;
+    Receipts receipts;
+    for (const auto& result : results) {
+      if (result.errand) {
+        memory_.close(result.errand->request(), !result.answer.failure, receipts);
+      } else {
+        receipts[result.queue].push_back(result.tag);
+      }
+    }
+    for (const auto& [queue, tags] : receipts) bus_.ack(queue, tags);
+    results.clear();
+  }
+}
+
+bool Worker::publish(std::span<Result> results) {
+  std::vector<Message> messages;
+  for (const auto& result : results) add_messages(result.answer, messages);
+  try {
+    return send(messages);
+  } catch (const TooLarge&) {
+    return std::ranges::all_of(results, [&](Result& result) { return publish_alone(result); });
+  }
+}
+
+// What the broker will never take ends as a dead letter, with as much of the original as fits.
+bool Worker::publish_alone(Result& result) {
+  for (Answer& answer = result.answer;;) {
+    try {
+      std::vector<Message> messages;
+      add_messages(answer, messages);
+      return send(messages);
+    } catch (const TooLarge& error) {
+      const bool is_bare_letter = answer.messages.empty() && answer.failure && answer.failure->due == 0;
+      if (is_bare_letter && !answer.failure->letter.source.body.empty()) {
+        DeadLetter& letter = answer.failure->letter;
+        letter.source = {.key = letter.source.key,
+                         .body = letter.source.body.substr(0, letter.source.body.size() / 2)};
+        letter.cut = true;
+      } else if (!is_bare_letter && result.errand) {
+        answer = answer_run(place_, result.errand->request(), {}, Failure::permanent(error.what()));
+      } else {
+        log::error(fmt::format("neither an event nor a dead letter can be sent: {}", error.what()));
+        return true;
+      }
+    }
+  }
+}
+
+bool Worker::send(const std::vector<Message>& messages) {
+  return messages.empty() || wait_out_outages(place_.actor().name, stopping_, [&] {
+           const auto routed = bus_.publish(messages);
+           if (std::find(routed.begin(), routed.end(), false) == routed.end()) return;
+           declare_server_queues();
+           throw Unavailable("a queue of the server's was missing");
+         });
+}
+
+}  // namespace starflow
