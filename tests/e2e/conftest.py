@@ -8,6 +8,7 @@ import os
 
 import pytest
 from harness import Site
+from outsider import Outsider
 from services import AMQP_URL, COUCHDB_URL, DistributedSite
 
 # The tests that share the broker run one after another, in one pytest-xdist worker.
@@ -41,3 +42,10 @@ def site_fixture(*kinds):
 site = site_fixture("embedded", "distributed")
 embedded = site_fixture("embedded")
 distributed = site_fixture("distributed")
+
+
+@pytest.fixture
+def outsider(distributed):
+    made = Outsider(distributed)
+    yield made
+    made.disconnect()
