@@ -1,0 +1,68 @@
+"""/openapi.json is held against the real routes, and against those that users rely on."""
+
+import re
+
+import jsonschema
+from harness import eventually, quote
+
+PUBLIC = """
+    post /new/document/{dtype}; post /new/target/{actor}; post /documents/bulk; get /document/{id};
+    patch /document/{id}; delete /document/{id}; get /document/{id}/why; get /documents; get /events; get /actors;
+    get /targets/{actor}; get /traces; get /traces/{id}; post /traces/{id}/cancel; post /traces/{id}/continue;
+    get /dead-letters; post /dead-letters/{id}/replay; delete /dead-letters/{id}; get /; get /health; get /ready;
+    get /openapi.json"""
+BODIES = {"/new/document/{dtype}": {"text": "t"}, "/new/target/{actor}": {"target": "t"},
+          "/documents/bulk": [{"dtype": "note"}], "/document/{id}": {"seen": True},
+          "/traces/{id}/continue": {"max_depth": 12}}
+
+
+def populate(site):
+    """A server with something in every list, and what to put for each path's placeholder."""
+    site.actor("probe", """
+        emit({"dtype": "finding"}, key="k")
+        say(event={"eventType": "looked"})
+        if input["target"].startswith("bad"):
+            return {"error": "no", "retry": False}
+        """)
+    server = site.serve()
+    server.post("/new/target/probe", {"_id": "watch", "target": "t", "recurring": True, "delay": 1})
+    for target in ("bad-1", "bad-2"):
+        server.post("/new/target/probe", {"target": target})
+    eventually(lambda: len(server.list("/traces", root="watch")) > 1 and len(server.list("/dead-letters")) == 2)
+    server.call("PATCH", "/document/watch", {"delay": 3600})
+    trace = server.ended("watch")["id"]
+    kept, replayed = (letter["id"] for letter in server.list("/dead-letters"))
+    return server, {"/new/document": "note", "/new/target": "probe", "/targets": "probe", "/traces": trace,
+                    "/document": "finding:default:k", "/dead-letters": kept, "/dead-letters/{id}/replay": replayed}
+
+
+def test_every_documented_operation_answers_in_its_documented_shape(site):
+    server, names = populate(site)
+    api = server.get("/openapi.json")
+    operations = [(method, path) for path in api["paths"] for method in api["paths"][path]]
+    assert set(operations) >= {tuple(entry.split()) for entry in PUBLIC.split(";")}
+
+    def check(value, described):
+        jsonschema.validate(value, {**described["schema"], "components": api["components"]})
+
+    for method, path in sorted(operations, key=lambda operation: (operation[0] == "delete", operation[0])):
+        if path.startswith("/ui"):
+            continue
+        operation = api["paths"][path][method]
+        url = re.sub("{.*}", lambda _: quote(names.get(path) or names[path.partition("/{")[0]]), path)
+        body = BODIES[path] if "requestBody" in operation else None
+        if body is not None:
+            check(body, operation["requestBody"]["content"]["application/json"])
+        reply = server.request(method.upper(), url, body)
+        assert reply.status == 200, (method, path, reply.body)
+        described = operation["responses"]["200"]["content"][reply.headers.get_content_type()]
+        if reply.json is not None:
+            check(reply.json, described)
+            assert reply.json and ("next" not in reply.json or any(reply.json.values())), f"{path} shows nothing"
+
+        if method == "get" and "security" not in operation:
+            refusal = server.request("GET", f"{url}?unknown=1")
+            check(refusal.json, operation["responses"]["default"]["content"]["application/json"])
+            for parameter in operation["parameters"]:
+                if parameter["in"] == "query":
+                    assert server.request("GET", f"{url}?{parameter['name']}=").status == 200, (path, parameter)
