@@ -106,6 +106,7 @@ const std::vector<Route>& routes() {
     add_intake_routes(list);
     add_query_routes(list);
     add_status_routes(list);
+    add_ui_routes(list);
     return list;
   }();
   return all;

@@ -1,0 +1,127 @@
+// Draws a graph with Cytoscape, adding to what is already there.
+import cytoscape, { type Core, type ElementDefinition } from "cytoscape";
+import { colourOf } from "../document/colours";
+import { number, shorten } from "../ui/format";
+import { grow } from "./growth";
+import { Layout } from "./layout";
+import { type Graph, type GraphNode, otherEnd } from "./model";
+import { graphStyle } from "./style";
+
+const LARGE = 400;
+const MOST_NAMED_EDGES = 12;
+const MARGIN = 44;
+const CLOSEST_FIT = 1.2;
+
+// Nodes and edges share one space of ids.
+const nodeKey = (id: string): string => `n${id}`;
+
+export class Canvas {
+  readonly drawn = new Set<string>();
+  private readonly layout = new Layout();
+  private readonly cy: Core;
+  private large = false;
+  /** Whether the picture is fitted as it grows, which it is until the user moves it. */
+  private following = true;
+
+  constructor(container: HTMLElement, signal: AbortSignal, onChoose: (id: string) => void) {
+    this.cy = cytoscape({
+      container,
+      style: graphStyle(false),
+      minZoom: 0.02,
+      maxZoom: 3,
+      autounselectify: true,
+      boxSelectionEnabled: false,
+      textureOnViewport: true,
+    });
+    this.cy.on("tap", (event) => onChoose(event.target === this.cy ? "" : (event.target as cytoscape.NodeSingular).id().slice(1)));
+    this.cy.on("dragpan scrollzoom pinchzoom drag", () => (this.following = false));
+    this.cy.on("resize", () => this.follow());
+    addEventListener("themechange", () => this.cy.style(graphStyle(this.large)), { signal });
+    signal.addEventListener("abort", () => this.cy.destroy());
+  }
+
+  /** Brings what is drawn up to date, and adds at most `room` nodes: anywhere, or beyond the node `from`. */
+  draw(graph: Graph, room: number, from?: string): void {
+    const sprouts = grow(graph, this.drawn, room, from);
+    this.layout.add(sprouts);
+    for (const { id } of sprouts) this.drawn.add(id);
+    if (!this.large && this.drawn.size > LARGE) this.cy.style(graphStyle((this.large = true)));
+
+    const added: ElementDefinition[] = [];
+    this.cy.batch(() => {
+      for (const id of this.drawn) {
+        const node = graph.nodes.get(id);
+        if (!node) continue;
+        const data = this.looks(node, id === graph.root);
+        const present = this.cy.getElementById(nodeKey(id));
+        const { x = 0, y = 0 } = this.layout.places.get(id) ?? {};
+        if (present.empty()) added.push({ data: { ...data, id: nodeKey(id) }, position: { x, y } });
+        else if (Object.entries(data).some(([key, value]) => present.data(key) !== value)) present.data(data);
+      }
+      this.cy.edges().filter((edge) => !graph.edges.has(edge.id())).remove();
+      for (const [id, { source, target, predicate }] of graph.edges) {
+        if (!this.drawn.has(source) || !this.drawn.has(target) || this.cy.hasElementWithId(id)) continue;
+        added.push({ data: { id, source: nodeKey(source), target: nodeKey(target), label: shorten(predicate ?? "", 24) } });
+      }
+      this.cy.add(added);
+    });
+    if (sprouts.length > 0) this.follow();
+  }
+
+  /** How many of its neighbours are not drawn. */
+  folded(node: GraphNode): number {
+    return new Set(node.links.map((link) => otherEnd(link, node.id)).filter((id) => !this.drawn.has(id))).size;
+  }
+
+  highlight(id: string): void {
+    this.cy.elements(".chosen").removeClass("chosen named");
+    const node = this.cy.getElementById(nodeKey(id));
+    const edges = node.connectedEdges();
+    node.union(edges).addClass("chosen");
+    if (edges.length <= MOST_NAMED_EDGES) edges.addClass("named");
+  }
+
+  /** Brings a node into sight, close enough to read. */
+  reveal(id: string): void {
+    const node = this.cy.getElementById(nodeKey(id));
+    if (node.empty()) return;
+    const { x, y } = node.position();
+    const { x1, x2, y1, y2 } = this.cy.extent();
+    if (x > x1 && x < x2 && y > y1 && y < y2 && this.cy.zoom() > 0.5) return;
+    this.following = false;
+    this.cy.zoom(Math.max(this.cy.zoom(), 0.9)).center(node);
+  }
+
+  zoomBy(factor: number): void {
+    this.following = false;
+    const renderedPosition = { x: this.cy.width() / 2, y: this.cy.height() / 2 };
+    this.cy.zoom({ level: this.cy.zoom() * factor, renderedPosition });
+  }
+
+  panBy(x: number, y: number): void {
+    this.following = false;
+    this.cy.panBy({ x, y });
+  }
+
+  fit(): void {
+    this.following = true;
+    this.cy.fit(undefined, MARGIN);
+    if (this.cy.zoom() > CLOSEST_FIT) this.cy.zoom(CLOSEST_FIT).center();
+  }
+
+  private follow(): void {
+    if (this.following) this.fit();
+  }
+
+  private looks(node: GraphNode, isRoot: boolean): Record<string, string | number> {
+    const folded = this.folded(node);
+    const name = shorten(node.label.slice(0, 100).replace(/^https?:\/\//, "").replace(/\s+/g, " "), 21);
+    return {
+      label: folded > 0 ? `${name} +${number(folded)}` : name,
+      colour: colourOf(node.dtype),
+      size: isRoot ? 34 : Math.min(32, 12 + 4 * Math.sqrt(node.links.length)),
+      mark: node.mark ?? "",
+      folded,
+    };
+  }
+}

@@ -1,0 +1,66 @@
+import type { StylesheetJson } from "cytoscape";
+
+/** In the present theme's colours. A `large` graph does without what is slow to draw. */
+export function graphStyle(large: boolean): StylesheetJson {
+  const theme = getComputedStyle(document.documentElement);
+  const colour = (name: string): string => theme.getPropertyValue(`--${name}`).trim();
+  const text = {
+    "font-family": "Inter, system-ui, sans-serif",
+    "min-zoomed-font-size": large ? 9 : 5,
+    "text-background-color": colour("canvas"),
+    "text-background-opacity": 0.85,
+    "text-background-padding": "1px",
+  };
+  const ring = (name: string): object => ({ "outline-width": 3, "outline-offset": 3, "outline-color": colour(name) });
+  return [
+    {
+      selector: "node",
+      style: {
+        ...text,
+        label: "data(label)",
+        width: "data(size)",
+        height: "data(size)",
+        "background-color": "data(colour)",
+        color: colour("text"),
+        "font-size": 12,
+        "text-valign": "bottom",
+        "text-margin-y": 7,
+      },
+    },
+    {
+      selector: "edge",
+      style: {
+        width: 1.3,
+        "line-color": colour("edge"),
+        "curve-style": large ? "haystack" : "bezier",
+        "target-arrow-shape": large ? "none" : "triangle",
+        "target-arrow-color": colour("edge"),
+        "arrow-scale": 0.8,
+        events: "no",
+      },
+    },
+    { selector: "edge[!label]", style: { "line-style": large ? "solid" : "dashed" } },
+    { selector: "node[mark = 'working']", style: { ...ring("accent"), "outline-opacity": 0.45 } },
+    { selector: "node[mark = 'stopped']", style: { ...ring("amber"), shape: "round-rectangle" } },
+    { selector: "node[mark = 'failed']", style: { ...ring("red"), shape: "diamond" } },
+    { selector: "node[?folded]", style: { "font-weight": 700, "border-width": 3, "border-color": colour("text") } },
+    {
+      selector: "node.chosen",
+      style: {
+        "font-weight": 700,
+        "underlay-color": colour("accent"),
+        "underlay-opacity": 0.25,
+        "underlay-padding": 11,
+        "underlay-shape": "ellipse",
+      },
+    },
+    {
+      selector: "edge.chosen",
+      style: { width: 2.2, "line-color": colour("accent"), "target-arrow-color": colour("accent") },
+    },
+    {
+      selector: "edge.named",
+      style: { ...text, label: "data(label)", color: colour("accent"), "font-size": 10, "text-rotation": "autorotate" },
+    },
+  ];
+}
