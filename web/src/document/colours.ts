@@ -9,7 +9,7 @@ const COMMON = new Map([
   ["message", "#84b818"],
   ["person", "#f08a4b"],
   ["user", "#b569ee"],
-  ["email", "#22b8dd"],
+  ["email", "#c9b72c"],
   ["org", "#b08968"],
 ]);
 

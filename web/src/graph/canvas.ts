@@ -9,7 +9,7 @@ import { graphStyle } from "./style";
 
 const LARGE = 400;
 const MOST_NAMED_EDGES = 12;
-const MARGIN = 44;
+const MARGIN = 28;
 const CLOSEST_FIT = 1.2;
 
 // Nodes and edges share one space of ids.
@@ -115,11 +115,11 @@ export class Canvas {
 
   private looks(node: GraphNode, isRoot: boolean): Record<string, string | number> {
     const folded = this.folded(node);
-    const name = shorten(node.label.slice(0, 100).replace(/^https?:\/\//, "").replace(/\s+/g, " "), 21);
+    const name = shorten(node.label.slice(0, 100).replace(/^https?:\/\//, "").replace(/\s+/g, " "), 22);
     return {
       label: folded > 0 ? `${name} +${number(folded)}` : name,
       colour: colourOf(node.dtype),
-      size: isRoot ? 34 : Math.min(32, 12 + 4 * Math.sqrt(node.links.length)),
+      size: isRoot ? 38 : Math.min(34, 13 + 6 * Math.sqrt(node.links.length)),
       mark: node.mark ?? "",
       folded,
     };

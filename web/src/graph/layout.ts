@@ -13,12 +13,12 @@ interface Place extends Point {
 }
 
 /** The room that a node and its label take. */
-const WIDTH = 124;
-const HEIGHT = 54;
+const WIDTH = 132;
+const HEIGHT = 58;
 /** Screens and labels are wider than high. */
-const STRETCH = 1.35;
-const REACH = 78;
-const FAN = 0.95 * Math.PI;
+const STRETCH = 1.3;
+const REACH = 84;
+const FAN = 1.25 * Math.PI;
 const CROWD = 14;
 const GOLDEN = (Math.sqrt(5) - 1) / 2;
 const ORIGIN: Place = { x: 0, y: 0, children: 0 };
@@ -47,7 +47,7 @@ export class Layout {
       else if (!families.get(parent)?.push(id)) families.set(parent, [id]);
     }
     for (const [parent = "", children] of families) {
-      this.fanOut(this.places.get(parent) ?? ORIGIN, children, (id) => (sizes.get(id) ?? 0) + 1);
+      this.fanOut(this.places.get(parent) ?? ORIGIN, children.sort(), (id) => (sizes.get(id) ?? 0) + 1);
     }
   }
 
@@ -64,7 +64,9 @@ export class Layout {
       used += weight(id);
       const heading = (parent.heading ?? 0) + (share - 0.5) * width;
       const crowding = even ? 0 : Math.sqrt((2.4 * index * WIDTH * HEIGHT) / (STRETCH * width));
-      const distance = Math.max(REACH, crowding) + 30 * Math.sqrt(size(id) - 1);
+      // A large branch stands further off, to have room beside its siblings.
+      const clearance = children.length > 1 ? 13 * Math.max(0, size(id) - 4) ** 0.55 * Math.log2(children.length) : 0;
+      const distance = Math.max(REACH, crowding) + clearance;
       this.settle(id, towards(parent, heading, distance), heading);
     }
   }

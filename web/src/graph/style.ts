@@ -22,7 +22,7 @@ export function graphStyle(large: boolean): StylesheetJson {
         height: "data(size)",
         "background-color": "data(colour)",
         color: colour("text"),
-        "font-size": 12,
+        "font-size": 13.5,
         "text-valign": "bottom",
         "text-margin-y": 7,
       },
@@ -30,12 +30,12 @@ export function graphStyle(large: boolean): StylesheetJson {
     {
       selector: "edge",
       style: {
-        width: 1.3,
+        width: 1.6,
         "line-color": colour("edge"),
         "curve-style": large ? "haystack" : "bezier",
         "target-arrow-shape": large ? "none" : "triangle",
         "target-arrow-color": colour("edge"),
-        "arrow-scale": 0.8,
+        "arrow-scale": 0.9,
         events: "no",
       },
     },
@@ -60,7 +60,7 @@ export function graphStyle(large: boolean): StylesheetJson {
     },
     {
       selector: "edge.named",
-      style: { ...text, label: "data(label)", color: colour("accent"), "font-size": 10, "text-rotation": "autorotate" },
+      style: { ...text, label: "data(label)", color: colour("accent"), "font-size": 11, "text-rotation": "autorotate" },
     },
   ];
 }

@@ -44,7 +44,7 @@ export function tracesView(view: View): void {
       ["State", ({ state }) => badge(state)],
       ["Progress", progress],
       ["Derived", ({ counts }) => number(counts.derived), "number"],
-      ["Setbacks", (trace) => div("lines", ...setbacks(trace))],
+      ["Stops and failures", (trace) => div("lines", ...setbacks(trace))],
       ["Started", ({ started }) => time(started)],
     ],
     empty: welcome,
