@@ -1,11 +1,15 @@
 find_package(CLI11 REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX /parser.cpp$)
 add_executable(starflow ${sources})
-target_link_libraries(starflow PRIVATE starflow_app starflow_http starflow_input starflow_worker CLI11::CLI11)
+target_link_libraries(starflow PRIVATE starflow_app starflow_http starflow_input starflow_worker)
 set_target_properties(starflow PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 starflow_use_pch(starflow)
 
-# CLI11 is large and runs once, so it is compiled alone and not optimised.
-set_source_files_properties(parser.cpp PROPERTIES
-  SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O0
-  COMPILE_DEFINITIONS STARFLOW_VERSION="${PROJECT_VERSION}")
+# CLI11 is large and runs once, so it is hardly optimised. At -O0 the linker might take its copies of the
+# standard library's templates for the whole program.
+add_library(starflow_parser STATIC parser.cpp)
+target_compile_options(starflow_parser PRIVATE $<$<CONFIG:Release>:-O1>)
+target_compile_definitions(starflow_parser PRIVATE STARFLOW_VERSION="${PROJECT_VERSION}")
+target_link_libraries(starflow_parser PRIVATE starflow_common CLI11::CLI11)
+target_link_libraries(starflow PRIVATE starflow_parser)

@@ -2,6 +2,8 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <cstring>
+#include <utility>
 #include <vector>
 
 #include "model/json.hpp"
@@ -9,135 +11,159 @@
 namespace starflow {
 namespace {
 
-template <class Number>
-void append_number(std::string& out, Number number) {
-  std::array<char, 32> digits{};
-  out.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr);
+// Whether any of eight bytes is a control character, a quote or a backslash.
+bool any_needs_escape(std::uint64_t bytes) {
+  constexpr std::uint64_t kOnes = 0x0101010101010101;
+  const auto below = [](std::uint64_t word, std::uint64_t limit) {
+    return (word - kOnes * limit) & ~word & (kOnes * 0x80);
+  };
+  return (below(bytes, 0x20) | below(bytes ^ (kOnes * '"'), 1) | below(bytes ^ (kOnes * '\\'), 1)) != 0;
 }
 
-void append_double(std::string& out, double number) {
-  if (!std::isfinite(number)) {
-    out += "null";
-    return;
+// Most of a document is short pieces, which are gathered here so that the string grows by few appends.
+class JsonWriter {
+ public:
+  JsonWriter(std::string& out, bool canonical) : out_(out), canonical_(canonical) {}
+
+  template <class Value>
+  void write_all(const Value& value) {
+    write(value);
+    flush();
   }
-  const std::size_t start = out.size();
-  append_number(out, number);
-  // So that it reads back as a double.
-  if (out.find_first_of(".e", start) == std::string::npos) out += ".0";
-  // CouchDB reads "3e-322" as a product, which rounds, and "3.0e-322" exactly.
-  if (std::fpclassify(number) == FP_SUBNORMAL && out.find('.', start) == std::string::npos)
-    out.insert(out.find('e', start), ".0");
-}
 
-void append_escape(std::string& out, char byte) {
-  constexpr std::string_view kPlain = "\"\\\n\r\t";
-  constexpr std::string_view kEscaped = "\"\\nrt";
-  out += '\\';
-  if (const auto known = kPlain.find(byte); known != std::string_view::npos) {
-    out += kEscaped[known];
-  } else {
-    out += byte < 0x10 ? "u000" : "u001";
-    out += "0123456789abcdef"[byte & 0xf];
+ private:
+  static constexpr std::size_t kLongestPiece = 32;
+
+  void write(const json::value& value) {
+    switch (value.kind()) {
+      case json::kind::null:
+        return put("null");
+      case json::kind::bool_:
+        return put(value.get_bool() ? "true" : "false");
+      case json::kind::int64:
+        return put_number(value.get_int64());
+      case json::kind::uint64:
+        return put_number(value.get_uint64());
+      case json::kind::double_:
+        return put_double(value.get_double());
+      case json::kind::string:
+        return write(std::string_view(value.get_string()));
+      case json::kind::array:
+        return write_list('[', value.get_array(), ']');
+      case json::kind::object:
+        return write(value.get_object());
+    }
   }
-}
 
-template <class Items, class Append>
-void append_list(std::string& out, char open, const Items& items, Append append, char close) {
-  out += open;
-  for (const auto& item : items) {
-    append(item);
-    out += ',';
+  void write(const Document& object) {
+    if (!canonical_) return write_list('{', object, '}');
+    std::vector<const json::key_value_pair*> members;
+    members.reserve(object.size());
+    for (const auto& member : object) members.push_back(&member);
+    std::ranges::sort(members, {}, [](const auto* member) { return std::string_view(member->key()); });
+    write_list('{', members, '}');
   }
-  if (!items.empty()) out.pop_back();
-  out += close;
-}
 
-constexpr auto kNeedsEscape = [] {
-  std::array<bool, 256> table{};
-  std::fill_n(table.begin(), 0x20, true);
-  table['"'] = table['\\'] = true;
-  return table;
-}();
+  void write(const json::key_value_pair* member) { write(*member); }
+
+  void write(const json::key_value_pair& member) {
+    write(std::string_view(member.key()));
+    put(':');
+    write(member.value());
+  }
+
+  void write(std::string_view text) {
+    put('"');
+    while (!text.empty()) {
+      make_room();
+      std::uint64_t word = 0;
+      if (text.size() >= sizeof word) std::memcpy(&word, text.data(), sizeof word);
+      const std::size_t size = std::min(text.size(), sizeof word);
+      if (any_needs_escape(word)) {
+        for (const char byte : text.substr(0, size)) put_escaped(byte);
+      } else {
+        std::memcpy(at_, &word, sizeof word);
+        at_ += sizeof word;
+      }
+      text.remove_prefix(size);
+    }
+    put('"');
+  }
+
+  template <class Items>
+  void write_list(char open, const Items& items, char close) {
+    put(open);
+    bool first = true;
+    for (const auto& item : items) {
+      if (!std::exchange(first, false)) put(',');
+      write(item);
+    }
+    put(close);
+  }
+
+  void put_escaped(char byte) {
+    if (static_cast<unsigned char>(byte) >= 0x20 && byte != '"' && byte != '\\') return put(byte);
+    put('\\');
+    if (const auto known = std::string_view("\"\\\n\r\t").find(byte); known != std::string_view::npos)
+      return put("\"\\nrt"[known]);
+    put(byte < 0x10 ? "u000" : "u001");
+    put("0123456789abcdef"[byte & 0xf]);
+  }
+
+  template <class Number, class... Format>
+  void put_number(Number number, Format... format) {
+    make_room();
+    at_ = std::to_chars(at_, at_ + kLongestPiece, number, format...).ptr;
+  }
+
+  void put_double(double number) {
+    if (!std::isfinite(number)) return put("null");
+    if (canonical_ && std::abs(number) < 0x1p63 && std::trunc(number) == number)
+      return put_number(static_cast<std::int64_t>(number));
+    // CouchDB reads "3e-322" as a product, which rounds, and "3.0e-322" exactly.
+    if (std::fpclassify(number) == FP_SUBNORMAL) return put_number(number, std::chars_format::scientific, 16);
+    make_room();
+    const char* start = at_;
+    put_number(number);
+    // So that it reads back as a double.
+    if (std::string_view(start, at_).find_first_of(".e") == std::string_view::npos) put(".0");
+  }
+
+  void put(char byte) {
+    make_room();
+    *at_++ = byte;
+  }
+
+  void put(std::string_view piece) {
+    make_room();
+    at_ = std::ranges::copy(piece, at_).out;
+  }
+
+  void make_room() {
+    if (at_ + kLongestPiece > buffer_.end()) flush();
+  }
+
+  void flush() {
+    out_.append(buffer_.data(), at_ - buffer_.data());
+    at_ = buffer_.data();
+  }
+
+  std::string& out_;
+  bool canonical_;
+  std::array<char, 2048> buffer_;
+  char* at_ = buffer_.data();
+};
 
 }  // namespace
 
-void append_json_string(std::string& out, std::string_view text) {
-  out += '"';
-  std::size_t plain_from = 0;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (!kNeedsEscape[static_cast<unsigned char>(text[i])]) continue;
-    out.append(text, plain_from, i - plain_from);
-    append_escape(out, text[i]);
-    plain_from = i + 1;
-  }
-  out.append(text, plain_from);
-  out += '"';
-}
-
-void append_json(std::string& out, const Document& object) {
-  const auto append_member = [&](const json::key_value_pair& member) {
-    append_json_string(out, member.key());
-    out += ':';
-    append_json(out, member.value());
-  };
-  append_list(out, '{', object, append_member, '}');
-}
-
-void append_json(std::string& out, const json::value& value) {
-  switch (value.kind()) {
-    case json::kind::null:
-      out += "null";
-      break;
-    case json::kind::bool_:
-      out += value.get_bool() ? "true" : "false";
-      break;
-    case json::kind::int64:
-      append_number(out, value.get_int64());
-      break;
-    case json::kind::uint64:
-      append_number(out, value.get_uint64());
-      break;
-    case json::kind::double_:
-      append_double(out, value.get_double());
-      break;
-    case json::kind::string:
-      append_json_string(out, value.get_string());
-      break;
-    case json::kind::array:
-      append_list(
-          out, '[', value.get_array(), [&](const json::value& item) { append_json(out, item); }, ']');
-      break;
-    case json::kind::object:
-      append_json(out, value.get_object());
-      break;
-  }
-}
-
+void append_json_string(std::string& out, std::string_view text) { JsonWriter(out, false).write_all(text); }
+void append_json(std::string& out, const Document& object) { JsonWriter(out, false).write_all(object); }
+void append_json(std::string& out, const json::value& value) { JsonWriter(out, false).write_all(value); }
 void append_canonical_json(std::string& out, const Document& object) {
-  std::vector<const json::key_value_pair*> members;
-  members.reserve(object.size());
-  for (const auto& member : object) members.push_back(&member);
-  std::ranges::sort(members, {}, [](const auto* member) { return std::string_view(member->key()); });
-  const auto append_member = [&](const json::key_value_pair* member) {
-    append_json_string(out, member->key());
-    out += ':';
-    append_canonical_json(out, member->value());
-  };
-  append_list(out, '{', members, append_member, '}');
+  JsonWriter(out, true).write_all(object);
 }
-
 void append_canonical_json(std::string& out, const json::value& value) {
-  if (const auto* object = value.if_object()) {
-    append_canonical_json(out, *object);
-  } else if (const auto* array = value.if_array()) {
-    append_list(
-        out, '[', *array, [&](const json::value& item) { append_canonical_json(out, item); }, ']');
-  } else if (const auto* number = value.if_double();
-             number != nullptr && std::abs(*number) < 0x1p63 && std::trunc(*number) == *number) {
-    append_number(out, static_cast<std::int64_t>(*number));
-  } else {
-    append_json(out, value);
-  }
+  JsonWriter(out, true).write_all(value);
 }
 
 std::string to_json(const json::value& value) {

@@ -46,13 +46,22 @@ class Finishing {
   }
 
   // Returns the jobs whose step another writer changed meanwhile.
-  std::vector<Job*> run(const std::vector<Job*>& jobs) {
+  std::vector<Job*> run(const std::vector<Job*>& jobs, bool first_try) {
+    std::vector<Job*> unsure;
     std::vector<std::string> ids;
-    ids.reserve(jobs.size());
-    for (const Job* job : jobs) ids.push_back(job->step().id);
+    for (Job* job : jobs) {
+      // Where the step's own write comes first, that write shows whether it has changed, and no reading is
+      // needed.
+      if (first_try && job->ending() == Job::Ending::ran && is_written_first(job->derived())) {
+        decide(entries_.emplace_back(Entry{job, job->step()}));
+      } else {
+        unsure.push_back(job);
+        ids.push_back(job->step().id);
+      }
+    }
     auto steps = load_steps(env_, ids);
-    for (std::size_t i = 0; i < jobs.size(); ++i) {
-      if (auto& step = steps[i]) decide(entries_.emplace_back(Entry{jobs[i], std::move(*step)}));
+    for (std::size_t i = 0; i < unsure.size(); ++i) {
+      if (auto& step = steps[i]) decide(entries_.emplace_back(Entry{unsure[i], std::move(*step)}));
     }
     bury(env_, std::move(letters_));
     std::vector<Step*> changes;
@@ -81,6 +90,11 @@ class Finishing {
     Step step;
     bool holds_outputs = false;
   };
+
+  static bool is_empty(const Derived& derived) { return derived.outputs.empty() && derived.cut == 0; }
+
+  // Without a transaction the outputs go into the step first, so that a repeat applies these and no others.
+  bool is_written_first(const Derived& derived) const { return is_empty(derived) || !env_.store.atomic(); }
 
   void decide(Entry& entry) {
     const Job& job = *entry.job;
@@ -122,15 +136,14 @@ class Finishing {
     step.become(StepState::ran);
     step.due = 0;
     step.yield = {.derived = derived.counted, .cut = derived.cut, .fanout = entry.job->budgets().max_fanout};
+    if (is_empty(derived)) step.become(StepState::done);
+    if (is_written_first(derived)) {
+      changed_.push_back(&entry);
+    } else {
+      applying_.push_back(&step);
+    }
     step.pending = std::move(derived.outputs);
     entry.holds_outputs = true;
-    // Without a transaction the outputs go into the step first, so that a repeat applies these and no others.
-    if (env_.store.atomic()) {
-      applying_.push_back(&step);
-    } else {
-      if (step.pending.empty() && derived.cut == 0) step.become(StepState::done);
-      changed_.push_back(&entry);
-    }
   }
 
   void fail(Entry& entry) {
@@ -179,7 +192,7 @@ void finish_steps(const Env& env, const std::string& queue, const Jobs& jobs) {
     record_events(env, events);
     for (int round = 0; !left.empty(); ++round) {
       if (round == kMostRounds) throw_contended("a step");
-      left = Finishing(env).run(left);
+      left = Finishing(env).run(left, round == 0);
     }
     env.bus.ack(queue, tags);
   });

@@ -23,7 +23,6 @@ bool is_insurance(const Record& timer) { return !timer.body.contains("queue"); }
 void pay_out(const Env& env, const Record& timer) {
   if (timer.body.contains("respread")) respread(env, object_at(timer.body, "respread"));
   if (timer.body.contains("reconcile")) reconcile(env, std::string(string_at(timer.body, "reconcile")), true);
-  remove_records(env.store, Table::timers, {{.id = timer.id, .rev = timer.rev}});
 }
 
 }  // namespace
@@ -55,6 +54,7 @@ void claim_insurance(const Env& env) {
   const Query query{.table = Table::timers, .until = env.clock.now() + kInsuranceDelay, .limit = kTimerBatch};
   for_each_page(env.store, query, [&](std::vector<Record>& timers) {
     for (const auto& timer : timers) {
+      // The timer stays, since its work may be under way in a process that has yet to die.
       if (is_insurance(timer)) pay_out(env, timer);
     }
     return true;
@@ -80,6 +80,7 @@ void fire_timers(const Env& env) {
     remove_records(env.store, Table::timers, alarms);
   });
   for (const auto& policy : policies) pay_out(env, policy);
+  remove_records(env.store, Table::timers, policies);
 }
 
 std::optional<Millis> first_due(const Env& env, Table table) {

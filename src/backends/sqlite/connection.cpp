@@ -56,6 +56,8 @@ std::string_view Statement::text(int column) const {
 }
 
 Connection::Connection(const std::filesystem::path& file) : handle_(nullptr, sqlite3_close) {
+  // Counting its memory would take a global lock for each allocation.
+  [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   sqlite3* opened = nullptr;
   const int result = sqlite3_open_v2(
       file.c_str(), &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr);
