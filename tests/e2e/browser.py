@@ -87,7 +87,8 @@ class Browser:
         return dict(json.loads(found))
 
     def click_node(self, identifier):
-        x, y = self.graph(f"""(({{x, y}}, box) => [box.x + x, box.y + y])(
+        """Just off its centre: Cytoscape misses a point exactly between a diamond's tips."""
+        x, y = self.graph(f"""(({{x, y}}, box) => [box.x + x + 2, box.y + y])(
             cy.getElementById({json.dumps("n" + identifier)}).renderedPosition(),
             cy.container().getBoundingClientRect())""")
         for event in ("mousePressed", "mouseReleased"):

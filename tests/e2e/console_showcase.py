@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 from urllib.parse import urlencode
 
-from browser import CY, Browser
+from browser import Browser
 from harness import ROOT, Site, eventually
 
 LURE = ("Parcel held at customs: pay at https://parcel-help.test/pay or https://post-fees.test/id, "
@@ -65,7 +65,6 @@ def investigate(site):
 def screenshot(site, page):
     server, trace = investigate(site)
     page.prefer("dark")
-    page.devtools("Emulation.setDeviceMetricsOverride", width=1440, height=780, deviceScaleFactor=1.25, mobile=False)
     page.open(server, "trace?" + urlencode({"id": trace, "node": "host:phishing:192.0.2.17"}))
     page.sees("Parcel-fee", within=".chain")
     page.driver.save_screenshot(str(ROOT / "docs" / "images" / "console.png"))
@@ -92,15 +91,10 @@ def measure(site, page):
     page.sees("leaf", within=".legend")
     page.driver.get_screenshot_as_png()
     print(f"{page.graph('cy.nodes().length')} nodes read, laid out and drawn: {cpu_seconds() - began:.2f} s of CPU")
-    began, frames = cpu_seconds(), 120
-    page.driver.set_script_timeout(300)
-    page.driver.execute_async_script(f"""
-        const [frames, done] = arguments, surface = {CY}.container(), {{x, y}} = surface.getBoundingClientRect();
-        const mouse = (type, n) => surface.dispatchEvent(new MouseEvent(type,
-            {{bubbles: true, buttons: 1, clientX: x + 10 + n, clientY: y + 10}}));
-        mouse("mousedown", 0);
-        const drag = (n) => n > frames ? done() : (mouse("mousemove", n), requestAnimationFrame(() => drag(n + 1)));
-        drag(1);""", frames)
+    pan, began, frames = page.graph("cy.pan().x"), cpu_seconds(), 120
+    for n, event in enumerate(["mousePressed"] + ["mouseMoved"] * frames):
+        page.devtools("Input.dispatchMouseEvent", type=event, x=200 + n, y=100, button="left", buttons=1)
+    assert page.graph("cy.pan().x") > pan + frames / 2
     print(f"dragging it: {(cpu_seconds() - began) / frames * 1000:.1f} ms of CPU a frame")
 
 

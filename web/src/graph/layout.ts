@@ -10,6 +10,8 @@ interface Place extends Point {
   /** The direction away from its parent. */
   heading?: number;
   children: number;
+  /** How much of its fan is taken, in nodes. */
+  load: number;
 }
 
 /** The room that a node and its label take. */
@@ -20,8 +22,10 @@ const STRETCH = 1.3;
 const REACH = 84;
 const FAN = 1.25 * Math.PI;
 const CROWD = 14;
+/** Leaves gaps between the branches in a crowd. */
+const LOOSENESS = 2.4;
 const GOLDEN = (Math.sqrt(5) - 1) / 2;
-const ORIGIN: Place = { x: 0, y: 0, children: 0 };
+const ORIGIN: Place = { x: 0, y: 0, children: 0, load: 0 };
 
 function towards(from: Point, angle: number, distance: number): Point {
   return { x: from.x + STRETCH * distance * Math.cos(angle), y: from.y + distance * Math.sin(angle) };
@@ -63,10 +67,11 @@ export class Layout {
       const share = even ? (used + weight(id) / 2) / total : (0.5 + index * GOLDEN) % 1;
       used += weight(id);
       const heading = (parent.heading ?? 0) + (share - 0.5) * width;
-      const crowding = even ? 0 : Math.sqrt((2.4 * index * WIDTH * HEIGHT) / (STRETCH * width));
+      parent.load += 1 + LOOSENESS * (size(id) - 1);
+      const crowding = Math.sqrt((2.4 * parent.load * WIDTH * HEIGHT) / (STRETCH * width));
       // A large branch stands further off, to have room beside its siblings.
       const clearance = children.length > 1 ? 13 * Math.max(0, size(id) - 4) ** 0.55 * Math.log2(children.length) : 0;
-      const distance = Math.max(REACH, crowding) + clearance;
+      const distance = even ? REACH + clearance : Math.max(REACH, crowding);
       this.settle(id, towards(parent, heading, distance), heading);
     }
   }
@@ -78,7 +83,7 @@ export class Layout {
       spot = towards(wanted, (heading ?? 0) + turn * GOLDEN * 2 * Math.PI, 9 * turn ** 0.7);
     }
     this.cells.set(cellOf(spot), spot);
-    this.places.set(id, { x: spot.x, y: spot.y, heading, children: 0 });
+    this.places.set(id, { x: spot.x, y: spot.y, heading, children: 0, load: 0 });
   }
 
   private isFree(spot: Point): boolean {

@@ -1,6 +1,6 @@
-import type { StylesheetJson } from "cytoscape";
+import type { Css, StylesheetJson } from "cytoscape";
 
-/** In the present theme's colours. A `large` graph does without what is slow to draw. */
+/** In the present theme's colours. A `large` graph is bolder, and does without what is slow to draw. */
 export function graphStyle(large: boolean): StylesheetJson {
   const theme = getComputedStyle(document.documentElement);
   const colour = (name: string): string => theme.getPropertyValue(`--${name}`).trim();
@@ -12,14 +12,16 @@ export function graphStyle(large: boolean): StylesheetJson {
     "text-background-padding": "1px",
   };
   const ring = (name: string): object => ({ "outline-width": 3, "outline-offset": 3, "outline-color": colour(name) });
+  const size = large ? "mapData(size, 0, 40, 10, 60)" : "data(size)";
   return [
+    { selector: "core", style: { "outside-texture-bg-opacity": 0, "active-bg-opacity": 0 } as Css.Core },
     {
       selector: "node",
       style: {
         ...text,
         label: "data(label)",
-        width: "data(size)",
-        height: "data(size)",
+        width: size,
+        height: size,
         "background-color": "data(colour)",
         color: colour("text"),
         "font-size": 13.5,
@@ -30,7 +32,7 @@ export function graphStyle(large: boolean): StylesheetJson {
     {
       selector: "edge",
       style: {
-        width: 1.6,
+        width: large ? 3 : 1.6,
         "line-color": colour("edge"),
         "curve-style": large ? "haystack" : "bezier",
         "target-arrow-shape": large ? "none" : "triangle",
@@ -56,7 +58,7 @@ export function graphStyle(large: boolean): StylesheetJson {
     },
     {
       selector: "edge.chosen",
-      style: { width: 2.2, "line-color": colour("accent"), "target-arrow-color": colour("accent") },
+      style: { width: large ? 4 : 2.2, "line-color": colour("accent"), "target-arrow-color": colour("accent") },
     },
     {
       selector: "edge.named",
