@@ -13,3 +13,9 @@ target_compile_options(starflow_parser PRIVATE $<$<CONFIG:Release>:-O1>)
 target_compile_definitions(starflow_parser PRIVATE STARFLOW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(starflow_parser PRIVATE starflow_common CLI11::CLI11)
 target_link_libraries(starflow PRIVATE starflow_parser)
+
+# Documents are built on one thread and freed on another, which glibc's allocator does slowly.
+find_library(MIMALLOC mimalloc)
+if(MIMALLOC AND NOT STARFLOW_SANITIZE)
+  target_link_libraries(starflow PRIVATE ${MIMALLOC})
+endif()
