@@ -14,6 +14,19 @@ from services import AMQP_URL, COUCHDB_URL, DistributedSite
 # The tests that share the broker run one after another, in one pytest-xdist worker.
 ON_SERVICES = [pytest.mark.services, pytest.mark.xdist_group("services")]
 
+# What the sanitizers run: the files and tests that reach the threads and parsers that no C++ test does.
+SANITIZED_ON_BOTH = {"test_main_job", "test_workers_derive_what_the_server_would",
+                     "test_sigterm_stops_intake_and_parks_a_step_that_does_not_end"}
+SANITIZED_ON_EMBEDDED = {"test_cancel_and_continue", "test_dns_resolver", "test_http_documents", "test_process_actors"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        names = {item.module.__name__, item.originalname}
+        if names & SANITIZED_ON_BOTH or (names & SANITIZED_ON_EMBEDDED and not item.get_closest_marker("services")):
+            item.add_marker("sanitized")
+
 
 def skip_or_fail(reason):
     """For what cannot be had on this machine. In CI everything must be."""
