@@ -134,6 +134,25 @@ class Bulk {
   json::array errors_;
 };
 
+bool starts_array(std::string_view body) {
+  body = without_bom(body);
+  const auto start = body.find_first_not_of(" \t\r\n");
+  return start != std::string_view::npos && body[start] == '[';
+}
+
+// As opposed to sound JSON that is no document.
+bool is_syntax_error(const InputItem& input, const SizeLimits& limits) {
+  if (input.document || input.bytes.size() > limits.max_document_bytes) return false;
+  try {
+    parse_json(input.bytes);
+    return false;
+  } catch (const Malformed&) {
+    return true;
+  } catch (const Invalid&) {
+    return false;
+  }
+}
+
 HttpResponse post_bulk(const Services& services, Call& call) {
   require_ready(services.env);
   Bulk bulk(services.env);
@@ -142,7 +161,13 @@ HttpResponse post_bulk(const Services& services, Call& call) {
   std::optional<InputItem> next = input ? reader.next() : std::nullopt;
   // A body that is one fault and nothing else is a bad request, not a list with a bad item.
   if (input && !input->document && !next) throw Invalid(input->error);
-  for (; input; input = std::exchange(next, next ? reader.next() : std::nullopt)) bulk.add(std::move(*input));
+  const bool is_array = starts_array(call.request.body);
+  for (; input; input = std::exchange(next, next ? reader.next() : std::nullopt)) {
+    // Lines stand alone, but nobody knows how many items a broken array was meant to have.
+    if (is_array && is_syntax_error(*input, services.env.settings.limits))
+      throw Malformed(fmt::format("line {}: {}", input->line, input->error));
+    bulk.add(std::move(*input));
+  }
   return json_response(bulk.finish());
 }
 
