@@ -50,6 +50,7 @@ const std::vector<Option>& shared_options() {
       {"--deny", "RULE", "Never expand this domain or range"},
       {"--json", "", "Results as JSON"},
       {"--verbose", "", "Log more"},
+      {"--log-json", "", "Log one JSON object a line"},
   };
   return options;
 }
@@ -64,6 +65,7 @@ Document budget_flags(const Arguments& arguments) {
 
 Config config_from(const Arguments& arguments, ServerSettings server) {
   if (arguments.has("--verbose")) log::set_level(log::Level::debug);
+  if (arguments.has("--log-json")) log::use_json();
   Document flags{{"limits", budget_flags(arguments)}};
   for (const std::string_view key : {"config", "data", "amqp", "couchdb", "database", "schema", "listen"}) {
     if (arguments.has(flag_for(key))) flags[key] = arguments.value(flag_for(key));

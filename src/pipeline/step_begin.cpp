@@ -169,8 +169,8 @@ class Beginning {
     Step& step = entry.step;
     const Budgets budgets = traces_.at(step.lineage.trace_id).budgets_for(step.lineage);
     if (!input) {
-      log::info(
-          fmt::format("actor {} does not run on {}, which has been deleted", step.actor, step.input_id));
+      log::info(fmt::format("actor {} does not run on {}, which has been deleted", step.actor, step.input_id),
+                step.lineage.trace_id);
       change(entry, StepState::done);
     } else if (named && !step.lineage.scope.admits(*named)) {
       change(entry, StepState::stopped, stop::kScope);

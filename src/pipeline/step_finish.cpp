@@ -145,11 +145,12 @@ class Finishing {
       const Millis delay = env_.settings.retry.delay_after(step.attempts);
       step.due = env_.clock.now() + delay;
       log::warning(fmt::format("actor {} failed on {}, and tries again in {} s: {}", step.actor,
-                               printable(step.input_id), static_cast<double>(delay) / 1000, step.message));
+                               printable(step.input_id), static_cast<double>(delay) / 1000, step.message),
+                   step.lineage.trace_id);
     } else {
       step.become(StepState::failed);
       step.due = 0;
-      log::error(letters_.emplace_back(letter_for_step(job, step)).message);
+      log::error(letters_.emplace_back(letter_for_step(job, step)).message, step.lineage.trace_id);
     }
     changed_.push_back(&entry);
   }

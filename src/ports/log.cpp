@@ -3,10 +3,15 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
+#include <atomic>
+
+#include "model/json.hpp"
 #include "model/text.hpp"
 
 namespace starflow::log {
 namespace {
+
+std::atomic<bool> logs_json = false;
 
 spdlog::logger& logger() {
   // Never destroyed: an actor that timed out may still log while the program exits.
@@ -27,14 +32,26 @@ spdlog::level::level_enum spdlog_level(Level level) {
 void set_level(Level level) { logger().set_level(spdlog_level(level)); }
 
 void set_style(Style style) {
+  if (logs_json) return;
   const char* pattern = style == Style::plain ? "%l: %v" : "\r\033[2K%l: %v";
   logger().set_pattern(style == Style::timed ? "%Y-%m-%dT%H:%M:%S.%eZ %l: %v" : pattern,
                        spdlog::pattern_time_type::utc);
 }
 
-void write(Level level, std::string_view message) {
+void use_json() {
+  logs_json = true;
+  logger().set_pattern(R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","level":"%l",%v})", spdlog::pattern_time_type::utc);
+}
+
+void write(Level level, std::string_view message, std::string_view trace_id) {
   if (!logger().should_log(spdlog_level(level))) return;
-  const std::string line = printable(message, 4000);
+  std::string line = printable(message, 4000);
+  if (logs_json) {
+    std::string members = "\"msg\":";
+    append_json_string(members, line);
+    if (!trace_id.empty()) append_json_string(members += ",\"trace_id\":", trace_id);
+    line = std::move(members);
+  }
   logger().log(spdlog_level(level), spdlog::string_view_t(line));
 }
 

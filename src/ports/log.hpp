@@ -17,11 +17,22 @@ enum class Style {
 
 void set_level(Level level);
 void set_style(Style style);
-void write(Level level, std::string_view message);
+/// One JSON object a line from now on, whatever the style.
+void use_json();
+/// Only JSON shows `trace_id`.
+void write(Level level, std::string_view message, std::string_view trace_id = {});
 
-inline void debug(std::string_view message) { write(Level::debug, message); }
-inline void info(std::string_view message) { write(Level::info, message); }
-inline void warning(std::string_view message) { write(Level::warning, message); }
-inline void error(std::string_view message) { write(Level::error, message); }
+inline void debug(std::string_view message, std::string_view trace_id = {}) {
+  write(Level::debug, message, trace_id);
+}
+inline void info(std::string_view message, std::string_view trace_id = {}) {
+  write(Level::info, message, trace_id);
+}
+inline void warning(std::string_view message, std::string_view trace_id = {}) {
+  write(Level::warning, message, trace_id);
+}
+inline void error(std::string_view message, std::string_view trace_id = {}) {
+  write(Level::error, message, trace_id);
+}
 
 }  // namespace starflow::log
