@@ -11,8 +11,7 @@ Export start_export(const Arguments& arguments, const Env& env) {
   const DocumentFilter filter{arguments.value("--dataset"), arguments.value("--dtype"),
                               arguments.value("--trace")};
   try {
-    return {env, filter, since_from(arguments, env),
-            arguments.has("--format") ? arguments.value("--format") : "jsonl"};
+    return {env, filter, since_from(arguments, env), arguments.value("--format")};
   } catch (const Invalid& error) {
     throw UsageError(error.what());
   }
@@ -34,7 +33,7 @@ int export_documents(const Arguments& arguments) {
 Command export_command() {
   return {"export",
           "Write stored documents to standard output",
-          {{"--format", "FORMAT", "jsonl (the default)"},
+          {{"--format", "FORMAT", "jsonl (the default), csv, graphml or dot"},
            {"--dataset", "NAME", "Only this dataset"},
            {"--dtype", "TYPE", "Only this type"},
            {"--trace", "ID", "Only what this trace reached"},

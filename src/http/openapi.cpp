@@ -71,10 +71,16 @@ Document schema_for(std::string_view name) {
 }
 
 Document content_for(std::string_view name) {
-  const bool is_media_type = name.find('/') != std::string_view::npos;
   Document content;
-  content[is_media_type ? name : "application/json"] =
-      is_media_type ? Document() : Document{{"schema", schema_for(name)}};
+  if (name.find('/') == std::string_view::npos) {
+    content["application/json"] = Document{{"schema", schema_for(name)}};
+    return content;
+  }
+  for (auto space = name.find(' '); space != std::string_view::npos; space = name.find(' ')) {
+    content[name.substr(0, space)] = Document();
+    name.remove_prefix(space + 1);
+  }
+  content[name] = Document();
   return content;
 }
 

@@ -4,6 +4,7 @@
 #include "service/actors.hpp"
 #include "service/dead_letters.hpp"
 #include "service/documents.hpp"
+#include "service/export.hpp"
 #include "service/targets.hpp"
 #include "service/traces.hpp"
 
@@ -26,7 +27,7 @@ auto removing(void (*operation)(const Env&, const std::string&)) {
 
 Route list_route(std::string_view path, std::string_view summary, std::vector<std::string_view> filters,
                  std::string_view page, std::function<Listing(const Env&, const Call&, const Paging&)> list) {
-  filters.insert(filters.end(), {"since", "limit", "after"});
+  filters.insert(filters.end(), {"limit", "after"});
   return {"GET",
           path,
           summary,
@@ -55,6 +56,20 @@ HttpResponse get_targets(const Services& services, Call& call) {
   };
   HttpResponse response{.body = "[", .stream = next_piece};
   if (!response.stream(response.body)) response.stream = nullptr;
+  return response;
+}
+
+HttpResponse get_export(const Services& services, Call& call) {
+  const auto download = std::make_shared<Export>(
+      services.env,
+      DocumentFilter{call.parameter("dataset"), call.parameter("dtype"), call.parameter("trace")},
+      call.since(services.env.clock.now()), call.parameter("format"));
+  HttpResponse response{.content_type = std::string(download->media_type())};
+  response.headers.emplace_back(
+      "Content-Disposition", "attachment; filename=\"starflow." + std::string(download->extension()) + '"');
+  // The first read comes before the status, so that an outage is a 503.
+  if (download->next(response.body))
+    response.stream = [download](std::string& piece) { return download->next(piece); };
   return response;
 }
 
@@ -104,13 +119,20 @@ void add_document_routes(std::vector<Route>& routes) {
                     "Why",
                     about_one(why)});
   routes.push_back(list_route(
-      "/documents", "List documents", {"dataset", "dtype", "trace"}, "documents:Document",
+      "/documents", "List documents", {"dataset", "dtype", "trace", "since"}, "documents:Document",
       [](const Env& env, const Call& call, const Paging& paging) {
         return list_documents(
             env, {call.parameter("dataset"), call.parameter("dtype"), call.parameter("trace")}, paging);
       }));
+  routes.push_back({"GET",
+                    "/export",
+                    "Download documents as jsonl, csv, graphml or dot",
+                    {"format", "dataset", "dtype", "trace", "since"},
+                    "",
+                    "application/x-ndjson text/csv application/graphml+xml text/vnd.graphviz",
+                    get_export});
   routes.push_back(list_route(
-      "/events", "List actor events, newest first", {"actor", "type", "trace"}, "events:Event",
+      "/events", "List actor events, newest first", {"actor", "type", "trace", "since"}, "events:Event",
       [](const Env& env, const Call& call, const Paging& paging) {
         return list_events(env, {call.parameter("actor"), call.parameter("type"), call.parameter("trace")},
                            paging);
@@ -138,16 +160,16 @@ void add_trace_routes(std::vector<Route>& routes) {
       return list(env, call.name, paging);
     };
   };
-  routes.push_back(list_route("/traces", "List traces, newest first", {"root"}, "traces:Trace",
+  routes.push_back(list_route("/traces", "List traces, newest first", {"root", "since"}, "traces:Trace",
                               [](const Env& env, const Call& call, const Paging& paging) {
                                 return list_traces(env, call.parameter("root"), paging);
                               }));
   routes.push_back(
       {"GET", "/traces/{id}", "A trace's state and counts", {}, "", "Trace", about_one(get_trace)});
-  routes.push_back(
-      list_route("/traces/{id}/steps", "List a trace's steps", {}, "steps:Step", part_of_trace(list_steps)));
+  routes.push_back(list_route("/traces/{id}/steps", "List a trace's steps", {"since"}, "steps:Step",
+                              part_of_trace(list_steps)));
   routes.push_back(list_route("/traces/{id}/documents",
-                              "List what a trace reached, as new, changed or unchanged", {},
+                              "List what a trace reached, as new, changed or unchanged", {"since"},
                               "documents:Reached", part_of_trace(list_reached)));
   routes.push_back({"GET",
                     "/traces/{id}/diff",
@@ -173,7 +195,7 @@ void add_trace_routes(std::vector<Route>& routes) {
 void add_query_routes(std::vector<Route>& routes) {
   add_document_routes(routes);
   add_trace_routes(routes);
-  routes.push_back(list_route("/dead-letters", "List dead letters, newest first", {},
+  routes.push_back(list_route("/dead-letters", "List dead letters, newest first", {"since"},
                               "dead_letters:DeadLetter",
                               [](const Env& env, const Call& /*call*/, const Paging& paging) {
                                 return list_dead_letters(env, paging);
