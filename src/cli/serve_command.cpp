@@ -23,9 +23,10 @@ int serve(const Arguments& arguments) {
   App app(std::move(config), App::Access::create);
   const Env& env = app.env();
 
+  const Metrics& metrics = app.activity().measure(env.actors);
   Engine engine(env, app.activity(), Engine::Role::serve);
   Submitter submitter(env);
-  const http::Services services{env, app.config().actors, app.activity(), submitter};
+  const http::Services services{env, app.config().actors, app.activity(), metrics, submitter};
   HttpServer server(options, http::make_handler(services, app.config().api_key));
   std::optional<ServerMark> mark;
   if (app.config().couchdb.empty()) mark.emplace(app.config().data, app.config().merged);

@@ -111,6 +111,7 @@ class Bulk {
 
  private:
   void flush() {
+    const StageTimer timer(env_, stage::kIngest);
     const auto outcomes = submit(env_, items_);
     for (std::size_t i = 0; i < outcomes.size(); ++i) {
       if (outcomes[i].rejected()) ++dead_letters_;

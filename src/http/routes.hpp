@@ -16,6 +16,7 @@ struct Services {
   const Env& env;
   const std::vector<ActorDefinition>& actors;
   const Activity& activity;
+  const Metrics& metrics;
   Submitter& submitter;
 };
 
@@ -26,8 +27,8 @@ struct Route {
   std::string_view summary;
   /// The query parameters that it takes. Any other is refused, so that a mistyped filter is not ignored.
   std::vector<std::string_view> parameters;
-  /// Names among the OpenAPI document's schemas. "[Name]" is an array, "plural:Name" a page, and a media type
-  /// stands for itself.
+  /// Names among the OpenAPI document's schemas. "[Name]" is an array, "plural:Name" a page, and media types,
+  /// with spaces between, stand for themselves.
   std::string_view body;
   std::string_view answer;
 

@@ -17,6 +17,11 @@ HttpResponse get_ready(const Services& services, Call& call) {
   return get_health(services, call);
 }
 
+HttpResponse get_metrics(const Services& services, Call& /*call*/) {
+  return {.content_type = "text/plain; version=0.0.4; charset=utf-8",
+          .body = services.metrics.scrape(services.env)};
+}
+
 HttpResponse get_openapi(const Services& /*services*/, Call& /*call*/) {
   return json_response(openapi_document());
 }
@@ -36,6 +41,7 @@ void add_status_routes(std::vector<Route>& routes) {
                     get_ready,
                     nullptr,
                     true});
+  routes.push_back({"GET", "/metrics", "Metrics for Prometheus", {}, "", "text/plain", get_metrics});
   routes.push_back({"GET", "/openapi.json", "This description", {}, "", "Object", get_openapi});
 }
 

@@ -45,6 +45,7 @@ class Monitor {
   virtual void ingested(std::string_view /*fate*/, std::size_t /*count*/) {}
   /// `outcome` is "done", "retry", "failed" or "handed_off".
   virtual void step_ran(std::string_view /*actor*/, std::string_view /*outcome*/, double /*seconds*/) {}
+  virtual void stage_ran(std::string_view /*stage*/, double /*seconds*/) {}
   virtual void stopped(std::string_view /*reason*/) {}
   virtual void dead_letter(std::string_view /*reason*/) {}
   virtual void timer_set(Millis /*due*/) {}

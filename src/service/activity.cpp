@@ -2,9 +2,39 @@
 
 namespace starflow {
 
-void Activity::step_ran(std::string_view actor, std::string_view outcome, double /*seconds*/) {
+namespace {
+
+// Users name the actors of targets, so past this many the rest are counted together.
+constexpr std::size_t kMostCountedActors = 4096;
+
+}  // namespace
+
+const Metrics& Activity::measure(const Registry& actors) {
+  for (const auto& actor : actors.all()) steps_.try_emplace(actor.name);
+  return metrics_.emplace(actors);
+}
+
+void Activity::ingested(std::string_view fate, std::size_t count) {
+  if (metrics_) metrics_->ingested(fate, count);
+}
+
+void Activity::stage_ran(std::string_view stage, double seconds) {
+  if (metrics_) metrics_->stage_ran(stage, seconds);
+}
+
+void Activity::stopped(std::string_view reason) {
+  if (metrics_) metrics_->stopped(reason);
+}
+
+void Activity::dead_letter(std::string_view reason) {
+  if (metrics_) metrics_->dead_letter(reason);
+}
+
+void Activity::step_ran(std::string_view actor, std::string_view outcome, double seconds) {
+  if (metrics_) metrics_->step_ran(actor, outcome, seconds);
   const std::lock_guard lock(mutex_);
-  ++steps_[std::string(actor)][std::string(outcome)];
+  const bool has_place = steps_.size() < kMostCountedActors || steps_.contains(actor);
+  ++steps_[std::string(has_place ? actor : "")][std::string(outcome)];
 }
 
 Counts Activity::steps(std::string_view actor) const {

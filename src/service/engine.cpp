@@ -84,6 +84,7 @@ void Engine::consume(const std::string& queue) {
       auto deliveries = env_.bus.receive(queue, kIntakeBatch, std::chrono::seconds(5));
       lock.unlock();
       if (deliveries.empty()) continue;
+      const StageTimer timer(env_, stage::kIngest);
       IntakeBatch batch(env_, queue, std::move(deliveries));
       while (!attempt(queue, [&] { batch.process(); }) && !stopping_.wait_for(std::chrono::seconds(5))) {
       }

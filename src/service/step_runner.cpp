@@ -7,6 +7,7 @@
 #include "pipeline/dead_letter.hpp"
 #include "pipeline/ticket.hpp"
 #include "ports/log.hpp"
+#include "service/metrics.hpp"
 #include "service/patience.hpp"
 
 namespace starflow {
@@ -118,6 +119,7 @@ void StepRunner::begin_in_parts(std::vector<Delivery> tickets) {
 
 void StepRunner::begin(std::vector<Delivery> tickets) {
   try {
+    const StageTimer timer(env_, stage::kBegin);
     while (!tickets.empty() && !closed_.raised())
       wait_out_outages(stage_.queue(), closed_, [&] { run(stage_.begin(tickets)); });
   } catch (const std::exception& error) {
@@ -166,6 +168,7 @@ void StepRunner::commit_results() {
 
 void StepRunner::commit(const Jobs& jobs) {
   try {
+    const StageTimer timer(env_, stage::kCommit);
     wait_out_outages(stage_.queue(), given_up_, [&] { release(jobs, stage_.finish(jobs)); });
   } catch (const std::exception& error) {
     if (jobs.size() > 1) {
@@ -176,7 +179,8 @@ void StepRunner::commit(const Jobs& jobs) {
       commit(jobs);
     } else {
       log::error(fmt::format("the step {} stays open until the next start: {}", jobs.front()->step().id,
-                             error.what()));
+                             error.what()),
+                 jobs.front()->step().lineage.trace_id);
       release(jobs, {});
     }
   }

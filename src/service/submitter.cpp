@@ -1,6 +1,7 @@
 #include "service/submitter.hpp"
 
 #include "pipeline/intake.hpp"
+#include "service/metrics.hpp"
 
 namespace starflow {
 namespace {
@@ -40,6 +41,7 @@ void Submitter::commit(std::vector<Request> requests) {
   std::string outage;
   try {
     require_ready(env_);
+    const StageTimer timer(env_, stage::kIngest);
     outcomes = submit(env_, items);
   } catch (const std::exception& error) {
     outage = error.what();

@@ -4,6 +4,7 @@
 
 #include "pipeline/schedules.hpp"
 #include "pipeline/timers.hpp"
+#include "service/metrics.hpp"
 
 namespace starflow {
 namespace {
@@ -26,6 +27,7 @@ Millis Timekeeper::tick() {
 
   const auto due = first_due(env_, table_);
   if (!due || *due > now) return std::min(due.value_or(now + kLookEvery), now + kLookEvery);
+  const StageTimer timer(env_, table_ == Table::schedules ? stage::kSchedules : stage::kTimers);
   (table_ == Table::schedules ? fire_schedules : fire_timers)(env_);
   return now;
 }

@@ -10,7 +10,7 @@ PUBLIC = """
     patch /document/{id}; delete /document/{id}; get /document/{id}/why; get /documents; get /events; get /actors;
     get /targets/{actor}; get /traces; get /traces/{id}; post /traces/{id}/cancel; post /traces/{id}/continue;
     get /dead-letters; post /dead-letters/{id}/replay; delete /dead-letters/{id}; get /; get /health; get /ready;
-    get /openapi.json"""
+    get /metrics; get /openapi.json"""
 BODIES = {"/new/document/{dtype}": {"text": "t"}, "/new/target/{actor}": {"target": "t"},
           "/documents/bulk": [{"dtype": "note"}], "/document/{id}": {"seen": True},
           "/traces/{id}/continue": {"max_depth": 12}}
