@@ -12,7 +12,8 @@
 #include "pipeline/ticket.hpp"
 
 namespace starflow {
-namespace {
+// Named, because Metrics::Series has members of these types.
+namespace labelled {
 
 // No actor can have this name.
 constexpr std::string_view kOtherLabel = "(other)";
@@ -66,7 +67,9 @@ std::vector<std::string> served_queues(const Env& env) {
   return queues;
 }
 
-}  // namespace
+}  // namespace labelled
+
+using namespace labelled;
 
 struct Metrics::Series {
   auto& counter(const std::string& name, const std::string& help) {
