@@ -20,7 +20,7 @@ namespace starflow::cli {
 namespace {
 
 constexpr std::size_t kPortionBytes = std::size_t{256} << 10U;
-constexpr std::size_t kReadAheadBytes = std::size_t{12} << 20U;
+constexpr std::size_t kReadAheadBytes = std::size_t{6} << 20U;
 // What an item costs in memory beside its text, in the same measure.
 constexpr std::size_t kItemOverhead = 256;
 

@@ -13,8 +13,8 @@
 namespace starflow::sqlite {
 namespace {
 
-/// 64 MiB. Random ids touch the same index pages again and again, and a long log copies each of them once.
-constexpr int kLogPages = 16'384;
+/// 192 MiB. Random ids touch the same index pages again and again, and a long log copies each of them once.
+constexpr int kLogPages = 49'152;
 constexpr std::chrono::milliseconds kCheckpointWait{2000};
 constexpr std::chrono::milliseconds kProbeEvery{250};
 constexpr std::chrono::milliseconds kProbeWait{50};
@@ -24,7 +24,7 @@ constexpr const char* kWriterSettings = R"(
   PRAGMA cache_size = -49152;
   PRAGMA temp_store = MEMORY;
   PRAGMA secure_delete = FAST;
-  PRAGMA journal_size_limit = 134217728;
+  PRAGMA journal_size_limit = 268435456;
 )";
 
 [[noreturn]] void throw_busy() {
