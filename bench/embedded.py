@@ -102,7 +102,7 @@ def stalled_memory(count: int) -> float:
             for first in range(0, count, 2000):
                 server.connection.request("POST", "/documents/bulk", "\n".join(lines[first:first + 2000]))
                 expect("accepted", json.load(server.connection.getresponse())["succeeded"], 2000)
-            wait_for(lambda: sum(actor["backlog"] for actor in server.get("/actors")["actors"]) >= count - 2)
+            wait_for(lambda: sum(int(actor["backlog"]) for actor in server.get("/actors")["actors"]) >= count - 2)
             status = Path(f"/proc/{server.process.pid}/status").read_text()
             return int(re.findall(r"RssAnon:\s*(\d+)", status)[0]) / 1024
 

@@ -83,9 +83,9 @@ def chart(results: dict[str, Figures]) -> str:
              '<text x="12" y="22" font-weight="600">Each result against its target (longer is better)</text>']
     for index, (row, ratio) in enumerate(rows):
         y, margin = 42 + 26 * index, row.margin(ratio)
-        width = min(margin, 3.2) * unit
+        width, colour = min(margin, 3.2) * unit, "#2a7f62" if margin >= 1 else "#c4572e"
         parts += [f'<text x="{left - 8}" y="{y + 13}" text-anchor="end">{escape(row.title)}</text>',
-                  f'<rect x="{left}" y="{y}" width="{width:.0f}" height="18" fill="{"#2a7f62" if margin >= 1 else "#c4572e"}"/>',
+                  f'<rect x="{left}" y="{y}" width="{width:.0f}" height="18" fill="{colour}"/>',
                   f'<text x="{left + max(width, unit) + 6:.0f}" y="{y + 13}">{number(ratio)}× the baseline</text>']
     parts += [f'<path d="M{left + unit} 36V{bottom - 6}" stroke="#222" stroke-dasharray="4 3"/>',
               f'<text x="{left + unit}" y="{bottom + 8}" text-anchor="middle">target</text>']

@@ -22,7 +22,8 @@ def fingerprint(unit: dict[str, str], tool_version: str) -> str:
                           capture_output=True, text=True, check=True).stdout
     included = [Path(unit["directory"], name) for name in shlex.split(rule.replace("\\\n", " "))[1:]]
     texts = [tool_version, unit["command"]]
-    texts += [path.read_text() for path in [ROOT / ".clang-tidy", ROOT / "tests/.clang-tidy", *included] if path.exists()]
+    settings = [ROOT / ".clang-tidy", ROOT / "tests/.clang-tidy"]
+    texts += [path.read_text() for path in settings + included if path.exists()]
     return hashlib.sha256("\0".join(texts).replace(str(ROOT), "").encode()).hexdigest()
 
 

@@ -3,13 +3,15 @@
 #include "cli/shared_options.hpp"
 #include "model/json.hpp"
 #include "service/documents.hpp"
+#include "service/traces.hpp"
 
 namespace starflow::cli {
 namespace {
 
 int list_actor_events(const Arguments& arguments) {
   const App app(config_from(arguments), App::Access::read);
-  const EventFilter filter{arguments.value("--actor"), arguments.value("--type"), arguments.value("--trace")};
+  const EventFilter filter{arguments.value("--actor"), arguments.value("--type"),
+                           trace_meant_by(app.env(), arguments.value("--trace"))};
   const std::vector<Column> columns = {
       {"TIME",
        [](const Document& event) { return format_time(seconds_to_millis(number_at(event, "timestamp"))); }},

@@ -3,13 +3,14 @@
 #include "cli/shared_options.hpp"
 #include "model/error.hpp"
 #include "service/export.hpp"
+#include "service/traces.hpp"
 
 namespace starflow::cli {
 namespace {
 
 Export start_export(const Arguments& arguments, const Env& env) {
   const DocumentFilter filter{arguments.value("--dataset"), arguments.value("--dtype"),
-                              arguments.value("--trace")};
+                              trace_meant_by(env, arguments.value("--trace"))};
   try {
     return {env, filter, since_from(arguments, env), arguments.value("--format")};
   } catch (const Invalid& error) {

@@ -42,16 +42,10 @@ void print_trace(const Document& trace) {
   line("Stops", stops_of(trace));
 }
 
-// A trace by its id, or else the latest of the root that has this id.
 std::string find_trace(const Env& env, const std::string& id) {
-  try {
-    return std::string(string_at(get_trace(env, id), "id"));
-  } catch (const NotFound&) {
-    const Listing latest = id.empty() || !is_utf8(id) ? Listing() : list_traces(env, id, {.limit = 1});
-    if (latest.items.empty())
-      throw NotFound(fmt::format("\"{}\" is neither a trace nor the root of one", printable(id)));
-    return std::string(string_at(latest.items.front().get_object(), "id"));
-  }
+  std::string trace_id = trace_meant_by(env, id);
+  require_trace(env, trace_id);
+  return trace_id;
 }
 
 int report_trace(const Arguments& arguments, const Document& trace) {

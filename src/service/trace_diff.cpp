@@ -107,8 +107,9 @@ std::string trace_before(const Env& env, const std::string& trace_id, const std:
                   return earlier.empty();
                 });
   if (earlier.empty())
-    throw NotFound(fmt::format("the trace {} is the first firing of {}, so there is none to compare it with",
-                               trace_id, root_id));
+    throw NotFound(
+        fmt::format("the trace {} is the first firing of {}, so name a second trace to compare it with",
+                    trace_id, root_id));
   return earlier;
 }
 

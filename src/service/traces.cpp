@@ -53,6 +53,12 @@ Document describe_trace(const Verdict& verdict) {
           {"stops", std::move(stops)}};
 }
 
+std::string trace_meant_by(const Env& env, const std::string& id) {
+  if (id.empty() || !is_utf8(id) || get_one(env.store, Table::traces, trace_key(id))) return id;
+  const Page latest = env.store.list({.table = Table::traces, .link = id, .newest_first = true, .limit = 1});
+  return latest.records.empty() ? id : std::string(string_at(latest.records.front().body, "id"));
+}
+
 void require_trace(const Env& env, const std::string& id) {
   if (!get_one(env.store, Table::traces, trace_key(id)))
     throw NotFound(fmt::format("no trace has the id \"{}\"", printable(id)));

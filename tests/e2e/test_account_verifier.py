@@ -152,7 +152,8 @@ def test_an_endless_reply_is_cut(embedded, web):
 @pytest.mark.parametrize("limit", ["request_timeout", "timeout"])
 def test_a_silent_site_does_not_cost_the_others(embedded, web, limit):
     web.pages = {"/silent/ex": web.never, "/yes/ex": FOUND}
-    enable(embedded, [entry(web, "silent"), entry(web, "yes")], request_timeout=1 if limit == "request_timeout" else 600)
+    enable(embedded, [entry(web, "silent"), entry(web, "yes")],
+           request_timeout=1 if limit == "request_timeout" else 600)
     if limit == "timeout":
         embedded.config["actors"]["account-verifier"]["timeout"] = 5
     assert verify(embedded) == {("yes", "ex")}

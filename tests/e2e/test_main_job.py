@@ -29,3 +29,8 @@ def test_the_same_file_again_changes_nothing_and_invokes_no_actor(site):
     assert (summary["duplicates"], summary["stored"], summary["invoked"]) == (4, 0, 0)
     assert site.export() == before
     assert len(site.calls("watcher")) == 3
+
+
+def test_a_root_names_its_trace_in_a_filter(embedded):
+    embedded.cli("run", MESSAGES)
+    assert set(embedded.export("--trace", "message-1", "--dtype", "domain")) == {"domain:demo:billing.example.org"}

@@ -3,6 +3,8 @@
 #include <netinet/tcp.h>
 #include <sys/resource.h>
 
+#include <thread>
+
 #include "model/error.hpp"
 #include "unit/http_transport/fixture.hpp"
 
