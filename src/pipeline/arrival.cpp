@@ -50,9 +50,8 @@ void check_schema(const Document& document, const Settings& settings) {
 }
 
 Item make_item(Document document, Message& source, const Settings& settings, Millis now) {
-  Item item{.mode = mode_of(source, document),
-            .document = std::move(document),
-            .routed = is_under(source.key, kRouteKey)};
+  const Mode mode = mode_of(source, document);
+  Item item{.mode = mode, .document = std::move(document), .routed = is_under(source.key, kRouteKey)};
   Document& body = item.document;
   if (item.mode == Mode::event) {
     complete_event(body, now);

@@ -141,6 +141,7 @@ class Beginning {
   void make_jobs() {
     if (runnable_.empty()) return;
     std::vector<std::string> ids;
+    ids.reserve(runnable_.size());
     for (const Entry* entry : runnable_) ids.push_back(entry->step.input ? "" : entry->step.input_id);
     auto inputs = fetch(ids);
     for (std::size_t i = 0; i < runnable_.size(); ++i) {

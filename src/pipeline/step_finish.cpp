@@ -65,6 +65,7 @@ class Finishing {
     }
     bury(env_, std::move(letters_));
     std::vector<Step*> changes;
+    changes.reserve(changed_.size());
     for (Entry* entry : changed_) changes.push_back(&entry->step);
     const auto saved = save_steps(env_, changes);
     std::vector<Job*> beaten;

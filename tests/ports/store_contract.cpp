@@ -122,7 +122,7 @@ TEST_P(StoreContract, LosesNoUpdateBetweenThreads) {
 
 TEST_P(StoreContract, HoldsAnOwnRecordOfTenMegabytes) {
   auto body = counted("t", {{"ran", 1}});
-  body["outputs"] = std::string(10'000'000, 'x');
+  body["outputs"] = std::string(10'000'000, 'x');  // NOLINT(bugprone-string-constructor)
   const auto written = put_one(*port, Table::steps, "big", body);
   ASSERT_TRUE(written.stored());
   EXPECT_TRUE(same_value(get_one(*port, Table::steps, "big").value().body, body));
