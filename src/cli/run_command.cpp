@@ -3,17 +3,20 @@
 
 #include <cstdio>
 
+#include "app/server_mark.hpp"
 #include "cli/commands.hpp"
 #include "cli/feed.hpp"
 #include "cli/interruption.hpp"
 #include "cli/output.hpp"
 #include "cli/shared_options.hpp"
 #include "cli/summary.hpp"
+#include "model/json.hpp"
 #include "pipeline/intake.hpp"
 #include "pipeline/timers.hpp"
 #include "ports/log.hpp"
 #include "service/actors.hpp"
 #include "service/patience.hpp"
+#include "service/submitter.hpp"
 #include "service/targets.hpp"
 
 namespace starflow::cli {
@@ -79,6 +82,8 @@ void ingest_portion(const Env& env, Portion& portion, Summary& summary, TraceWat
   }
   std::vector<Outcome> outcomes;
   const bool accepted = wait_out_outages("ingest", interruption(), [&] {
+    // Each try that breaks off leaves a timer behind, so none is made while it is sure to.
+    require_ready(env);
     take_up_unfinished(env, requests);
     requests.clear();
     outcomes = submit(env, portion.items, portion.letters);
@@ -94,6 +99,32 @@ void ingest_portion(const Env& env, Portion& portion, Summary& summary, TraceWat
   }
 }
 
+std::string choice_of_actors(const Document& settings) {
+  return to_json(object_at(settings, "actors")) + to_json(array_at(settings, "enable"));
+}
+
+// On one data folder a queue has one consumer, which offers the outputs to its own actors alone. So runs with
+// other actors take turns. False if it is interrupted while it waits.
+bool wait_for_turn(const App& app) {
+  Bus& bus = app.env().bus;
+  if (bus.shared()) return true;
+  const std::string choice = choice_of_actors(app.config().merged);
+  if (!app.is_alone()) {
+    if (const auto served = server_settings(app.config().data);
+        served && choice_of_actors(*served) != choice) {
+      log::warning(
+          "the server on this data folder has other actors; what its actors derive goes to its own alone");
+    }
+    return true;
+  }
+  if (!bus.leads("run with " + choice) || bus.leads("run")) return true;
+  log::info("waiting for another run on this data folder, which has other actors");
+  while (!bus.leads("run")) {
+    if (interruption().wait_for(std::chrono::milliseconds(100))) return false;
+  }
+  return true;
+}
+
 int run(const Arguments& arguments) {
   const auto started = std::chrono::steady_clock::now();
   const Signal& interrupted = interruption();
@@ -102,6 +133,8 @@ int run(const Arguments& arguments) {
   Feed feed(arguments, config.settings);
   App app(std::move(config), App::Access::create);
   const Env& env = app.env();
+
+  if (!wait_for_turn(app)) return kInterrupted;
 
   Summary summary;
   Engine engine(env, app.activity(), Engine::Role::run);

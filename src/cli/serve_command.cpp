@@ -1,5 +1,8 @@
 #include <fmt/core.h>
 
+#include <cstdlib>
+#include <thread>
+
 #include "app/server_mark.hpp"
 #include "cli/commands.hpp"
 #include "cli/interruption.hpp"
@@ -13,6 +16,7 @@ namespace {
 
 constexpr Millis kRequestGrace = 3000;
 constexpr Millis kStepGrace = 3000;
+constexpr std::chrono::seconds kLongestStop{9};
 
 int serve(const Arguments& arguments) {
   const Signal& stop = interruption();
@@ -38,6 +42,12 @@ int serve(const Arguments& arguments) {
   while (!stop.wait_for(std::chrono::hours(1))) {
   }
   log::info("stopping");
+  // A request to a back end that hangs cannot be broken off, and ending now is as safe as a kill.
+  std::thread([] {
+    std::this_thread::sleep_for(kLongestStop);
+    log::warning("a back end does not answer; what is unfinished stays queued");
+    std::_Exit(kComplete);
+  }).detach();
   server.stop(kRequestGrace);
   engine.stop(kStepGrace);
   return kComplete;

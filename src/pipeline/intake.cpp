@@ -18,7 +18,7 @@ namespace starflow {
 namespace {
 
 constexpr std::string_view kNoticeQueue = "starflow.announcements";
-constexpr std::size_t kIntakePrefetch = 2000;
+constexpr std::size_t kIntakePrefetch = 800;
 
 // Whether a message on the notice queue is for it: the actors' patterns may catch what other queues serve.
 bool is_notice(const Message& message) {

@@ -41,7 +41,15 @@ void insured(const Env& env, Document action, const std::function<void()>& work)
   policy.push_back(
       timer_record({"insurance-" + new_ulid(now), now + kInsuranceDelay, std::move(action)}, now));
   policy.front().rev = put_records(env.store, Table::timers, policy).front().rev;
-  work();
+  try {
+    work();
+  } catch (const Unavailable&) {
+    // A write that stalled for this long may land after the timer has fired and found nothing.
+    if (const Millis later = env.clock.now(); later >= now + kInsuranceDelay) {
+      set_timers(env, {{"insurance-" + new_ulid(later), later + kInsuranceDelay, policy.front().body}});
+    }
+    throw;
+  }
   try {
     remove_records(env.store, Table::timers, policy);
   } catch (const Unavailable&) {

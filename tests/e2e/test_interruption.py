@@ -63,3 +63,15 @@ def test_a_run_takes_over_from_one_that_dies_beside_it(embedded):
     release(embedded, "r01")
     assert second.wait() == 0
     assert node_names(embedded.export().values()) == NAMES
+
+
+def test_a_run_with_other_actors_waits_its_turn_and_loses_none_of_them(embedded):
+    embedded.actor("slow", 'wait_for_file("go")', on=["new.note"])
+    first = embedded.start("run", embedded.write("first", [{"_id": "n", "dtype": "note"}]))
+    eventually(lambda: embedded.calls("slow"), "the first run's step")
+    embedded.actor("watcher", on=["new.domain"])
+    second = embedded.start("run", "--actor", "domain-enricher", "example.org")
+    second.wait_for_log("waiting for another run")
+    embedded.write("go", "")
+    assert (first.wait(), second.wait()) == (0, 0)
+    assert len(embedded.calls("watcher")) == 1
