@@ -110,23 +110,25 @@ class JsonWriter {
     put("0123456789abcdef"[byte & 0xf]);
   }
 
-  template <class Number, class... Format>
-  void put_number(Number number, Format... format) {
+  template <class Number>
+  void put_number(Number number) {
     make_room();
-    at_ = std::to_chars(at_, at_ + kLongestPiece, number, format...).ptr;
+    at_ = std::to_chars(at_, at_ + kLongestPiece, number).ptr;
   }
 
   void put_double(double number) {
     if (!std::isfinite(number)) return put("null");
     if (canonical_ && std::abs(number) < 0x1p63 && std::trunc(number) == number)
       return put_number(static_cast<std::int64_t>(number));
-    // CouchDB reads "3e-322" as a product, which rounds, and "3.0e-322" exactly.
-    if (std::fpclassify(number) == FP_SUBNORMAL) return put_number(number, std::chars_format::scientific, 16);
-    make_room();
-    const char* start = at_;
-    put_number(number);
-    // So that it reads back as a double.
-    if (std::string_view(start, at_).find_first_of(".e") == std::string_view::npos) put(".0");
+    std::array<char, kLongestPiece> digits{};
+    const std::string_view text(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
+    const std::size_t exponent = std::min(text.find('e'), text.size());
+    // A whole number needs a fraction to read back as a double. So does a subnormal for CouchDB, which reads
+    // "3e-322" as a product, and rounds.
+    const bool needs_fraction = exponent == text.size() || std::fpclassify(number) == FP_SUBNORMAL;
+    put(text.substr(0, exponent));
+    if (needs_fraction && text.find('.') == std::string_view::npos) put(".0");
+    put(text.substr(exponent));
   }
 
   void put(char byte) {

@@ -209,8 +209,8 @@ TEST_F(SqliteBackEnd, TheLogStaysBoundedUnderSteadyReaders) {
   const std::jthread first(read);
   const std::jthread second(read);
   const Texts body = {std::string(std::size_t{8} << 20U, 'x')};
-  for (int round = 0; round < 20; ++round) send_to(*both.bus, "q", body);
-  EXPECT_LT(log_bytes(), std::uintmax_t{150} << 20U);
+  for (int round = 0; round < 40; ++round) send_to(*both.bus, "q", body);
+  EXPECT_LT(log_bytes(), std::uintmax_t{220} << 20U);
 }
 
 TEST_F(SqliteBackEnd, TakesOverFromAProcessThatWasKilled) {
