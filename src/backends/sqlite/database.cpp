@@ -182,8 +182,10 @@ void Database::bound_log() {
   if (log_pages_ == 0) return;
   if (log_pages_ < pinned_log_pages_) pinned_log_pages_ = 0;
   if (log_pages_ < pinned_log_pages_ + kLogPages) return;
+  const std::unique_lock turn(turnstile_, deadline_in(kCheckpointWait));
+  // Copying a long log takes time of its own, which must not use up the wait for the readers.
+  sqlite3_wal_checkpoint_v2(writer_.handle(), nullptr, SQLITE_CHECKPOINT_PASSIVE, nullptr, nullptr);
   const auto deadline = deadline_in(kCheckpointWait);
-  const std::unique_lock turn(turnstile_, deadline);
   const bool settled = poll_until(deadline, [this] {
     // After any other error the log is intact, and the next commit tries again.
     return sqlite3_wal_checkpoint_v2(writer_.handle(), nullptr, SQLITE_CHECKPOINT_RESTART, nullptr,
