@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/locale/utf.hpp>
+#include <cstring>
 
 namespace starflow {
 namespace {
@@ -41,9 +42,11 @@ std::string_view kind_name(const json::value& value) {
 }
 
 bool is_utf8(std::string_view bytes) {
-  unsigned char all_bits = 0;
-  for (const char byte : bytes) all_bits |= static_cast<unsigned char>(byte);
-  if (all_bits < 0x80) return true;
+  // Most text is ASCII, which is passed eight bytes at a time.
+  for (std::uint64_t word = 0; bytes.size() >= sizeof word; bytes.remove_prefix(sizeof word)) {
+    std::memcpy(&word, bytes.data(), sizeof word);
+    if ((word & 0x8080808080808080) != 0) break;
+  }
   for (const auto* at = bytes.begin(); at != bytes.end();) {
     if (!skip_character(at, bytes.end())) return false;
   }

@@ -11,13 +11,22 @@
 namespace starflow {
 namespace {
 
-// Whether any of eight bytes is a control character, a quote or a backslash.
-bool any_needs_escape(std::uint64_t bytes) {
+bool needs_escape(char byte) {
+  return static_cast<unsigned char>(byte) < 0x20 || byte == '"' || byte == '\\';
+}
+
+// The same, eight bytes at a time.
+bool any_needs_escape(std::string_view text) {
   constexpr std::uint64_t kOnes = 0x0101010101010101;
-  const auto below = [](std::uint64_t word, std::uint64_t limit) {
-    return (word - kOnes * limit) & ~word & (kOnes * 0x80);
-  };
-  return (below(bytes, 0x20) | below(bytes ^ (kOnes * '"'), 1) | below(bytes ^ (kOnes * '\\'), 1)) != 0;
+  if (text.size() < sizeof kOnes) return std::ranges::any_of(text, needs_escape);
+  const auto below = [](std::uint64_t word, std::uint64_t limit) { return (word - kOnes * limit) & ~word; };
+  std::uint64_t found = 0;
+  for (std::size_t at = 0; at < text.size(); at += sizeof kOnes) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, text.data() + std::min(at, text.size() - sizeof word), sizeof word);
+    found |= below(word, 0x20) | below(word ^ (kOnes * '"'), 1) | below(word ^ (kOnes * '\\'), 1);
+  }
+  return (found & (kOnes * 0x80)) != 0;
 }
 
 // Most of a document is short pieces, which are gathered here so that the string grows by few appends.
@@ -32,7 +41,7 @@ class JsonWriter {
   }
 
  private:
-  static constexpr std::size_t kLongestPiece = 32;
+  static constexpr std::size_t kLongestPiece = 48;
 
   void write(const json::value& value) {
     switch (value.kind()) {
@@ -75,17 +84,13 @@ class JsonWriter {
   void write(std::string_view text) {
     put('"');
     while (!text.empty()) {
-      make_room();
-      std::uint64_t word = 0;
-      if (text.size() >= sizeof word) std::memcpy(&word, text.data(), sizeof word);
-      const std::size_t size = std::min(text.size(), sizeof word);
-      if (any_needs_escape(word)) {
-        for (const char byte : text.substr(0, size)) put_escaped(byte);
+      const std::string_view piece = text.substr(0, kLongestPiece);
+      if (any_needs_escape(piece)) {
+        for (const char byte : piece) put_escaped(byte);
       } else {
-        std::memcpy(at_, &word, sizeof word);
-        at_ += sizeof word;
+        put(piece);
       }
-      text.remove_prefix(size);
+      text.remove_prefix(piece.size());
     }
     put('"');
   }
@@ -102,7 +107,7 @@ class JsonWriter {
   }
 
   void put_escaped(char byte) {
-    if (static_cast<unsigned char>(byte) >= 0x20 && byte != '"' && byte != '\\') return put(byte);
+    if (!needs_escape(byte)) return put(byte);
     put('\\');
     if (const auto known = std::string_view("\"\\\n\r\t").find(byte); known != std::string_view::npos)
       return put("\"\\nrt"[known]);
