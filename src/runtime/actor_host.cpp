@@ -21,6 +21,8 @@ constexpr auto kTimeToYield = 1s;
 constexpr int kMostStrays = 64;
 // A lone instance takes several tasks at a time, so that it seldom meets the sender at the mailbox's lock.
 constexpr std::size_t kLoneBatch = 256;
+// And if it has caught up with the sender, it lets this long pass between two visits.
+constexpr auto kTimeToGather = 20us;
 
 std::atomic<int> strays_in_process = 0;
 
@@ -103,7 +105,10 @@ struct ActorHost::Worker {
 
   std::shared_ptr<Task> next(Shared& host) {
     if (batch.empty()) {
-      batch = host.mailbox.take(host.actor.concurrency == 1 ? kLoneBatch : 1);
+      const std::size_t most = host.actor.concurrency == 1 ? kLoneBatch : 1;
+      while (Steady::now() < next_visit) std::this_thread::yield();
+      batch = host.mailbox.take(most);
+      if (batch.size() < most) next_visit = Steady::now() + kTimeToGather;
       std::ranges::reverse(batch);
     }
     if (batch.empty() || host.closed.raised()) return nullptr;
@@ -137,6 +142,7 @@ struct ActorHost::Worker {
   Signal exited;
   // In reverse order. The worker's own, except while a task runs.
   std::vector<std::shared_ptr<Task>> batch;
+  Steady::time_point next_visit;
   std::mutex mutex;
   const std::shared_ptr<Task>* running = nullptr;
   // The watchdog keeps the time, which spares each task a reading of the clock.
