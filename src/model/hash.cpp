@@ -16,9 +16,7 @@ const unsigned char* bytes_of(std::string_view text) {
 }
 unsigned char* writable_bytes(std::string& text) { return reinterpret_cast<unsigned char*>(text.data()); }
 
-}  // namespace
-
-std::string sha256_hex(std::string_view bytes) {
+std::array<unsigned char, 32> sha256(std::string_view bytes) {
   // Looking the algorithm up, or making a context, costs more than hashing a small document.
   static const EVP_MD* const algorithm = EVP_MD_fetch(nullptr, "SHA256", nullptr);
   thread_local const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context(EVP_MD_CTX_new(),
@@ -29,6 +27,20 @@ std::string sha256_hex(std::string_view bytes) {
       EVP_DigestFinal_ex(context.get(), digest.data(), nullptr) != 1) {
     throw std::runtime_error("OpenSSL cannot compute SHA-256");
   }
+  return digest;
+}
+
+}  // namespace
+
+std::uint64_t sha256_number(std::string_view bytes) {
+  const auto digest = sha256(bytes);
+  std::uint64_t number = 0;
+  for (std::size_t i = 0; i < sizeof number; ++i) number = (number << 8U) | digest[i];
+  return number;
+}
+
+std::string sha256_hex(std::string_view bytes) {
+  const auto digest = sha256(bytes);
   std::string hex(2 * digest.size(), '0');
   for (std::size_t i = 0; i < digest.size(); ++i) {
     hex[2 * i] = "0123456789abcdef"[digest[i] >> 4U];

@@ -10,6 +10,8 @@
 namespace starflow {
 
 std::string sha256_hex(std::string_view bytes);
+/// Its first 16 digits, as a number.
+std::uint64_t sha256_number(std::string_view bytes);
 /// The SHA-256 of the parts, each as "<byte length>:<value>" and joined by "|", cut to `digits` hex digits.
 std::string hash_parts(std::initializer_list<std::string_view> parts, std::size_t digits = 64);
 /// In a time that tells nothing of where they differ, or of their lengths.

@@ -106,7 +106,7 @@ void expire(const Env& env, const std::function<bool()>& interrupted) {
 }
 
 void forget_input(const Env& env, std::string_view input_id) {
-  for_each_page(env.store, {.table = Table::claims, .prefix = input_key(input_id), .limit = 1000},
+  for_each_page(env.store, {.table = Table::claims, .prefix = claims_prefix(input_id), .limit = 1000},
                 [&](const std::vector<Record>& claims) {
                   std::vector<std::string> ids;
                   ids.reserve(claims.size());

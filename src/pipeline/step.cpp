@@ -186,13 +186,15 @@ Step Step::from_record(Record record) {
 
 std::string input_key(std::string_view input_id) { return hash_parts({input_id}, 24); }
 
+std::string claims_prefix(std::string_view input_id) { return input_key(input_id).append(1, '-'); }
+
 std::string step_id_in(std::string_view trace_id, std::string_view claim_id) {
   return trace_key(trace_id).append(1, '-').append(claim_id);
 }
 
 std::string step_id(std::string_view trace_id, std::string_view actor, std::string_view input_id,
                     std::string_view content) {
-  return step_id_in(trace_id, input_key(input_id) + hash_parts({actor, content}, 16));
+  return step_id_in(trace_id, claims_prefix(input_id) + hash_parts({actor, content}, 16));
 }
 
 std::string link_to_owner(std::string_view trace_id) { return "t" + trace_key(trace_id); }

@@ -45,7 +45,7 @@ struct Yield {
 };
 
 struct Step {
-  /// "<trace key>-<input key><actor key>"
+  /// "<trace key>-<input key>-<actor key>"
   std::string id;
   std::string rev;
   std::string actor;
@@ -105,8 +105,9 @@ struct Step {
 std::string step_id(std::string_view trace_id, std::string_view actor, std::string_view input_id,
                     std::string_view content);
 std::string step_id_in(std::string_view trace_id, std::string_view claim_id);
-/// The prefix of the ids of all claims on an input.
 std::string input_key(std::string_view input_id);
+/// Of the ids of all claims on an input.
+std::string claims_prefix(std::string_view input_id);
 // Values of Query::link.
 std::string link_to_owner(std::string_view trace_id);
 std::string link_to_input(std::string_view input_id);

@@ -77,7 +77,7 @@ struct Query {
   std::string type;
   std::string trace;
   std::string link;
-  /// Of the id.
+  /// Of the id. The cost is small only for one that ends at the id's first "-".
   std::string prefix;
   /// Inclusive bounds on the record's time.
   std::optional<Millis> from;

@@ -171,6 +171,50 @@ TEST_F(SqliteBackEnd, RollsBackOnAFullDiskAndRecoversByItself) {
   EXPECT_TRUE(get_one(*both.store, Table::documents, "big"));
 }
 
+TEST_F(SqliteBackEnd, ACommitThatFailedLeavesTheNextWritersWorkAlone) {
+  const auto first = open().store;
+  const auto second = open().store;
+  for (const std::size_t room : {10'000, 130'000, 400'000}) {
+    const auto id = std::to_string(room);
+    const Document body{{"text", std::string(1'000'000, id.front())}};
+    {
+      const FullDisk full(log_bytes() + room);
+      EXPECT_THROW(put_one(*first, Table::marks, "lost", body), Unavailable);
+    }
+    EXPECT_TRUE(put_one(*second, Table::marks, id, body).stored());
+    EXPECT_TRUE(put_one(*first, Table::marks, id + " again").stored());
+    EXPECT_EQ(get_one(*open().store, Table::marks, id).value().body, body);
+  }
+  EXPECT_FALSE(get_one(*open().store, Table::marks, "lost"));
+}
+
+// Such a transaction writes pages to the log before it commits, and COMMIT then writes over some of them.
+TEST_F(SqliteBackEnd, ATransactionLargerThanTheCacheOutlivesAKill) {
+  const Document body{{"text", std::string(std::size_t{1} << 20U, 'x')}};
+  const auto write_and_die = [&] {
+    const auto store = open().store;
+    store->transaction([&] {
+      const auto early = put_one(*store, Table::marks, "early", {{"n", 1}});
+      for (int index = 0; index < 60; ++index) put_one(*store, Table::timers, std::to_string(index), body);
+      put_one(*store, Table::marks, "early", {{"n", 2}}, early.rev);
+    });
+    kill(getpid(), SIGKILL);
+  };
+  EXPECT_EXIT(write_and_die(), testing::KilledBySignal(SIGKILL), "");
+  const auto store = open().store;
+  EXPECT_EQ(integer_at(get_one(*store, Table::marks, "early").value().body, "n"), 2);
+  for (const auto* id : {"0", "59"}) EXPECT_EQ(get_one(*store, Table::timers, id).value().body, body);
+}
+
+TEST_F(SqliteBackEnd, ARunOfTagsEndsOnlyWhatWasReceivedFromThatQueue) {
+  const auto bus = open().bus;
+  for (const auto* queue : {"q", "other", "q", "q"}) send_to(*bus, queue, {queue});
+  const auto tag = take(*bus, "q", 2).at(0).tag;
+  bus->ack("q", std::vector{tag, tag + 1, tag + 2, tag + 3});
+  EXPECT_EQ(open().bus->backlog("q"), 1U);
+  EXPECT_EQ(bodies_of(take(*bus, "other", 1)), Texts{"other"});
+}
+
 TEST_F(SqliteBackEnd, OpenersThatRaceShareOneDatabase) {
   const auto data = folder.path() / "new" / "data";
   const auto add_ten = [&] {

@@ -75,6 +75,20 @@ TEST_P(StoreContract, TheFirstOfTwoInsertsWins) {
   EXPECT_EQ(to_json(get_one(*port, Table::claims, "a").value().body), to_json(first));
 }
 
+TEST_P(StoreContract, FindsARepeatedIdAtAnyDistanceInABatch) {
+  constexpr std::size_t kDistinct = 40;
+  const Document body{{"n", 1}};
+  Texts ids;
+  for (std::size_t index = 0; index < 2 * kDistinct; ++index)
+    ids.push_back(std::to_string(index < kDistinct ? index : 2 * kDistinct - 1 - index));
+  std::vector<Write> writes;
+  for (const auto& id : ids) writes.push_back({id, "", &body});
+  const auto results = port->put(Table::marks, writes);
+  for (std::size_t index = 0; index < ids.size(); ++index)
+    EXPECT_EQ(results.at(index).stored(), index < kDistinct) << index;
+  EXPECT_EQ(port->list({.table = Table::marks, .limit = 100}).records.size(), kDistinct);
+}
+
 TEST_P(StoreContract, ReplacesAndDeletesOnlyTheCurrentRevision) {
   for (const auto table : {Table::documents, Table::timers}) {
     const auto first = put_one(*port, table, "a", {{"old", 1}});

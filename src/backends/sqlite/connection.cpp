@@ -21,7 +21,10 @@ namespace {
 
 Statement::Statement(sqlite3_stmt* statement) : statement_(statement, sqlite3_reset) {}
 
-void Statement::restart() { sqlite3_reset(statement_.get()); }
+void Statement::restart() {
+  sqlite3_reset(statement_.get());
+  bound_ = 0;
+}
 
 void Statement::check(int result) const {
   if (result != SQLITE_OK) throw_failure(sqlite3_db_handle(statement_.get()), result);
@@ -43,9 +46,9 @@ bool Statement::next_row() {
   return result == SQLITE_ROW;
 }
 
-bool Statement::run() {
+std::int64_t Statement::run() {
   next_row();
-  return sqlite3_changes(sqlite3_db_handle(statement_.get())) > 0;
+  return sqlite3_changes(sqlite3_db_handle(statement_.get()));
 }
 
 std::int64_t Statement::integer(int column) const { return sqlite3_column_int64(statement_.get(), column); }

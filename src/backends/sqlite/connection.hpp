@@ -34,13 +34,17 @@ class Statement {
   template <class... Values>
   Statement& with(const Values&... values) {
     restart();
-    int index = 0;
-    (bind(++index, values), ...);
+    return then(values...);
+  }
+  /// The parameters that follow.
+  template <class... Values>
+  Statement& then(const Values&... values) {
+    (bind(++bound_, values), ...);
     return *this;
   }
   bool next_row();
-  /// For a statement that writes. Whether it changed a row.
-  bool run();
+  /// For a statement that writes. How many rows it changed.
+  std::int64_t run();
 
   std::int64_t integer(int column) const;
   /// Valid until the next row.
@@ -54,6 +58,7 @@ class Statement {
 
   /// Released by resetting it.
   std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement_;
+  int bound_ = 0;
 };
 
 /// For one thread at a time. Calls throw Failure.

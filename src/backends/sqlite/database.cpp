@@ -6,6 +6,7 @@
 #include <system_error>
 #include <utility>
 
+#include "backends/sqlite/commit.hpp"
 #include "backends/sqlite/format.hpp"
 #include "model/error.hpp"
 #include "ports/log.hpp"
@@ -13,9 +14,6 @@
 namespace starflow::sqlite {
 namespace {
 
-/// 192 MiB. Random ids touch the same index pages again and again, and a long log copies each of them once.
-constexpr int kLogPages = 49'152;
-constexpr std::chrono::milliseconds kCheckpointWait{2000};
 constexpr std::chrono::milliseconds kProbeEvery{250};
 constexpr std::chrono::milliseconds kProbeWait{50};
 
@@ -141,7 +139,7 @@ void Database::run_outermost(const std::function<void()>& work, Deadline deadlin
     throw;
   }
   end();
-  bound_log();
+  if (log_pages_ > 0) checkpoints_.bound_log(log_pages_);
 }
 
 void Database::begin(Deadline deadline) {
@@ -163,7 +161,7 @@ void Database::begin(Deadline deadline) {
 void Database::commit() {
   join([this] {
     ledger_.flush();
-    writer_.run("COMMIT");
+    commit_in_large_writes(writer_);
   });
   for (const auto& action : after_commit_) action();
   if (log_pages_ > 0 && failing_.exchange(false)) log::info("SQLite: writing works again");
@@ -175,24 +173,6 @@ void Database::end() {
   after_commit_.clear();
   lost_ = nullptr;
   owner_ = std::thread::id();
-}
-
-// Waits for the readers of older snapshots, so that the log starts over even when there is always a reader.
-void Database::bound_log() {
-  if (log_pages_ == 0) return;
-  if (log_pages_ < pinned_log_pages_) pinned_log_pages_ = 0;
-  if (log_pages_ < pinned_log_pages_ + kLogPages) return;
-  const std::unique_lock turn(turnstile_, deadline_in(kCheckpointWait));
-  // Copying a long log takes time of its own, which must not use up the wait for the readers.
-  sqlite3_wal_checkpoint_v2(writer_.handle(), nullptr, SQLITE_CHECKPOINT_PASSIVE, nullptr, nullptr);
-  const auto deadline = deadline_in(kCheckpointWait);
-  const bool settled = poll_until(deadline, [this] {
-    // After any other error the log is intact, and the next commit tries again.
-    return sqlite3_wal_checkpoint_v2(writer_.handle(), nullptr, SQLITE_CHECKPOINT_RESTART, nullptr,
-                                     nullptr) != SQLITE_BUSY;
-  });
-  // Another program may hold a snapshot for hours, and must not delay every commit.
-  pinned_log_pages_ = settled ? 0 : log_pages_;
 }
 
 void Database::note_failure(const Unavailable& failure) {

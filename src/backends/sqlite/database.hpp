@@ -8,6 +8,7 @@
 #include <thread>
 #include <vector>
 
+#include "backends/sqlite/checkpoints.hpp"
 #include "backends/sqlite/connection.hpp"
 #include "backends/sqlite/ledger.hpp"
 #include "backends/sqlite/locks.hpp"
@@ -49,7 +50,6 @@ class Database {
   void begin(Deadline deadline);
   void commit();
   void end();
-  void bound_log();
   void note_failure(const Unavailable& failure);
 
   std::filesystem::path data_;
@@ -66,8 +66,7 @@ class Database {
   std::vector<std::function<void()>> after_commit_;
   /// The write-ahead log's length if the last commit wrote to it, else zero.
   int log_pages_ = 0;
-  /// Its length when a reader last kept it from restarting.
-  int pinned_log_pages_ = 0;
+  Checkpoints checkpoints_{file(), writer_, turnstile_};
 
   Readers readers_;
   std::atomic<bool> failing_ = false;

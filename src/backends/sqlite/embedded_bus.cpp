@@ -84,12 +84,19 @@ void EmbeddedBus::ack(const std::string& queue, std::span<const std::uint64_t> t
   const auto received = static_cast<std::uint64_t>(cursor(queue).load());
   database_->write([&](Connection& connection, Ledger& ledger) {
     auto& sequence = ledger.sequence("messages");
-    auto remove = connection.prepare("DELETE FROM messages WHERE seq = ? AND queue = ?");
-    for (const auto tag : tags) {
-      if (tag > received || !remove.with(static_cast<std::int64_t>(tag), queue).run()) continue;
-      sequence.must_save = true;
-      ledger.add_to_queue(queue, -1);
+    auto remove = connection.prepare("DELETE FROM messages WHERE seq BETWEEN ? AND ? AND +queue = ?");
+    for (auto first = tags.begin(); first != tags.end();) {
+      // Tags mostly come in runs, and one statement ends a run.
+      auto last = first;
+      while (last + 1 != tags.end() && last[1] == *last + 1) ++last;
+      if (*first <= received) {
+        remove.with(static_cast<std::int64_t>(*first), static_cast<std::int64_t>(std::min(*last, received)),
+                    queue);
+        ledger.add_to_queue(queue, -remove.run());
+      }
+      first = last + 1;
     }
+    sequence.must_save = true;
   });
 }
 

@@ -13,10 +13,11 @@ constexpr std::int64_t kApplicationId = 0x53464C57;  // "SFLW"
 constexpr std::int64_t kFormatVersion = 1;
 
 // An absent key is empty, and costs one byte. The body comes last, so that reading a key never walks it.
+// `key` and `link_key` are those of index_keys.hpp. The writer, not an index, keeps ids unique.
 constexpr std::string_view kRecordTable = R"(
-  CREATE TABLE {0}(seq INTEGER PRIMARY KEY, id TEXT, rev TEXT, dataset TEXT, dtype TEXT, actor TEXT, type TEXT,
-                   trace TEXT, link TEXT, at INTEGER, counts TEXT, body TEXT);
-  CREATE UNIQUE INDEX {0}_by_id ON {0}(id);
+  CREATE TABLE {0}(seq INTEGER PRIMARY KEY, key INTEGER, id TEXT, rev TEXT, dataset TEXT, dtype TEXT, actor TEXT,
+                   type TEXT, trace TEXT, link_key INTEGER, link TEXT, at INTEGER, counts TEXT, body TEXT);
+  CREATE INDEX {0}_by_id ON {0}(key);
 )";
 
 // Every index ends in seq by itself, so the entries of one key are in paging order and new ones append.
@@ -24,15 +25,15 @@ constexpr std::string_view kIndexesAndOtherTables = R"(
   CREATE INDEX documents_by_dataset ON documents(dataset, dtype);
   CREATE INDEX documents_by_dtype ON documents(dtype) WHERE dtype <> '';
   CREATE INDEX documents_by_trace ON documents(trace) WHERE trace <> '';
-  CREATE INDEX documents_by_link ON documents(link) WHERE link <> '';
+  CREATE INDEX documents_by_link ON documents(link_key) WHERE link <> '';
   CREATE INDEX events_by_time ON events(at);
   CREATE INDEX events_by_actor ON events(actor, at) WHERE actor <> '';
   CREATE INDEX events_by_type ON events(type, at) WHERE type <> '';
   CREATE INDEX events_by_actor_and_type ON events(actor, type, at) WHERE actor <> '' AND type <> '';
   CREATE INDEX events_by_trace ON events(trace, at) WHERE trace <> '';
-  CREATE INDEX steps_by_link ON steps(link) WHERE link <> '';
+  CREATE INDEX steps_by_link ON steps(link_key) WHERE link <> '';
   CREATE INDEX traces_by_time ON traces(at);
-  CREATE INDEX traces_by_link ON traces(link, at) WHERE link <> '';
+  CREATE INDEX traces_by_link ON traces(link_key, at) WHERE link <> '';
   CREATE INDEX timers_by_time ON timers(at);
   CREATE INDEX schedules_by_time ON schedules(at);
   CREATE INDEX dead_letters_by_time ON dead_letters(at);
@@ -46,7 +47,7 @@ constexpr std::string_view kIndexesAndOtherTables = R"(
 )";
 
 void lay_out(Connection& connection) {
-  std::string script = "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE;";
+  std::string script = "BEGIN IMMEDIATE;";
   for (std::size_t table = 0; table < kTableCount; ++table) {
     script += fmt::format(kRecordTable, table_name(static_cast<Table>(table)));
   }
@@ -54,6 +55,14 @@ void lay_out(Connection& connection) {
   script += fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; COMMIT;", kApplicationId,
                         kFormatVersion);
   connection.run_script(script);
+}
+
+void keep_log(Connection& connection, const std::filesystem::path& file) {
+  auto mode = connection.prepare("PRAGMA journal_mode = WAL");
+  if (mode.next_row() && mode.text(0) == "wal" && !mode.next_row()) return;
+  throw UsageError(
+      fmt::format("SQLite cannot keep a write-ahead log for {}. Name a folder on a local disk with --data.",
+                  file.string()));
 }
 
 [[noreturn]] void refuse_foreign(const std::filesystem::path& file) {
@@ -73,6 +82,7 @@ void ensure_format(Connection& connection, const std::filesystem::path& file) {
   }
   const auto version = connection.integer("PRAGMA user_version");
   if (application == 0 && version == 0 && connection.integer("SELECT count(*) FROM sqlite_schema") == 0) {
+    keep_log(connection, file);
     lay_out(connection);
     return;
   }
@@ -84,7 +94,7 @@ void ensure_format(Connection& connection, const std::filesystem::path& file) {
                     file.string(), version, kFormatVersion));
   }
   // A copy made by VACUUM INTO has lost the mode.
-  connection.run_script("PRAGMA journal_mode = WAL");
+  keep_log(connection, file);
 }
 
 }  // namespace starflow::sqlite

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/algorithm/hex.hpp>
 #include <limits>
 #include <sstream>
 
+#include "backends/sqlite/index_keys.hpp"
 #include "model/error.hpp"
 #include "model/hash.hpp"
 #include "model/json.hpp"
@@ -18,25 +18,25 @@ namespace {
 constexpr auto kLeast = std::numeric_limits<std::int64_t>::min();
 constexpr auto kGreatest = std::numeric_limits<std::int64_t>::max();
 
-enum class Order { seq, id, time };
+enum class Order { seq, key, time };
 
 Order order_of(const Query& query) {
   switch (query.table) {
     case Table::documents:
       return Order::seq;
     case Table::steps:
-      return query.link.empty() ? Order::id : Order::seq;
+      return query.link.empty() ? Order::key : Order::seq;
     case Table::claims:
     case Table::reaches:
     case Table::marks:
-      return Order::id;
+      return Order::key;
     default:
       return Order::time;
   }
 }
 
 std::string cursor_text(const Query& query, const Position& position) {
-  const auto place = fmt::format("{}_{}_{}", position.at, position.seq, boost::algorithm::hex(position.id));
+  const auto place = fmt::format("{}_{}", position.rank, position.seq);
   return fmt::format("{}_{}", place, hash_parts({table_name(query.table), place}, 8));
 }
 
@@ -55,10 +55,11 @@ std::string_view index_key(const Query& query) {
     if (!query.actor.empty()) return query.type.empty() ? "actor" : "actor_and_type";
     if (!query.type.empty()) return "type";
   }
-  return order_of(query) == Order::id ? "id" : "time";
+  return order_of(query) == Order::key ? "id" : "time";
 }
 
-// Parameters: 1 to 6 the keys, 7 and 8 the range of ids, 9 and 10 of times, 11 the seq to pass, 12 the limit.
+// Parameters: 1 to 6 the keys, 7 and 8 the range of ids, 9 and 10 of ranks, 11 the seq to pass, 12 the limit,
+// 13 the link's hash, 14 and 15 the range of times.
 std::string source_sql(const Query& query) {
   const auto table = table_name(query.table);
   const auto key = index_key(query);
@@ -76,8 +77,9 @@ std::string source_sql(const Query& query) {
     // The second term is what admits a partial index.
     if (!value.empty()) sql += fmt::format("{0} = ?{1} AND {0} <> '' AND ", column, parameter);
   }
-  if (key == "id" || !query.prefix.empty()) sql += "id >= ?7 AND id < ?8 AND ";
-  if (order_of(query) != Order::time && (query.from || query.until)) sql += "at BETWEEN ?9 AND ?10 AND ";
+  if (!query.link.empty()) sql += "link_key = ?13 AND ";
+  if (!query.prefix.empty()) sql += "id >= ?7 AND id < ?8 AND ";
+  if (order_of(query) != Order::time && (query.from || query.until)) sql += "at BETWEEN ?14 AND ?15 AND ";
   return sql;
 }
 
@@ -95,60 +97,63 @@ class PageReader {
       : connection_(connection),
         query_(query),
         source_(source_sql(query)),
-        first_id_(query.prefix),
+        rank_(order_of(query) == Order::key ? "key" : "at"),
         from_(query.from.value_or(kLeast)),
         until_(query.until.value_or(kGreatest)) {}
 
   Page read(const std::optional<Position>& after) {
     if (after) passed_seq_ = after->seq;
     if (order_of(query_) == Order::time) {
-      scan_by_time(after);
-    } else if (order_of(query_) == Order::id) {
-      if (after) first_id_ = std::max(first_id_, after->id + '\0');
-      scan(source_ + "true ORDER BY id", from_, until_);
+      scan_by_rank(after, from_, until_, query_.newest_first);
+    } else if (order_of(query_) == Order::key) {
+      const auto [least, greatest] = id_keys_under(query_.table == Table::marks ? "" : query_.prefix);
+      scan_by_rank(after, least, greatest, false);
     } else if (index_key(query_) == "dataset" && query_.dtype.empty()) {
-      scan(fmt::format(kWholeDataset, source_), from_, until_);
+      scan(fmt::format(kWholeDataset, source_));
     } else {
-      scan(source_ + "seq > ?11 ORDER BY seq", from_, until_);
+      scan(source_ + "seq > ?11 ORDER BY seq");
     }
     return std::move(page_);
   }
 
  private:
   // In two scans, since SQLite would answer (at, seq) > (?, ?) by walking every record of that time.
-  void scan_by_time(const std::optional<Position>& after) {
-    const bool backward = query_.newest_first;
+  void scan_by_rank(const std::optional<Position>& after, std::int64_t least, std::int64_t greatest,
+                    bool backward) {
+    const std::string_view direction = backward ? "DESC" : "ASC";
     if (after) {
-      if (from_ <= after->at && after->at <= until_) {
-        scan(source_ + (backward ? "at = ?9 AND seq < ?11 ORDER BY seq DESC"
-                                 : "at = ?9 AND seq > ?11 ORDER BY seq"),
-             after->at, after->at);
+      if (least <= after->rank && after->rank <= greatest) {
+        scan(fmt::format("{}{} = ?9 AND seq {} ?11 ORDER BY seq {}", source_, rank_, backward ? '<' : '>',
+                         direction),
+             after->rank);
       }
-      if (!page_.next.empty() || after->at == (backward ? kLeast : kGreatest)) return;
+      if (!page_.next.empty() || after->rank == (backward ? kLeast : kGreatest)) return;
       if (backward) {
-        until_ = std::min(until_, after->at - 1);
+        greatest = std::min(greatest, after->rank - 1);
       } else {
-        from_ = std::max(from_, after->at + 1);
+        least = std::max(least, after->rank + 1);
       }
     }
-    scan(fmt::format("{0}at BETWEEN ?9 AND ?10 ORDER BY at {1}, seq {1}", source_, backward ? "DESC" : "ASC"),
-         from_, until_);
+    scan(fmt::format("{0}{1} BETWEEN ?9 AND ?10 ORDER BY {1} {2}, seq {2}", source_, rank_, direction), least,
+         greatest);
   }
 
-  void scan(std::string_view clauses, Millis from, Millis until) {
+  void scan(std::string_view clauses, std::int64_t least = 0, std::int64_t greatest = 0) {
     // No UTF-8 text holds this byte.
     const auto past_ids = query_.prefix + '\xFF';
     const auto limit = static_cast<std::int64_t>(std::min(query_.limit, kPageBytes)) + 1;
-    auto rows = connection_.prepare(fmt::format("SELECT seq, at, id, rev, body FROM {} LIMIT ?12", clauses));
-    rows.with(query_.dataset, query_.dtype, query_.actor, query_.type, query_.trace, query_.link, first_id_,
-              past_ids, from, until, passed_seq_, limit);
+    // The last column is there so that the statement has all its parameters.
+    auto rows = connection_.prepare(
+        fmt::format("SELECT seq, {}, id, rev, body, ?15 FROM {} LIMIT ?12", rank_, clauses));
+    rows.with(query_.dataset, query_.dtype, query_.actor, query_.type, query_.trace, query_.link,
+              query_.prefix, past_ids, least, greatest, passed_seq_, limit, link_key(query_.link), from_,
+              until_);
     while (rows.next_row()) {
       if (page_.records.size() >= query_.limit || bytes_ >= kPageBytes) {
-        if (order_of(query_) == Order::id) last_.id = page_.records.back().id;
         page_.next = cursor_text(query_, last_);
         return;
       }
-      last_ = {.at = rows.integer(1), .seq = rows.integer(0)};
+      last_ = {.rank = rows.integer(1), .seq = rows.integer(0)};
       const auto body = rows.text(4);
       bytes_ += body.size();
       page_.records.push_back({std::string(rows.text(2)), std::string(rows.text(3)), parse_object(body)});
@@ -158,7 +163,7 @@ class PageReader {
   Connection& connection_;
   const Query& query_;
   std::string source_;
-  std::string first_id_;
+  std::string_view rank_;
   Millis from_;
   Millis until_;
   std::int64_t passed_seq_ = 0;
@@ -173,13 +178,8 @@ std::optional<Position> start_of(const Query& query) {
   if (query.limit == 0) throw Invalid("limit must be at least 1");
   if (query.after.empty()) return std::nullopt;
   Position position;
-  std::string hex_id;
   std::istringstream text(query.after);
-  (text >> position.at).ignore() >> position.seq;
-  std::getline(text.ignore(), hex_id, '_');
-  if (hex_id.size() % 2 == 0 && hex_id.find_first_not_of("0123456789ABCDEF") == std::string::npos) {
-    position.id = boost::algorithm::unhex(hex_id);
-  }
+  (text >> position.rank).ignore() >> position.seq;
   if (cursor_text(query, position) != query.after) throw Invalid("after is not a cursor of this list");
   return position;
 }

@@ -12,10 +12,9 @@ namespace starflow::sqlite {
 
 /// Where a page ended.
 struct Position {
-  Millis at = 0;
+  /// The record's time or key, whichever the list is in order of.
+  std::int64_t rank = 0;
   std::int64_t seq = 0;
-  /// Only for a query in order of id.
-  std::string id;
 };
 
 /// Empty for a first page. Throws Invalid.

@@ -23,8 +23,6 @@ class SqliteStore final : public Store {
  private:
   std::shared_ptr<Database> database_;
   bool atomic_;
-  /// For the thread that is writing.
-  std::string body_buffer_;
 };
 
 }  // namespace starflow::sqlite

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "backends/sqlite/connection.hpp"
+#include "backends/sqlite/ledger.hpp"
+#include "ports/store.hpp"
+
+namespace starflow::sqlite {
+
+/// Store::put, within an open transaction.
+std::vector<Written> write_rows(Connection& connection, Ledger& ledger, Table table,
+                                std::span<const Write> writes);
+
+}  // namespace starflow::sqlite
