@@ -17,9 +17,10 @@ namespace {
 constexpr std::chrono::milliseconds kProbeEvery{250};
 constexpr std::chrono::milliseconds kProbeWait{50};
 
+// However small the cache is, 47 MiB of changed pages wait for their commit. (A multiple of 256 means "off".)
 constexpr const char* kWriterSettings = R"(
   PRAGMA synchronous = FULL;
-  PRAGMA cache_size = -49152;
+  PRAGMA cache_spill = 12000;
   PRAGMA temp_store = MEMORY;
   PRAGMA secure_delete = FAST;
   PRAGMA journal_size_limit = 268435456;
@@ -154,6 +155,7 @@ void Database::begin(Deadline deadline) {
     }
   };
   if (!turn || !poll_until(deadline, try_begin)) throw_busy();
+  page_cache_.fit(writer_);
   owner_ = std::this_thread::get_id();
   log_pages_ = 0;
 }

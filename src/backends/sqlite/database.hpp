@@ -12,6 +12,7 @@
 #include "backends/sqlite/connection.hpp"
 #include "backends/sqlite/ledger.hpp"
 #include "backends/sqlite/locks.hpp"
+#include "backends/sqlite/page_cache.hpp"
 #include "backends/sqlite/readers.hpp"
 
 namespace starflow::sqlite {
@@ -67,6 +68,7 @@ class Database {
   /// The write-ahead log's length if the last commit wrote to it, else zero.
   int log_pages_ = 0;
   Checkpoints checkpoints_{file(), writer_, turnstile_};
+  PageCache page_cache_;
 
   Readers readers_;
   std::atomic<bool> failing_ = false;
