@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "http/transport/wire.hpp"
 #include "model/json.hpp"
@@ -50,13 +51,25 @@ void append_header(std::string& out, const std::string& name, std::string_view v
   }
 }
 
+const std::string& date_now() {
+  thread_local std::time_t second = 0;
+  thread_local std::string text;
+  if (const std::time_t now = std::time(nullptr); std::exchange(second, now) != now)
+    text = fmt::format("{:%a, %d %b %Y %T} GMT", fmt::gmtime(now));
+  return text;
+}
+
 }  // namespace
 
 std::string response_head(const HttpResponse& response, Framing framing, bool keep_alive) {
-  auto head = fmt::format("HTTP/1.1 {} {}\r\nDate: {:%a, %d %b %Y %T} GMT\r\nConnection: {}\r\n",
-                          response.status, reason_phrase(response.status), fmt::gmtime(std::time(nullptr)),
-                          keep_alive ? "keep-alive" : "close");
-  if (framing == Framing::length) head += fmt::format("Content-Length: {}\r\n", response.body.size());
+  std::string head;
+  // The body follows in the same string.
+  head.reserve(256 + response.body.size());
+  fmt::format_to(std::back_inserter(head), "HTTP/1.1 {} {}\r\nDate: {}\r\nConnection: {}\r\n",
+                 response.status, reason_phrase(response.status), date_now(),
+                 keep_alive ? "keep-alive" : "close");
+  if (framing == Framing::length)
+    head.append("Content-Length: ").append(std::to_string(response.body.size())).append("\r\n");
   if (framing == Framing::chunks) head += "Transfer-Encoding: chunked\r\n";
   if (framing != Framing::none && !response.content_type.empty()) {
     append_header(head, "Content-Type", response.content_type);
