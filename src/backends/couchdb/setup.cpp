@@ -51,8 +51,7 @@ class Setup {
   }
 
   void make_missing(const Databases& databases) {
-    // One shard makes a tally a snapshot, and a poll or a write one file's work.
-    make_database(databases.own, "?q=1");
+    make_database(databases.own);
     const auto format = make_document(databases.own, "/format", {{"version", kFormatVersion}});
     if (const auto version = integer_at(format, "version"); version != kFormatVersion) {
       throw UsageError(
@@ -62,8 +61,8 @@ class Setup {
     }
     const auto design = own_design();
     make_document(databases.own, design.path, design.body);
-    make_database(databases.documents, "");
-    make_database(databases.events, "");
+    make_database(databases.documents);
+    make_database(databases.events);
     check_fidelity(databases.own);
   }
 
@@ -82,11 +81,11 @@ class Setup {
         url_, database, path));
   }
 
-  void make_database(const std::string& name, const char* options) {
+  void make_database(const std::string& name) {
     const auto found = session_.send({.database = name});
     if (found.status != 404)
       return require(found, "read the database " + name, "log in as one of its admins");
-    const auto made = session_.send({.method = "PUT", .database = name, .path = options});
+    const auto made = session_.send({.method = "PUT", .database = name});
     if (made.status != 412)
       require(made, "create the database " + name, "create it, or log in as a server admin");
   }

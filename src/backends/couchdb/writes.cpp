@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <future>
 
 #include "model/error.hpp"
 #include "model/json.hpp"
@@ -13,9 +11,9 @@
 namespace starflow::couchdb {
 namespace {
 
-constexpr std::size_t kBatchDocuments = 500;
+// Each request rewrites most of the shard's tree that its random ids touch, so few and large is cheapest.
+constexpr std::size_t kBatchDocuments = 2000;
 constexpr std::size_t kBatchBytes = std::size_t{4} << 20U;
-constexpr std::size_t kFewestForTwoLanes = 128;
 
 struct Pending {
   const Write* write = nullptr;
@@ -57,10 +55,10 @@ bool could_match(const Write& write) {
   return dash != 0 && dash != std::string_view::npos && write.rev[dash] == '-';
 }
 
-/// Sends its writes in order, over one connection at a time.
-class Lane {
+/// Sends its writes in order, a request at a time.
+class BulkWriter {
  public:
-  Lane(Server& server, Table table) : server_(server), table_(table) {}
+  BulkWriter(Server& server, Table table) : server_(server), table_(table) {}
 
   void add(const Write& write, Written& result) { waiting_.push_back({&write, &result}); }
 
@@ -136,17 +134,11 @@ class Lane {
 
 std::vector<Written> write_records(Server& server, Table table, std::span<const Write> writes) {
   std::vector<Written> results(writes.size(), {.status = Written::Status::conflict});
-  std::array<Lane, 2> lanes = {{{server, table}, {server, table}}};
-  const bool both = writes.size() >= kFewestForTwoLanes;
+  BulkWriter writer(server, table);
   for (std::size_t index = 0; index < writes.size(); ++index) {
-    const auto& write = writes[index];
-    // By id, so that the first of two writes to one record arrives first.
-    const std::size_t lane = both ? std::hash<std::string_view>()(write.id) % 2 : 0;
-    if (could_match(write)) lanes.at(lane).add(write, results[index]);
+    if (could_match(writes[index])) writer.add(writes[index], results[index]);
   }
-  auto second = std::async(both ? std::launch::async : std::launch::deferred, [&] { lanes[1].run(); });
-  lanes[0].run();
-  second.get();
+  writer.run();
   return results;
 }
 

@@ -33,7 +33,6 @@ TEST_F(Couch, RefusesOnlyTheBadDocumentsOfABatch) {
   const std::vector<std::pair<Document, std::string>> cases = {
       {{{"_id", "large"}, {"text", std::string(8'100'000, 'x')}}, "too_large"},
       {{{"_id", "bad"}, {"bad", true}}, "no bad ones"},
-      {{{"_id", "trips"}, {"trips", true}}, "TypeError"},
       {{{"_id", "bytes"}, {"text", "\xFF"}}, "HTTP 400"},
       {{{"_id", "_design/mine"}, {"n", 1}}, "underscore"},
       {{{"_id", "gone"}, {"_deleted", true}}, "_deleted"}};
@@ -48,13 +47,18 @@ TEST_F(Couch, RefusesOnlyTheBadDocumentsOfABatch) {
     EXPECT_THAT(results[index * 2].message, HasSubstr(cases[index].second));
     EXPECT_TRUE(results[index * 2 + 1].stored());
   }
+  // Alone and last: the fault ends CouchDB's JavaScript process, which now and then fails the next
+  // validation.
+  const auto tripped = insert_all(*store, {{{"_id", "trips"}, {"trips", true}}}).at(0);
+  EXPECT_EQ(tripped.status, Status::refused);
+  EXPECT_THAT(tripped.message, HasSubstr("TypeError"));
   EXPECT_EQ(store->list({}).records.size(), cases.size());
   EXPECT_TRUE(store->ready());
 }
 
-TEST_F(Couch, TheFirstInsertWinsAcrossRequestsAndConnections) {
+TEST_F(Couch, TheFirstInsertWinsAcrossRequests) {
   const auto store = couch.open();
-  constexpr std::size_t kIds = 1100;
+  constexpr std::size_t kIds = 1900;
   Texts ids;
   std::vector<Document> bodies;
   for (std::size_t index = 0; index < kIds + 200; ++index) {
