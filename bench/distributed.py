@@ -89,7 +89,8 @@ def drain() -> Figures:
         wait_for(lambda: waiting("documents.ingest") == DRAINED)
         with Server(folder, *flags(name)):
             start = time.monotonic()
-            wait_for(lambda: waiting("bench.announced") >= DRAINED)
+            # Each look is work for the broker.
+            wait_for(lambda: waiting("bench.announced") >= DRAINED, pause=0.2)
             seconds = time.monotonic() - start
         rows = Couch().call("GET", f"/{name}/_all_docs")["rows"]
         expect("documents stored", sum(not row["id"].startswith("_design/") for row in rows), DRAINED)

@@ -81,12 +81,12 @@ def expect(what: str, found: int, wanted: int) -> None:
         raise RuntimeError(f"{what}: {found}, not {wanted}")
 
 
-def wait_for(probe: Callable[[], Found | None], seconds: float = 600) -> Found:
+def wait_for(probe: Callable[[], Found | None], seconds: float = 600, pause: float = 0.02) -> Found:
     deadline = time.monotonic() + seconds
     while not (found := probe()):
         if time.monotonic() > deadline:
             raise TimeoutError(probe)
-        time.sleep(0.02)
+        time.sleep(pause)
     return found
 
 

@@ -18,7 +18,9 @@ namespace starflow {
 namespace {
 
 constexpr std::string_view kNoticeQueue = "starflow.announcements";
-constexpr std::size_t kIntakePrefetch = 800;
+constexpr std::size_t kIntakePrefetch = 2 * kIntakeBatch;
+// A batch for each of two threads, and a full one waiting. CouchDB takes twice as long over many small ones.
+constexpr std::size_t kIngestPrefetch = 3 * kIntakeBatch;
 
 // Whether a message on the notice queue is for it: the actors' patterns may catch what other queues serve.
 bool is_notice(const Message& message) {
@@ -115,7 +117,7 @@ std::vector<QueueSpec> intake_queues(const Registry& actors) {
       if (!is_under(pattern, "updated")) patterns.insert("documents." + pattern);
     }
   }
-  return {{"documents.ingest", documents, {"documents.ingest.#"}, kIntakePrefetch},
+  return {{"documents.ingest", documents, {"documents.ingest.#"}, kIngestPrefetch},
           {"documents.updates.ingest", documents, {"documents.updated.#"}, kIntakePrefetch},
           {"documents.targets", documents, {"documents.new.target.#"}, kIntakePrefetch},
           {"events", std::string(kEventsExchange), {"event.#"}, kIntakePrefetch},

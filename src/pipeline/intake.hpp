@@ -9,6 +9,9 @@
 
 namespace starflow {
 
+/// The most deliveries that are ingested together.
+inline constexpr std::size_t kIntakeBatch = 500;
+
 /// The queues that a server consumes on a shared bus.
 std::vector<QueueSpec> intake_queues(const Registry& actors);
 

@@ -45,6 +45,9 @@ struct QueueSpec {
   std::vector<std::string> bindings;
   /// The most deliveries that a shared bus hands this process before they are acknowledged.
   std::size_t prefetch = 256;
+  /// It may hand over this many more, from a `receive` that asks for more than `prefetch` until one that asks
+  /// for half of it or less. So a quick receiver gets large batches, and a slow one leaves work to others.
+  std::size_t extra_prefetch = 0;
 };
 
 /// Thread safe, with one receiving thread for each queue. Calls throw Unavailable unless they say otherwise,

@@ -15,7 +15,6 @@
 namespace starflow {
 namespace {
 
-constexpr std::size_t kIntakeBatch = 400;
 // With two, one batch is parsed and announced while the store writes the other.
 constexpr int kIngestThreads = 2;
 

@@ -58,7 +58,9 @@ StepRunner::StepRunner(const Env& env, const ActorDefinition* actor, Gates& gate
       collect(std::static_pointer_cast<Job>(std::move(task)));
     });
   }
-  env.bus.declare({.name = stage_.queue(), .prefetch = std::max(kHandOffWindow, narrowest_window(actor))});
+  env.bus.declare({.name = stage_.queue(),
+                   .prefetch = std::max(kHandOffWindow, narrowest_window(actor)),
+                   .extra_prefetch = kWidestWindow});
 }
 
 StepRunner::~StepRunner() { stop(std::chrono::steady_clock::now()); }

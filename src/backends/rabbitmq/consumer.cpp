@@ -14,6 +14,10 @@ constexpr std::chrono::seconds kRecheckEvery{30};
 constexpr std::chrono::seconds kClaimEvery{2};
 constexpr std::string_view kConsumerTag = "starflow";
 
+std::uint16_t as_prefetch(std::size_t count) {
+  return static_cast<std::uint16_t>(std::min<std::size_t>(count, UINT16_MAX));
+}
+
 }  // namespace
 
 Consumer::Consumer(const Endpoint& endpoint, bool quorum)
@@ -41,7 +45,8 @@ void Consumer::declare(const QueueSpec& spec) {
   Queue& queue = queue_named(spec.name);
   link_.run([&](Connection& connection) {
     queue.declared = true;
-    queue.prefetch = static_cast<std::uint16_t>(std::clamp<std::size_t>(spec.prefetch, 1, UINT16_MAX));
+    queue.prefetch = as_prefetch(std::max<std::size_t>(spec.prefetch, 1));
+    queue.extra_prefetch = as_prefetch(spec.extra_prefetch);
     for (const auto& pattern : spec.bindings) queue.bindings.emplace(spec.exchange, pattern);
     ensure_queue(connection, spec.name, queue.bindings, quorum_);
     queue.due = steady_now() + kRecheckEvery;
@@ -66,7 +71,8 @@ void Consumer::restore_exchanges() {
 std::vector<Delivery> Consumer::receive(const std::string& name, std::size_t max,
                                         std::chrono::milliseconds wait) {
   Queue& queue = queue_named(name);
-  if (!queue.wanted.exchange(true)) link_.wake();
+  const bool asks_otherwise = queue.asked.exchange(max) != max;
+  if (!queue.wanted.exchange(true) || asks_otherwise) link_.wake();
   return queue.inbox.take(max, wait);
 }
 
@@ -136,8 +142,9 @@ void Consumer::tend_queue(Connection& connection, const std::string& name, Queue
   }
   const bool wanted = receiving && queue.wanted;
   const bool starts = wanted && !queue.consuming && !queue.troubled;
-  if (!starts && steady_now() < queue.due) return;
   try {
+    tend_extra(connection, name, queue);
+    if (!starts && steady_now() < queue.due) return;
     if (const Channel cancelled = queue.channel; wanted && !queue.consuming && cancelled != 0) {
       drop_channel(queue);
       connection.close_channel(cancelled);
@@ -166,6 +173,27 @@ void Consumer::subscribe(Connection& connection, const std::string& name, Queue&
                     queue.consuming = true;
                     subscriptions_[channel] = {&name, &queue};
                   });
+}
+
+void Consumer::tend_extra(Connection& connection, const std::string& name, Queue& queue) {
+  const std::size_t asked = queue.asked;
+  if (!queue.extra_tag.empty()) {
+    if (queue.consuming && 2 * asked > queue.prefetch) return;
+    const std::string tag = std::exchange(queue.extra_tag, {});
+    return connection.send(queue.channel, AMQP_BASIC_CANCEL_METHOD, amqp_basic_cancel_t{bytes_of(tag), 1});
+  }
+  // What an earlier extra consumer brought is used up first.
+  if (!queue.consuming || queue.extra_prefetch == 0 || asked <= queue.prefetch ||
+      queue.inbox.waiting() > queue.prefetch) {
+    return;
+  }
+  const Channel channel = queue.channel;
+  // A quorum queue remembers a tag until its deliveries are settled.
+  const std::string tag = fmt::format("{}-{}", kConsumerTag, ++extras_made_);
+  connection.call(channel, AMQP_BASIC_QOS_METHOD, amqp_basic_qos_t{.prefetch_count = queue.extra_prefetch});
+  connection.call(channel, AMQP_BASIC_CONSUME_METHOD,
+                  amqp_basic_consume_t{.queue = bytes_of(name), .consumer_tag = bytes_of(tag)},
+                  [&](const Incoming&) { queue.extra_tag = tag; });
 }
 
 void Consumer::tend_role(Connection& connection, const std::string& name, Role& role) {
@@ -202,6 +230,7 @@ void Consumer::handle(Incoming& incoming) {
 void Consumer::drop_channel(Queue& queue) {
   subscriptions_.erase(std::exchange(queue.channel, 0));
   queue.consuming = false;
+  queue.extra_tag.clear();
   queue.inbox.reset();
 }
 

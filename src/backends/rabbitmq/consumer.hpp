@@ -31,14 +31,19 @@ class Consumer final : Duty {
   struct Queue {
     Inbox inbox;
     std::atomic<bool> wanted = false;
+    /// The `max` of the latest `receive`.
+    std::atomic<std::size_t> asked = 0;
 
     // For the link's thread only.
     bool declared = false;
     Bindings bindings;
     std::uint16_t prefetch = 1;
+    std::uint16_t extra_prefetch = 0;
     Channel channel = 0;
     /// Whether the broker is delivering on the channel.
     bool consuming = false;
+    /// Of the channel's second consumer, if it has one. A consumer's prefetch cannot be changed.
+    std::string extra_tag;
     bool troubled = false;
     /// When to make sure of it next.
     Instant due;
@@ -61,6 +66,7 @@ class Consumer final : Duty {
   void ensure_exchanges(Connection& connection);
   void tend_queue(Connection& connection, const std::string& name, Queue& queue);
   void subscribe(Connection& connection, const std::string& name, Queue& queue);
+  void tend_extra(Connection& connection, const std::string& name, Queue& queue);
   void drop_channel(Queue& queue);
   static void note_trouble(const std::string& name, Queue& queue, std::string_view cause);
   static void tend_role(Connection& connection, const std::string& name, Role& role);
@@ -71,6 +77,7 @@ class Consumer final : Duty {
   const bool quorum_;
   std::atomic<bool> receiving_ = true;
   bool exchanges_ensured_ = false;
+  std::uint64_t extras_made_ = 0;
   std::map<Channel, std::pair<const std::string*, Queue*>> subscriptions_;
 
   /// Guards the shape of the two maps.

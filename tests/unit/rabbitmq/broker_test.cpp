@@ -90,6 +90,36 @@ TEST_F(Rabbit, AQuorumQueueKeepsAMessageThroughManyDeliveries) {
   EXPECT_EQ(drain(*bus, 1), Texts{"a"});
 }
 
+TEST_F(Rabbit, TakesMoreAheadOnlyWhileMoreIsAskedFor) {
+  for (const bool quorum : {false, true}) {
+    SCOPED_TRACE(quorum);
+    BrokerClient().delete_queue(queue);
+    const auto bus = open_rabbitmq({.url = url, .quorum = quorum});
+    bus->declare({.name = queue, .prefetch = 4, .extra_prefetch = 20});
+    const auto gives_no_more = [&](std::size_t asked) { return bus->receive(queue, asked, 100ms).empty(); };
+    for (int round = 0; round < 2; ++round) {
+      send_to(*bus, queue, Texts(40, "a"));
+      auto held = take(*bus, queue, 4);
+      EXPECT_TRUE(gives_no_more(4));
+      ASSERT_TRUE(eventually([&] {
+        for (auto& delivery : bus->receive(queue, 100, 50ms)) held.push_back(std::move(delivery));
+        return held.size() == 24;
+      }));
+      EXPECT_TRUE(gives_no_more(100));
+      EXPECT_TRUE(gives_no_more(2));
+      // What the extra consumer brought can still be acknowledged, and makes no room.
+      ack_all(*bus, queue, held);
+      for (int rest = 16; rest > 0; rest -= 4) {
+        held = take(*bus, queue, 4);
+        EXPECT_EQ(held.size(), 4U);
+        EXPECT_TRUE(gives_no_more(4));
+        ack_all(*bus, queue, held);
+      }
+      EXPECT_EQ(bus->backlog(queue), 0U);
+    }
+  }
+}
+
 TEST_F(Rabbit, ConsumesAgainFromAQueueThatWasDeleted) {
   const auto bus = open({.url = url});
   send_to(*bus, queue, {"held", "buffered"});
