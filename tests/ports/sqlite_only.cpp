@@ -257,6 +257,22 @@ TEST_F(SqliteBackEnd, TheLogStaysBoundedUnderSteadyReaders) {
   EXPECT_LT(log_bytes(), std::uintmax_t{220} << 20U);
 }
 
+TEST_F(SqliteBackEnd, TwoWritersShareOneBoundedLog) {
+  constexpr std::size_t kRounds = 24;
+  const Texts body = {std::string(std::size_t{8} << 20U, 'x')};
+  const auto both = open();
+  const auto write = [&](const std::string& queue) {
+    const auto own = open();
+    for (std::size_t round = 0; round < kRounds; ++round) send_to(*own.bus, queue, body);
+  };
+  auto other = std::async(std::launch::async, write, "a");
+  write("b");
+  other.get();
+  EXPECT_LT(log_bytes(), std::uintmax_t{240} << 20U);
+  EXPECT_EQ(both.bus->backlog("a") + both.bus->backlog("b"), 2 * kRounds);
+  EXPECT_EQ(take(*both.bus, "a", 1).at(0).message.body.size(), body.front().size());
+}
+
 TEST_F(SqliteBackEnd, TakesOverFromAProcessThatWasKilled) {
   send_to(*open().bus, "q", {"a"});
   const auto die_at_work = [this] {

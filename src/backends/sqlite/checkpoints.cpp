@@ -12,7 +12,12 @@ constexpr int kPagesToCopyAt = 36'864;
 constexpr int kMostLogPages = 49'152;
 constexpr std::chrono::milliseconds kCheckpointWait{2000};
 
+// Before 3.51.3, SQLite corrupts the file if a commit restarts the log just as a checkpoint begins. So each
+// checkpoint here has a reader beside it, which blocks either the restart or the copy, or runs with no
+// writer.
 void copy_log(const std::filesystem::path& file) {
+  Connection reader(file);
+  reader.run_script("BEGIN; PRAGMA schema_version");
   Connection(file).run_script("PRAGMA synchronous = FULL; PRAGMA wal_checkpoint(PASSIVE)");
 }
 
@@ -35,8 +40,19 @@ void Checkpoints::bound_log(int pages) {
   }
   // Waits for the copy. If that failed, the log is intact and the writer copies all of it.
   copying_ = {};
+  const std::unique_lock turn(turnstile_, deadline_in(kCheckpointWait));
+  if (!turn || !outwait_other_writer()) return;
   // Another program may hold a snapshot for hours, and must not delay every commit.
   pinned_pages_ = restart_log() ? 0 : pages;
+}
+
+// With the turnstile held, no other begins.
+bool Checkpoints::outwait_other_writer() {
+  const bool alone = poll_until(deadline_in(kCheckpointWait), [this] {
+    return sqlite3_exec(writer_.handle(), "BEGIN IMMEDIATE", nullptr, nullptr, nullptr) == SQLITE_OK;
+  });
+  writer_.roll_back();
+  return alone;
 }
 
 // Waits for the readers of older snapshots, so that the log starts over even when there is always a reader.
@@ -44,7 +60,6 @@ bool Checkpoints::restart_log() {
   const auto checkpoint = [this](int mode) {
     return sqlite3_wal_checkpoint_v2(writer_.handle(), nullptr, mode, nullptr, nullptr);
   };
-  const std::unique_lock turn(turnstile_, deadline_in(kCheckpointWait));
   // Copying takes time of its own, which must not use up the wait for the readers.
   checkpoint(SQLITE_CHECKPOINT_PASSIVE);
   // After any other error the log is intact, and a later commit tries again.

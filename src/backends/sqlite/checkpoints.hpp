@@ -19,6 +19,7 @@ class Checkpoints {
   void bound_log(int pages);
 
  private:
+  bool outwait_other_writer();
   bool restart_log();
 
   std::filesystem::path file_;

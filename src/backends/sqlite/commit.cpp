@@ -49,7 +49,7 @@ class GatheredLog : public sqlite3_io_methods {
     std::memcpy(buffer_.data() + held_, bytes, size);
     held_ += size;
     // Readers may look as soon as the frame that ends a transaction is written. Its second word is not zero.
-    if (size == kFrameHeaderBytes) ending_ = (bytes[4] | bytes[5] | bytes[6] | bytes[7]) != 0;
+    if (size == kFrameHeaderBytes && (bytes[4] | bytes[5] | bytes[6] | bytes[7]) != 0) ending_ = true;
     return ending_ ? flush() : SQLITE_OK;
   }
 
