@@ -214,7 +214,12 @@ void Consumer::handle(Incoming& incoming) {
   const auto found = subscriptions_.find(incoming.channel);
   if (found == subscriptions_.end()) return;
   const auto [name, queue] = found->second;
-  if (incoming.method == AMQP_BASIC_DELIVER_METHOD) return queue->inbox.add(std::move(incoming.delivery));
+  if (incoming.method == AMQP_BASIC_DELIVER_METHOD) {
+    // If the broker has cancelled one of two consumers, an ack of the other's would cover forgotten
+    // deliveries.
+    if (queue->consuming) queue->inbox.add(std::move(incoming.delivery));
+    return;
+  }
   if (incoming.method == AMQP_BASIC_CANCEL_METHOD) {
     queue->consuming = false;
     queue->inbox.reset();
