@@ -14,6 +14,7 @@
 #include "pipeline/records.hpp"
 #include "pipeline/schedules.hpp"
 #include "pipeline/trace.hpp"
+#include "pipeline/verdict.hpp"
 #include "service/documents.hpp"
 
 namespace starflow {
@@ -107,7 +108,7 @@ void take_up_unfinished(const Env& env, const std::vector<Item*>& targets) {
   std::vector<std::string> traces;
   traces.reserve(marks.size());
   for (const auto& mark : marks) traces.emplace_back(mark ? string_at(mark->body, "trace") : "none");
-  const auto tallies = env.store.tally(traces);
+  const auto verdicts = read_verdicts(env, traces);
 
   const auto lineage_of = [&](const Item& item) {
     return arrival_lineage(item.document, lineage_in(item.document), env.settings.bounds);
@@ -116,7 +117,7 @@ void take_up_unfinished(const Env& env, const std::vector<Item*>& targets) {
   for (std::size_t i = 0; i < ids.size(); ++i) {
     const std::vector<Item*>& items = requests.at(ids[i]);
     Record mark = std::move(marks[i]).value_or(Record{.id = ids[i]});
-    if (count_of(tallies[i], "open") == 0) {
+    if (verdicts[i].state != TraceState::running) {
       mark.body = {{"target", id_of(items.front()->document)},
                    {"trace", lineage_of(*items.front()).trace_id}};
       remembered.push_back(mark);
