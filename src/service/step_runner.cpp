@@ -30,8 +30,9 @@ std::size_t window_after(const ActorDefinition& actor, std::size_t window, const
   for (const auto& job : jobs) seconds += job->seconds();
   double per_second = static_cast<double>(jobs.size() * actor.concurrency) / seconds;
   if (actor.rate > 0) per_second = std::min(per_second, actor.rate);
-  const double fitting =
-      std::min({per_second * kSecondsOfWork, 4.0 * static_cast<double>(window), double{kWidestWindow}});
+  // A few quick steps say little about the next thousand.
+  const std::size_t proven = std::min(std::max(window, 4 * jobs.size()), kWidestWindow);
+  const double fitting = std::min(per_second * kSecondsOfWork, static_cast<double>(proven));
   return std::max(static_cast<std::size_t>(fitting), narrowest_window(&actor));
 }
 
@@ -100,6 +101,8 @@ void StepRunner::feed() {
       const std::lock_guard lock(mutex_);
       for (auto& ticket : std::exchange(waiting_, {})) tickets.push_back(std::move(ticket));
       beginning_ = !tickets.empty();
+      // The next work may be slow, and should then be shared with other servers.
+      if (!beginning_ && in_flight_ == 0) window_ = narrowest_window(actor_);
     }
     begin_in_parts(std::move(tickets));
   }
@@ -108,11 +111,11 @@ void StepRunner::feed() {
 std::size_t StepRunner::wait_for_room() {
   std::unique_lock lock(mutex_);
   beginning_ = false;
-  // Waiting for half the window keeps batches large.
+  // Half the window at a time keeps batches large, and one half is read while the other is committed.
   room_.wait(lock, [&] {
     return closed_.raised() || (2 * in_flight_ <= window_ && bytes_in_flight_ < kInputBytes);
   });
-  return closed_.raised() ? 0 : window_ - in_flight_;
+  return closed_.raised() ? 0 : window_ / 2;
 }
 
 void StepRunner::begin_in_parts(std::vector<Delivery> tickets) {
