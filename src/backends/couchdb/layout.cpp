@@ -1,6 +1,7 @@
 #include "backends/couchdb/layout.hpp"
 
 #include <fmt/core.h>
+#include <zlib.h>
 
 #include "model/error.hpp"
 #include "model/hash.hpp"
@@ -12,7 +13,9 @@ namespace starflow::couchdb {
 namespace {
 
 constexpr std::size_t kLongestStem = 200;
+constexpr std::size_t kLargestPlainBody = 4096;
 constexpr std::size_t kLargestInlineBody = 1'000'000;
+constexpr std::size_t kZlibBestRatio = 1032;
 constexpr std::string_view kInexactMark = "_inexact";
 
 void append_name(std::string& out, std::string_view name) {
@@ -56,16 +59,44 @@ void append_own_keys(std::string& out, Table table, const Document& body) {
   }
 }
 
+std::string deflated(std::string_view text) {
+  uLongf size = compressBound(text.size());
+  std::string bytes(size, '\0');
+  if (compress2(reinterpret_cast<Bytef*>(bytes.data()), &size, reinterpret_cast<const Bytef*>(text.data()),
+                text.size(), Z_BEST_SPEED) != Z_OK) {
+    throw std::bad_alloc();
+  }
+  bytes.resize(size);
+  return bytes;
+}
+
+std::string inflated(std::string_view bytes, uLongf size) {
+  std::string text(std::min<std::size_t>(size, kZlibBestRatio * bytes.size()), '\0');
+  size = text.size();
+  const int result = uncompress(reinterpret_cast<Bytef*>(text.data()), &size,
+                                reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+  if (result != Z_OK) throw Invalid(fmt::format("its body cannot be inflated ({})", zError(result)));
+  text.resize(size);
+  return text;
+}
+
 void append_own_members(std::string& out, Table table, const Document& body) {
   append_own_keys(out, table, body);
   const auto text = to_json(body);
-  if (text.size() <= kLargestInlineBody) {
+  if (text.size() <= kLargestPlainBody) {
     append_name(out, "body");
-    append_json_string(out, text);
+    return append_json_string(out, text);
+  }
+  append_name(out, "size");
+  out += std::to_string(text.size());
+  const auto data = to_base64(deflated(text));
+  if (data.size() <= kLargestInlineBody) {
+    append_name(out, "zlib");
+    append_json_string(out, data);
   } else {
     // Of a type that CouchDB spends no time compressing.
-    out += R"(,"_attachments":{"body":{"content_type":"application/octet-stream","data":")";
-    out += to_base64(text);
+    out += R"(,"_attachments":{"zlib":{"content_type":"application/octet-stream","data":")";
+    out += data;
     out += "\"}}";
   }
 }
@@ -73,8 +104,9 @@ void append_own_members(std::string& out, Table table, const Document& body) {
 Document own_body(const Document& stored) {
   try {
     if (stored.contains("body")) return parse_object(string_at(stored, "body"));
-    const auto& attachment = object_at(object_at(stored, "_attachments"), "body");
-    return parse_object(from_base64(string_at(attachment, "data")).value_or(""));
+    const auto& attachment = object_at(object_at(stored, "_attachments"), "zlib");
+    const auto data = attachment.empty() ? string_at(stored, "zlib") : string_at(attachment, "data");
+    return parse_object(inflated(from_base64(data).value_or(""), inflated_size(stored)));
   } catch (const Invalid& error) {
     throw Unavailable(fmt::format("the record {} in CouchDB is damaged; mend or delete it: {}",
                                   printable(string_at(stored, "_id")), error.what()));
@@ -132,6 +164,8 @@ std::string encode(Table table, const Write& write) {
   out += '}';
   return out;
 }
+
+std::size_t inflated_size(const Document& own) { return static_cast<std::size_t>(integer_at(own, "size")); }
 
 Record decode(Table table, Document stored, bool exactly) {
   Record record{.id = std::string(string_at(stored, "_id")), .rev = std::string(string_at(stored, "_rev"))};

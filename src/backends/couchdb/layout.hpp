@@ -3,7 +3,9 @@
 // Users' documents and events are stored as they are. An own record is
 //   {"_id": "<table>/<id>", "body": "<JSON text>", "time": […], "link": […], "trace": …, "counts": {…}}
 // with only the keys that its table is queried by. As text, the body costs CouchDB a third less to store and
-// to index. A large one is the attachment "body" instead, to which no limit on documents applies.
+// to index. A body over 4 KiB, such as a step that holds its outputs, is "size" and "zlib" (in base 64)
+// instead, since all of it passes through the views. Past 1 MB "zlib" is an attachment, to which no limit on
+// documents applies.
 #pragma once
 
 #include <string>
@@ -33,6 +35,8 @@ std::string stored_id(Table table, std::string_view id);
 
 /// The JSON text for _bulk_docs. Throws Invalid for a write that CouchDB would take as an instruction.
 std::string encode(Table table, const Write& write);
+/// Of an own record's body; zero if that is stored as text.
+std::size_t inflated_size(const Document& own);
 /// A document that was not read `exactly` is marked, so that `encode` refuses to write it back.
 Record decode(Table table, Document stored, bool exactly);
 

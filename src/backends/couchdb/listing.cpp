@@ -106,6 +106,7 @@ class Scan {
     start_ = place_of_row(row.value);
     auto* stored = row.value["doc"].if_object();
     if (stored == nullptr || !is_record_id(query_.table, start_->stored_id)) return;
+    if (is_own(query_.table)) row.bytes = std::max(row.bytes, inflated_size(*stored));
     auto record = decode(query_.table, std::move(*stored), row.exact);
     if (!still_matches(record, start_->at)) return;
     if (page_.records.size() == query_.limit || bytes_ >= kPageBytes) {

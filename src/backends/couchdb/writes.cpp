@@ -16,7 +16,6 @@ constexpr std::size_t kBatchDocuments = 2000;
 constexpr std::size_t kBatchBytes = std::size_t{4} << 20U;
 
 struct Pending {
-  const Write* write = nullptr;
   Written* result = nullptr;
   std::string text;
 };
@@ -60,14 +59,15 @@ class BulkWriter {
  public:
   BulkWriter(Server& server, Table table) : server_(server), table_(table) {}
 
-  void add(const Write& write, Written& result) { waiting_.push_back({&write, &result}); }
-
-  void run() {
+  std::vector<Written> run(std::span<const Write> writes) {
+    std::vector<Written> results(writes.size(), {.status = Written::Status::conflict});
     std::vector<Pending> batch;
     std::size_t bytes = 0;
-    for (auto& pending : waiting_) {
+    for (std::size_t index = 0; index < writes.size(); ++index) {
+      if (!could_match(writes[index])) continue;
+      Pending pending{&results[index]};
       try {
-        pending.text = encode(table_, *pending.write);
+        pending.text = encode(table_, writes[index]);
       } catch (const Invalid& error) {
         *pending.result = refusal(error.what());
         continue;
@@ -81,6 +81,7 @@ class BulkWriter {
       batch.push_back(std::move(pending));
     }
     send(batch, false);
+    return results;
   }
 
  private:
@@ -127,19 +128,12 @@ class BulkWriter {
 
   Server& server_;
   Table table_;
-  std::vector<Pending> waiting_;
 };
 
 }  // namespace
 
 std::vector<Written> write_records(Server& server, Table table, std::span<const Write> writes) {
-  std::vector<Written> results(writes.size(), {.status = Written::Status::conflict});
-  BulkWriter writer(server, table);
-  for (std::size_t index = 0; index < writes.size(); ++index) {
-    if (could_match(writes[index])) writer.add(writes[index], results[index]);
-  }
-  writer.run();
-  return results;
+  return BulkWriter(server, table).run(writes);
 }
 
 }  // namespace starflow::couchdb

@@ -96,6 +96,29 @@ TEST_F(Couch, StoresADocumentAsGivenAndMakesNoIndexForIt) {
   EXPECT_EQ(array_at(parse_object(couch.send("GET", documents, "/_all_docs").body), "rows").size(), 1U);
 }
 
+TEST_F(Couch, GivesBackAnOwnRecordInEachOfItsForms) {
+  const auto store = couch.open();
+  std::mt19937_64 random(2);
+  // Noise does not deflate, so the last passes CouchDB's limit on documents.
+  const std::vector<std::pair<std::size_t, std::string>> forms = {
+      {4000, "body"}, {5000, "zlib"}, {8'500'000, "_attachments"}};
+  for (const auto& [size, member] : forms) {
+    std::string noise;
+    while (noise.size() < size) noise += static_cast<char>('#' + random() % 57);
+    const Document body{{"noise", noise}};
+    ASSERT_TRUE(put_one(*store, Table::marks, member, body).stored());
+    EXPECT_TRUE(get_one(*store, Table::marks, member).value().body == body) << member;
+    EXPECT_TRUE(parse_object(couch.send("GET", couch.names.own, "/marks%2F" + member).body).contains(member));
+  }
+}
+
+TEST_F(Couch, NamesAnOwnRecordThatCannotBeInflated) {
+  const auto store = couch.open();
+  plant(couch.names.own, "/marks%2Fa", R"({"size": 9000000000000000, "zlib": "aGVsbG8="})");
+  EXPECT_THAT([&] { get_one(*store, Table::marks, "a"); },
+              testing::ThrowsMessage<Unavailable>(HasSubstr("marks/a in CouchDB is damaged")));
+}
+
 TEST_F(Couch, GivesBackTextThatRepeats) {
   const auto store = couch.open();
   std::string text;
