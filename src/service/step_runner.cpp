@@ -14,26 +14,13 @@
 namespace starflow {
 namespace {
 
-constexpr std::size_t kWidestWindow = 4096;
 constexpr std::size_t kHandOffWindow = 256;
-constexpr double kSecondsOfWork = 0.5;
 // Parsed, a document takes about three times its text.
 constexpr std::size_t kInputBytes = std::size_t{8} << 20U;
 constexpr std::size_t kResultBytes = std::size_t{6} << 20U;
 
-std::size_t narrowest_window(const ActorDefinition* actor) {
-  return actor == nullptr ? kHandOffWindow : std::size_t{2} * actor->concurrency;
-}
-
-std::size_t window_after(const ActorDefinition& actor, std::size_t window, const Jobs& jobs) {
-  double seconds = 1e-9;
-  for (const auto& job : jobs) seconds += job->seconds();
-  double per_second = static_cast<double>(jobs.size() * actor.concurrency) / seconds;
-  if (actor.rate > 0) per_second = std::min(per_second, actor.rate);
-  // A few quick steps say little about the next thousand.
-  const std::size_t proven = std::min(std::max(window, 4 * jobs.size()), kWidestWindow);
-  const double fitting = std::min(per_second * kSecondsOfWork, static_cast<double>(proven));
-  return std::max(static_cast<std::size_t>(fitting), narrowest_window(&actor));
+StepWindow window_for(const ActorDefinition* actor) {
+  return actor == nullptr ? StepWindow(kHandOffWindow / 2, 0) : StepWindow(actor->concurrency, actor->rate);
 }
 
 // A target that the broker will never take fails alone.
@@ -53,15 +40,15 @@ StepRunner::StepRunner(const Env& env, const ActorDefinition* actor, Gates& gate
       actor_(actor),
       stage_(env, actor == nullptr ? std::string(kHandOffQueue) : step_queue(actor->name), gates),
       results_(kResultBytes),
-      window_(narrowest_window(actor)) {
+      window_(window_for(actor)) {
   if (actor != nullptr) {
-    host_ = std::make_unique<ActorHost>(*actor, kWidestWindow, [this](std::shared_ptr<Task> task) {
+    host_ = std::make_unique<ActorHost>(*actor, StepWindow::kWidest, [this](std::shared_ptr<Task> task) {
       collect(std::static_pointer_cast<Job>(std::move(task)));
     });
   }
   env.bus.declare({.name = stage_.queue(),
-                   .prefetch = std::max(kHandOffWindow, narrowest_window(actor)),
-                   .extra_prefetch = kWidestWindow});
+                   .prefetch = std::max(kHandOffWindow, window_.size()),
+                   .extra_prefetch = StepWindow::kWidest});
 }
 
 StepRunner::~StepRunner() { stop(std::chrono::steady_clock::now()); }
@@ -102,7 +89,7 @@ void StepRunner::feed() {
       for (auto& ticket : std::exchange(waiting_, {})) tickets.push_back(std::move(ticket));
       beginning_ = !tickets.empty();
       // The next work may be slow, and should then be shared with other servers.
-      if (!beginning_ && in_flight_ == 0) window_ = narrowest_window(actor_);
+      if (!beginning_ && in_flight_ == 0) window_.reset();
     }
     begin_in_parts(std::move(tickets));
   }
@@ -113,9 +100,9 @@ std::size_t StepRunner::wait_for_room() {
   beginning_ = false;
   // Half the window at a time keeps batches large, and one half is read while the other is committed.
   room_.wait(lock, [&] {
-    return closed_.raised() || (2 * in_flight_ <= window_ && bytes_in_flight_ < kInputBytes);
+    return closed_.raised() || (2 * in_flight_ <= window_.size() && bytes_in_flight_ < kInputBytes);
   });
-  return closed_.raised() ? 0 : window_ / 2;
+  return closed_.raised() ? 0 : window_.size() / 2;
 }
 
 void StepRunner::begin_in_parts(std::vector<Delivery> tickets) {
@@ -205,8 +192,12 @@ void StepRunner::commit(const Jobs& jobs) {
 void StepRunner::release(const Jobs& jobs, std::vector<Delivery> waiting) {
   const std::lock_guard lock(mutex_);
   in_flight_ -= jobs.size();
-  for (const auto& job : jobs) bytes_in_flight_ -= job->step().input_bytes;
-  if (actor_ != nullptr) window_ = window_after(*actor_, window_, jobs);
+  double seconds = 0;
+  for (const auto& job : jobs) {
+    bytes_in_flight_ -= job->step().input_bytes;
+    seconds += job->seconds();
+  }
+  if (actor_ != nullptr) window_.learn(jobs.size(), seconds);
   for (auto& ticket : waiting) waiting_.push_back(std::move(ticket));
   room_.notify_all();
 }

@@ -9,12 +9,11 @@
 #include "runtime/actor_host.hpp"
 #include "runtime/mailbox.hpp"
 #include "runtime/signal.hpp"
+#include "service/step_window.hpp"
 
 namespace starflow {
 
-/// The threads of one queue of steps: one feeds the actor's mailbox, one commits what comes out. It takes
-/// about as many steps as the actor does in a fraction of a second, so a fast actor gets large batches, and
-/// the backlog of a slow one stays on the bus.
+/// The threads of one queue of steps: one feeds the actor's mailbox, one commits what comes out.
 class StepRunner {
  public:
   /// With a null `actor` it serves the hand-off queue.
@@ -51,7 +50,7 @@ class StepRunner {
 
   mutable std::mutex mutex_;
   std::condition_variable room_;
-  std::size_t window_;
+  StepWindow window_;
   std::size_t in_flight_ = 0;
   std::size_t bytes_in_flight_ = 0;
   bool beginning_ = false;

@@ -1,0 +1,41 @@
+#include "service/step_window.hpp"
+
+#include <gtest/gtest.h>
+
+namespace starflow {
+namespace {
+
+StepWindow after_quick_work(std::size_t instances, double rate) {
+  StepWindow window(instances, rate);
+  for (int round = 0; round < 20; ++round) window.learn(window.size(), 0);
+  return window;
+}
+
+TEST(StepWindow, GrowsOnlyAsFarAsItsLargestBatchProves) {
+  StepWindow window(1, 0);
+  EXPECT_EQ(window.size(), 2U);
+  for (int round = 0; round < 100; ++round) window.learn(3, 0);
+  EXPECT_EQ(window.size(), 12U);
+  window.learn(1, 0);
+  EXPECT_EQ(window.size(), 12U);
+  EXPECT_EQ(after_quick_work(1, 0).size(), StepWindow::kWidest);
+}
+
+TEST(StepWindow, HoldsHalfASecondOfWorkAndTwoStepsForEachInstance) {
+  EXPECT_EQ(after_quick_work(1, 100).size(), 50U);
+  StepWindow window = after_quick_work(4, 0);
+  window.learn(100, 2);
+  EXPECT_EQ(window.size(), 100U);
+  window.learn(1, 30);
+  EXPECT_EQ(window.size(), 8U);
+}
+
+TEST(StepWindow, StartsOverWhenReset) {
+  StepWindow window = after_quick_work(3, 0);
+  window.reset();
+  window.learn(1, 0);
+  EXPECT_EQ(window.size(), 6U);
+}
+
+}  // namespace
+}  // namespace starflow
