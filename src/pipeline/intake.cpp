@@ -19,8 +19,8 @@ namespace {
 
 constexpr std::string_view kNoticeQueue = "starflow.announcements";
 constexpr std::size_t kIntakePrefetch = 2 * kIntakeBatch;
-// A batch for each of two threads, and a full one waiting. CouchDB takes twice as long over many small ones.
-constexpr std::size_t kIngestPrefetch = 3 * kIntakeBatch;
+// A batch for each thread, and a full one waiting. CouchDB takes twice as long over many small ones.
+constexpr std::size_t kIngestPrefetch = (kIngestThreads + 1) * kIntakeBatch;
 
 // Whether a message on the notice queue is for it: the actors' patterns may catch what other queues serve.
 bool is_notice(const Message& message) {

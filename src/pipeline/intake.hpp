@@ -11,6 +11,8 @@ namespace starflow {
 
 /// The most deliveries that are ingested together.
 inline constexpr std::size_t kIntakeBatch = 500;
+/// Of the ingest queue. With two, one batch is parsed and announced while the store writes the other.
+inline constexpr std::size_t kIngestThreads = 2;
 
 /// The queues that a server consumes on a shared bus.
 std::vector<QueueSpec> intake_queues(const Registry& actors);

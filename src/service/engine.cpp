@@ -15,9 +15,6 @@
 namespace starflow {
 namespace {
 
-// With two, one batch is parsed and announced while the store writes the other.
-constexpr int kIngestThreads = 2;
-
 Millis expiry_pause(const Settings& settings) {
   Millis pause = 3'600'000;
   for (const Millis keep : {settings.keep_traces, settings.keep_events}) {
