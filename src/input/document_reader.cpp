@@ -49,19 +49,6 @@ std::optional<InputItem> DocumentReader::next() {
   }
 }
 
-bool DocumentReader::has_buffered() const {
-  if (refused_ || window_.source_ended()) return true;
-  std::string_view rest = window_.buffered();
-  rest.remove_prefix(std::min(rest.find_first_not_of(" \t\r\n,[]"), rest.size()));
-  const bool starts_line = window_.buffered().starts_with("\n{") || window_.buffered().starts_with("\r\n{");
-  if (starts_line && !object_line(rest).empty()) return true;
-  Brackets brackets;
-  return std::ranges::any_of(rest, [&](unsigned char byte) {
-    brackets.feed(byte);
-    return brackets.depth() == 0 && !brackets.in_string() && is_one_of(byte, "}\r\n");
-  });
-}
-
 void DocumentReader::skip_space() {
   do {
     while (is_blank(window_.peek()) || is_line_break(window_.peek())) window_.skip();

@@ -35,8 +35,6 @@ class DocumentReader {
 
   /// Empty at the end. Throws Malformed, once and before any item, if the input is not UTF-8 JSON at all.
   std::optional<InputItem> next();
-  /// Whether next() would probably not block.
-  bool has_buffered() const;
 
  private:
   struct OpenArray {

@@ -67,7 +67,6 @@ int add_listener(Listeners& listeners, EventLoop& loop, Endpoint endpoint) {
     return errno;
   }
   listeners.port = ntohs(endpoint.port());
-  listeners.loopback_only = listeners.loopback_only && endpoint.is_loopback();
   listeners.sockets.push_back(std::move(listener));
   return 0;
 }

@@ -8,7 +8,6 @@ namespace starflow::transport {
 struct Listeners {
   std::vector<std::unique_ptr<Socket>> sockets;
   std::uint16_t port = 0;
-  bool loopback_only = true;
 };
 
 /// On each address of the host that this machine has. Throws UsageError.

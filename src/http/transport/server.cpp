@@ -166,7 +166,6 @@ HttpServer::HttpServer(HttpOptions options, HttpHandler handler)
     : impl_(std::make_unique<Impl>(std::move(options), std::move(handler))) {}
 HttpServer::~HttpServer() { stop(0); }
 std::uint16_t HttpServer::port() const { return impl_->listeners().port; }
-bool HttpServer::loopback_only() const { return impl_->listeners().loopback_only; }
 void HttpServer::start() { impl_->start(); }
 void HttpServer::stop(Millis grace) { impl_->stop(grace); }
 

@@ -89,7 +89,6 @@ class HttpServer {
   ~HttpServer();
 
   std::uint16_t port() const;
-  bool loopback_only() const;
 
   void start();
   /// Stops accepting, closes idle connections, and gives requests in flight `grace` to be answered. It

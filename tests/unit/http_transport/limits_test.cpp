@@ -170,11 +170,9 @@ TEST_F(HttpTransport, SaysWhyItCannotListen) {
               testing::ThrowsMessage<UsageError>(testing::HasSubstr("address of this machine")));
 }
 
-TEST_F(HttpTransport, KnowsWhetherItIsOnLoopbackOnly) {
-  EXPECT_FALSE(HttpServer({.host = "0.0.0.0"}, handler_).loopback_only());
+TEST_F(HttpTransport, ListensOnAHostName) {
   options_.host = "localhost";
   EXPECT_EQ(RawClient(start()).ask(get_request()).status, 200);
-  EXPECT_TRUE(server_->loopback_only());
 }
 
 TEST_F(HttpTransport, ServesIpv6) {
@@ -186,7 +184,6 @@ TEST_F(HttpTransport, ServesIpv6) {
     GTEST_SKIP() << error.what();
   }
   EXPECT_EQ(RawClient(server_->port(), "::1").ask(get_request()).status, 200);
-  EXPECT_TRUE(server_->loopback_only());
 }
 
 TEST_F(HttpTransport, SocketsCloseOnExecAndDoNotDelay) {

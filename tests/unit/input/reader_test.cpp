@@ -174,13 +174,7 @@ TEST(DocumentReader, DeliversAnItemWithoutReadingPastIt) {
         },
         {});
     EXPECT_TRUE(reader.next());
-    EXPECT_FALSE(reader.has_buffered());
   }
-  DocumentReader reader(read_from("{}\n{}\n{\n \"a\": {}\n"), {});
-  reader.next();
-  EXPECT_TRUE(reader.has_buffered());
-  reader.next();
-  EXPECT_FALSE(reader.has_buffered());
 }
 
 TEST(DocumentReader, NoiseNeverLosesText) {
