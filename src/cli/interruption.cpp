@@ -4,6 +4,9 @@
 #include <cstdlib>
 #include <thread>
 
+#include "cli/commands.hpp"
+#include "ports/log.hpp"
+
 namespace starflow::cli {
 
 const Signal& interruption() {
@@ -25,6 +28,18 @@ const Signal& interruption() {
     return signal;
   }();
   return *interrupted;
+}
+
+void wait_to_stop(const Signal& stop) {
+  while (!stop.wait_for(std::chrono::hours(1))) {
+  }
+  log::info("stopping");
+  // A request to a back end that hangs cannot be broken off, and ending now is as safe as a kill.
+  std::thread([] {
+    std::this_thread::sleep_for(std::chrono::seconds(9));
+    log::warning("a back end does not answer; what is unfinished stays queued");
+    std::_Exit(kComplete);
+  }).detach();
 }
 
 }  // namespace starflow::cli

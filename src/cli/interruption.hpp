@@ -8,4 +8,7 @@ namespace starflow::cli {
 /// thread is started, since threads inherit the blocking of these signals.
 const Signal& interruption();
 
+/// Returns once `stop` is raised. The process then has nine seconds left, however long its stopping takes.
+void wait_to_stop(const Signal& stop);
+
 }  // namespace starflow::cli

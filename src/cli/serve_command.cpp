@@ -16,7 +16,6 @@ namespace {
 
 constexpr Millis kRequestGrace = 3000;
 constexpr Millis kStepGrace = 3000;
-constexpr std::chrono::seconds kLongestStop{9};
 
 int serve(const Arguments& arguments) {
   const Signal& stop = interruption();
@@ -39,15 +38,7 @@ int serve(const Arguments& arguments) {
   log::info(fmt::format("actors: {}", env.actors.names()));
   log::info(fmt::format("listening on http://{}:{}", options.host, server.port()));
 
-  while (!stop.wait_for(std::chrono::hours(1))) {
-  }
-  log::info("stopping");
-  // A request to a back end that hangs cannot be broken off, and ending now is as safe as a kill.
-  std::thread([] {
-    std::this_thread::sleep_for(kLongestStop);
-    log::warning("a back end does not answer; what is unfinished stays queued");
-    std::_Exit(kComplete);
-  }).detach();
+  wait_to_stop(stop);
   server.stop(kRequestGrace);
   engine.stop(kStepGrace);
   return kComplete;

@@ -33,9 +33,7 @@ int run_worker(const Arguments& given) {
   for (const auto& queue : worker.queues()) queues.emplace_back(queue.name);
   log::info(fmt::format("{} works on {}", actors.names(), join(queues)));
 
-  while (!stop.wait_for(std::chrono::hours(1))) {
-  }
-  log::info("stopping");
+  wait_to_stop(stop);
   worker.stop(kWorkerGrace);
   return kComplete;
 }

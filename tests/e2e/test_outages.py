@@ -5,6 +5,7 @@ import contextlib
 import json
 import os
 import re
+import signal
 import socket
 import ssl
 import subprocess
@@ -25,6 +26,7 @@ TOO_LARGE = "x" * MAX_MESSAGE_BYTES
 
 class PrivateServices:
     def __init__(self, folder):
+        self.folder = folder
         self.certificate, self.key = folder / "certificate.pem", folder / "key.pem"
         subprocess.run(["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=localhost",
                         "-addext", "subjectAltName=DNS:localhost", "-keyout", self.key, "-out", self.certificate],
@@ -80,6 +82,22 @@ def outsider(site):
 def await_readiness(server, status):
     eventually(lambda: server.request("GET", "/ready").status == status, f"/ready to be {status}")
     assert server.request("GET", "/health").status == 200
+
+
+def test_a_server_and_a_worker_stop_although_the_broker_hangs(services, site, outsider):
+    site.actor("remote", 'wait_for_file("go"); emit({"dtype": "answer"})', on=["new.note"], enabled=False)
+    server, worker = site.serve(), outsider.worker("remote")
+    outsider.ingest(*notes(1))
+    eventually(lambda: site.calls("remote"))
+    broker = int((services.folder / "rabbitmq" / "server.pid").read_text().split()[0])
+    os.kill(broker, signal.SIGSTOP)
+    try:
+        site.write("go", "")
+        server.popen.terminate()
+        assert (worker.stop(), server.wait()) == (0, 0)
+        assert "a back end does not answer" in worker.log
+    finally:
+        os.kill(broker, signal.SIGCONT)
 
 
 def test_outages_under_load_lose_nothing_and_use_up_no_attempts(services, site, outsider):
