@@ -51,10 +51,14 @@ def flags(name: str) -> list[Word]:
             "--database", name]
 
 
+def connect() -> Any:
+    return pika.BlockingConnection(pika.URLParameters(os.environ["STARFLOW_TEST_AMQP_URL"]))
+
+
 @contextlib.contextmanager
 def observer() -> Iterator[Any]:
     """A channel, with the queue `bench.announced` bound to the announcements."""
-    with pika.BlockingConnection(pika.URLParameters(os.environ["STARFLOW_TEST_AMQP_URL"])) as connection:
+    with connect() as connection:
         channel = connection.channel()
         channel.exchange_declare("documents", "topic", durable=True)
         for queue, binding in ("documents.ingest", "documents.ingest.#"), ("bench.announced", "documents.new.#"):
@@ -99,9 +103,15 @@ def drain() -> Figures:
 
 
 def recursion() -> Figures:
-    baseline = bare_bulk_docs()
+    before = bare_bulk_docs()
     with database() as name, scratch() as folder:
-        return {"starflow": GROWN / grow(folder, GROWN, "c++", *flags(name)).seconds, "baseline": baseline}
+        seconds = grow(folder, GROWN, "c++", *flags(name)).seconds
+    # `run` leaves these for a server, and they would weigh on the next measurement.
+    with connect() as connection:
+        for queue in "starflow.announcements", "documents.targets":
+            connection.channel().queue_delete(queue)
+    # The run is long enough for the machine's speed to drift.
+    return {"starflow": GROWN / seconds, "baseline": statistics.harmonic_mean([before, bare_bulk_docs()])}
 
 
 def latency() -> Figures:
