@@ -82,7 +82,8 @@ void TraceWatch::drop_stuck(std::vector<std::string>& ids, bool hands_off,
 
 TraceWatch::Report TraceWatch::wait(const Helpers& helpers, const Signal& interrupted,
                                     const std::function<bool()>& give_up) {
-  const Millis longest_pause = env_.store.atomic() ? 20 : 200;
+  // On CouchDB each look makes the views catch up, which is dearer in many small parts.
+  const Millis longest_pause = env_.store.atomic() ? 20 : 500;
   std::int64_t pauses = 0;
   const auto pause = [&] {
     return !give_up() &&

@@ -40,15 +40,15 @@ void append_users_members(std::string& out, const Write& write) {
 
 void append_own_keys(std::string& out, Table table, const Document& body) {
   const Keys keys = keys_of(table, body);
-  if (is_in_time_order(table)) {
-    append_name(out, "time");
-    append_json(out, json::array{table_name(table), keys.at});
-  }
+  json::array listed_by;
+  if (is_in_time_order(table)) listed_by.emplace_back(json::array{table_name(table), keys.at});
   if (!keys.link.empty() && (table == Table::steps || table == Table::traces)) {
-    json::array link{table_name(table), keys.link};
+    auto& link = listed_by.emplace_back(json::array{table_name(table), keys.link}).as_array();
     if (is_in_time_order(table)) link.emplace_back(keys.at);
-    append_name(out, "link");
-    append_json(out, link);
+  }
+  if (!listed_by.empty()) {
+    append_name(out, "keys");
+    append_json(out, listed_by);
   }
   const auto& counts = object_at(body, "counts");
   if (!keys.trace.empty() && !counts.empty() && (table == Table::steps || table == Table::reaches)) {

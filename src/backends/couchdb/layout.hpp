@@ -1,11 +1,11 @@
 // Where each table lives, and how a record looks as a CouchDB document.
 //
 // Users' documents and events are stored as they are. An own record is
-//   {"_id": "<table>/<id>", "body": "<JSON text>", "time": […], "link": […], "trace": …, "counts": {…}}
-// with only the keys that its table is queried by. As text, the body costs CouchDB a third less to store and
-// to index. A body over 4 KiB, such as a step that holds its outputs, is "size" and "zlib" (in base 64)
-// instead, since all of it passes through the views. Past 1 MB "zlib" is an attachment, to which no limit on
-// documents applies.
+//   {"_id": "<table>/<id>", "body": "<JSON text>", "keys": […], "trace": …, "counts": {…}}
+// with only what its table is queried by. A key is [table, time], [table, link] or [table, link, time].
+// As text, the body costs CouchDB a third less to store and to index. One over 4 KiB, such as a step that
+// holds its outputs, is "size" and "zlib" (in base 64) instead, since all of it passes through the views.
+// Past 1 MB "zlib" is an attachment, to which no limit on documents applies.
 #pragma once
 
 #include <string>

@@ -51,7 +51,8 @@ class Setup {
   }
 
   void make_missing(const Databases& databases) {
-    make_database(databases.own);
+    // A shard indexes one document at a time and waits for each, so the default two leave cores idle.
+    make_database(databases.own, "?q=4");
     const auto format = make_document(databases.own, "/format", {{"version", kFormatVersion}});
     if (const auto version = integer_at(format, "version"); version != kFormatVersion) {
       throw UsageError(
@@ -81,11 +82,11 @@ class Setup {
         url_, database, path));
   }
 
-  void make_database(const std::string& name) {
+  void make_database(const std::string& name, const std::string& options = "") {
     const auto found = session_.send({.database = name});
     if (found.status != 404)
       return require(found, "read the database " + name, "log in as one of its admins");
-    const auto made = session_.send({.method = "PUT", .database = name});
+    const auto made = session_.send({.method = "PUT", .database = name, .path = options});
     if (made.status != 412)
       require(made, "create the database " + name, "create it, or log in as a server admin");
   }

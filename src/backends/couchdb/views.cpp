@@ -80,10 +80,8 @@ std::optional<Selection> select_users_view(const Query& query) {
 Design own_design() {
   auto tally = bytewise_view("function (doc) { if (doc.counts) emit(doc.trace, doc.counts); }");
   tally["reduce"] = "_sum";
-  return design_of("records",
-                   {{"tally", std::move(tally)},
-                    {"time", bytewise_view("function (doc) { if (doc.time) emit(doc.time, null); }")},
-                    {"link", bytewise_view("function (doc) { if (doc.link) emit(doc.link, null); }")}});
+  auto index = bytewise_view("function (doc) { for (var i in doc.keys) emit(doc.keys[i], null); }");
+  return design_of("records", {{"tally", std::move(tally)}, {"index", std::move(index)}});
 }
 
 View tally_view() { return {own_design(), "tally"}; }
@@ -91,7 +89,7 @@ View tally_view() { return {own_design(), "tally"}; }
 std::optional<Selection> select_view(const Query& query) {
   if (!is_own(query.table)) return select_users_view(query);
   if (query.link.empty() && !is_in_time_order(query.table)) return std::nullopt;
-  Selection selection{.view = {own_design(), query.link.empty() ? "time" : "link"}};
+  Selection selection{.view = {own_design(), "index"}};
   selection.key.emplace_back(table_name(query.table));
   if (!query.link.empty()) selection.key.emplace_back(query.link);
   return selection;

@@ -12,7 +12,7 @@ namespace starflow::couchdb {
 namespace {
 
 // Each request rewrites most of the shard's tree that its random ids touch, so few and large is cheapest.
-constexpr std::size_t kBatchDocuments = 2000;
+constexpr std::size_t kBatchDocuments = 8000;
 constexpr std::size_t kBatchBytes = std::size_t{4} << 20U;
 
 struct Pending {

@@ -58,7 +58,7 @@ TEST_F(Couch, RefusesOnlyTheBadDocumentsOfABatch) {
 
 TEST_F(Couch, TheFirstInsertWinsAcrossRequests) {
   const auto store = couch.open();
-  constexpr std::size_t kIds = 1900;
+  constexpr std::size_t kIds = 7900;
   Texts ids;
   std::vector<Document> bodies;
   for (std::size_t index = 0; index < kIds + 200; ++index) {

@@ -15,9 +15,9 @@ TEST(StepWindow, GrowsOnlyAsFarAsItsLargestBatchProves) {
   StepWindow window(1, 0);
   EXPECT_EQ(window.size(), 2U);
   for (int round = 0; round < 100; ++round) window.learn(3, 0);
-  EXPECT_EQ(window.size(), 12U);
+  EXPECT_EQ(window.size(), 48U);
   window.learn(1, 0);
-  EXPECT_EQ(window.size(), 12U);
+  EXPECT_EQ(window.size(), 48U);
   EXPECT_EQ(after_quick_work(1, 0).size(), StepWindow::kWidest);
 }
 
@@ -33,8 +33,9 @@ TEST(StepWindow, HoldsHalfASecondOfWorkAndTwoStepsForEachInstance) {
 TEST(StepWindow, StartsOverWhenReset) {
   StepWindow window = after_quick_work(3, 0);
   window.reset();
-  window.learn(1, 0);
   EXPECT_EQ(window.size(), 6U);
+  window.learn(1, 0);
+  EXPECT_EQ(window.size(), 16U);
 }
 
 }  // namespace
