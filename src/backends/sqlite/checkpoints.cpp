@@ -46,9 +46,10 @@ void Checkpoints::bound_log(int pages) {
   pinned_pages_ = restart_log() ? 0 : pages;
 }
 
-// With the turnstile held, no other begins.
+// With the turnstile held, no other begins. Giving up sooner would let two slow writers grow the log for
+// ever.
 bool Checkpoints::outwait_other_writer() {
-  const bool alone = poll_until(deadline_in(kCheckpointWait), [this] {
+  const bool alone = poll_until(deadline_in(kLockWait), [this] {
     return sqlite3_exec(writer_.handle(), "BEGIN IMMEDIATE", nullptr, nullptr, nullptr) == SQLITE_OK;
   });
   writer_.roll_back();
