@@ -14,13 +14,13 @@
 namespace starflow {
 namespace {
 
-constexpr std::size_t kHandOffWindow = 256;
+constexpr std::size_t kUsualPrefetch = 256;
 // Parsed, a document takes about three times its text.
 constexpr std::size_t kInputBytes = std::size_t{8} << 20U;
 constexpr std::size_t kResultBytes = std::size_t{6} << 20U;
 
 StepWindow window_for(const ActorDefinition* actor) {
-  return actor == nullptr ? StepWindow(kHandOffWindow / 2, 0) : StepWindow(actor->concurrency, actor->rate);
+  return actor == nullptr ? StepWindow(kUsualPrefetch / 2, 0) : StepWindow(actor->concurrency, actor->rate);
 }
 
 // A target that the broker will never take fails alone.
@@ -47,7 +47,7 @@ StepRunner::StepRunner(const Env& env, const ActorDefinition* actor, Gates& gate
     });
   }
   env.bus.declare({.name = stage_.queue(),
-                   .prefetch = std::max(kHandOffWindow, window_.size()),
+                   .prefetch = std::max(kUsualPrefetch, window_.size()),
                    .extra_prefetch = StepWindow::kWidest});
 }
 
@@ -82,7 +82,7 @@ bool StepRunner::idle() const {
 }
 
 void StepRunner::feed() {
-  while (const std::size_t room = wait_for_room()) {
+  for (std::size_t room = wait_for_room(0); room > 0; room = wait_for_room(room)) {
     std::vector<Delivery> tickets = env_.bus.receive(stage_.queue(), room, std::chrono::milliseconds(250));
     {
       const std::lock_guard lock(mutex_);
@@ -95,13 +95,22 @@ void StepRunner::feed() {
   }
 }
 
-std::size_t StepRunner::wait_for_room() {
+std::size_t StepRunner::wait_for_room(std::size_t asked) {
   std::unique_lock lock(mutex_);
   beginning_ = false;
   // Half the window at a time keeps batches large, and one half is read while the other is committed.
-  room_.wait(lock, [&] {
+  const auto has_room = [&] {
     return closed_.raised() || (2 * in_flight_ <= window_.size() && bytes_in_flight_ < kInputBytes);
-  });
+  };
+  room_.wait(lock,
+             [&] { return has_room() || (asked > kUsualPrefetch / 2 && window_.size() <= kUsualPrefetch); });
+  if (!has_room()) {
+    // The actor has slowed. Until it is asked for less, the bus replaces each ticket that is settled.
+    lock.unlock();
+    env_.bus.receive(stage_.queue(), 0, {});
+    lock.lock();
+    room_.wait(lock, has_room);
+  }
   return closed_.raised() ? 0 : window_.size() / 2;
 }
 

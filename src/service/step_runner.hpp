@@ -31,7 +31,8 @@ class StepRunner {
 
  private:
   void feed();
-  std::size_t wait_for_room();
+  /// How many tickets to ask for, having last `asked` for that many. Zero once closed.
+  std::size_t wait_for_room(std::size_t asked);
   void begin_in_parts(std::vector<Delivery> tickets);
   void begin(std::vector<Delivery> tickets);
   void run(const Jobs& jobs);

@@ -61,6 +61,14 @@ TEST_P(BusContract, GivesNoMoreThanAskedForAndNeverReusesATag) {
   EXPECT_EQ(tags.size(), 9U);
 }
 
+TEST_P(BusContract, AskingForNothingTakesNothing) {
+  const auto queue = declared(*port);
+  send_to(*port, queue, {"a", "b"});
+  EXPECT_EQ(bodies_of(take(*port, queue, 1)), Texts{"a"});
+  EXPECT_TRUE(port->receive(queue, 0, 0ms).empty());
+  EXPECT_EQ(bodies_of(take(*port, queue, 1)), Texts{"b"});
+}
+
 TEST_P(BusContract, EndsABatchThatGrowsLarge) {
   const auto queue = declared(*port);
   send_to(*port, queue, Texts(5, std::string(kReceiveBytes / 3 + 1, 'x')));

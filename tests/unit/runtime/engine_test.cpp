@@ -8,6 +8,7 @@
 #include "model/lineage.hpp"
 #include "pipeline/arrival.hpp"
 #include "pipeline/intake.hpp"
+#include "pipeline/ticket.hpp"
 #include "pipeline/wire.hpp"
 #include "service/documents.hpp"
 #include "service/traces.hpp"
@@ -16,6 +17,31 @@
 
 namespace starflow {
 namespace {
+
+// Notes how much was last asked of the queue of the actor "watched".
+class WatchedBus final : public Bus {
+ public:
+  explicit WatchedBus(Bus& bus) : bus_(bus) {}
+
+  std::vector<Delivery> receive(const std::string& queue, std::size_t max,
+                                std::chrono::milliseconds wait) override {
+    if (queue == step_queue("watched")) asked = max;
+    return bus_.receive(queue, max, wait);
+  }
+  bool shared() const override { return bus_.shared(); }
+  void declare(const QueueSpec& queue) override { bus_.declare(queue); }
+  std::vector<bool> publish(std::span<const Message> messages) override { return bus_.publish(messages); }
+  void ack(const std::string& queue, std::span<const std::uint64_t> tags) override { bus_.ack(queue, tags); }
+  std::size_t backlog(const std::string& queue) override { return bus_.backlog(queue); }
+  bool leads(const std::string& role) override { return bus_.leads(role); }
+  bool ready() override { return bus_.ready(); }
+  void stop_receiving() override { bus_.stop_receiving(); }
+
+  std::atomic<std::size_t> asked = 0;
+
+ private:
+  Bus& bus_;
+};
 
 class CppActors : public testing::Test {
  protected:
@@ -49,11 +75,12 @@ class CppActors : public testing::Test {
 
   ScratchFolder folder_;
   Embedded embedded_ = open_embedded(folder_.path());
+  WatchedBus bus_{*embedded_.bus};
   SystemClock clock_;
   Settings settings_;
   Registry actors_;
   Activity activity_;
-  Env env_{*embedded_.store, *embedded_.bus, clock_, settings_, actors_, activity_};
+  Env env_{*embedded_.store, bus_, clock_, settings_, actors_, activity_};
 };
 
 TEST_F(CppActors, TellReachesOnlyTheNamedActorWithinTheTraceAndIsNotStored) {
@@ -97,6 +124,21 @@ TEST_F(CppActors, AnActorLooksUpActorsAndStoredDocuments) {
   EXPECT_EQ(note.at("knows_stranger"), false);
   EXPECT_EQ(text(note, "colour"), "green");
   EXPECT_EQ(note.at("found_absent"), false);
+}
+
+TEST_F(CppActors, AnActorThatSlowsStopsDrawingTicketsBeforeItHasWorkedOffThoseItHas) {
+  add("source", {"new.note"}, [](Context& step) {
+    for (int n = 0; n < 1000; ++n) step.emit({{"dtype", "leaf"}, {"n", n}});
+  });
+  std::atomic<int> slow_steps = 0;
+  add("watched", {"new.leaf"}, [&](Context&) {
+    if (bus_.asked <= 128) return;
+    ++slow_steps;
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  });
+  EXPECT_EQ(expand({{"dtype", "note"}}), "complete");
+  EXPECT_GT(slow_steps, 0);
+  EXPECT_LT(slow_steps, 100);
 }
 
 TEST_F(CppActors, WhereIsAnyPredicate) {
