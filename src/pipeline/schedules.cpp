@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <deque>
 #include <map>
 
 #include "model/envelope.hpp"
@@ -106,8 +107,14 @@ bool revise(Document& schedule, const TargetChange& change, Millis now) {
 
 using Changes = std::map<std::string, const TargetChange*>;
 
-// Returns the changes that another writer got ahead of.
-Changes sync_round(const Env& env, const Changes& changes) {
+struct Round {
+  // The changes that another writer got ahead of, and those that altered a schedule.
+  Changes beaten;
+  Changes applied;
+};
+
+Round sync_round(const Env& env, const Changes& changes) {
+  Round round;
   std::vector<std::string> ids;
   for (const auto& [id, change] : changes) ids.push_back(id);
   auto stored = env.store.get(Table::schedules, ids);
@@ -118,7 +125,10 @@ Changes sync_round(const Env& env, const Changes& changes) {
     const TargetChange& change = *changes.at(ids[i]);
     auto& found = stored[i];
     if (!wants_schedule(change.target)) {
-      if (found) ended.push_back(std::move(*found));
+      if (found) {
+        ended.push_back(std::move(*found));
+        round.applied.emplace(ids[i], &change);
+      }
       continue;
     }
     Record schedule =
@@ -137,16 +147,43 @@ Changes sync_round(const Env& env, const Changes& changes) {
   // One that this misses is ended when it next fires.
   remove_records(env.store, Table::schedules, ended);
 
-  Changes beaten;
   const auto results = put_records(env.store, Table::schedules, writes);
   for (std::size_t i = 0; i < writes.size(); ++i) {
-    if (!results[i].stored()) beaten.emplace(writes[i].id, changes.at(writes[i].id));
+    (results[i].stored() ? round.applied : round.beaten).emplace(writes[i].id, changes.at(writes[i].id));
     if (results[i].stored() && writes[i].rev.empty())
       firing.push_back({writes[i].id, results[i].rev, std::move(writes[i].body)});
   }
   fire(env, std::move(firing));
-  return beaten;
+  return round;
 }
+
+std::optional<Millis> period_of(const Document& target) {
+  return wants_schedule(target) ? std::optional(delay_of(target)) : std::nullopt;
+}
+
+// A target may have changed again since it was read, and that change may have reached the schedule first. So
+// whoever alters a schedule looks at its target afterwards.
+class Corrections {
+ public:
+  void add_to(Changes& next, const Env& env, const Changes& applied) {
+    if (applied.empty()) return;
+    std::vector<std::string> ids;
+    for (const auto& [id, change] : applied) ids.emplace_back(id_of(change->target));
+    auto stored = env.store.get(Table::documents, ids);
+    auto record = stored.begin();
+    for (const auto& [id, change] : applied) {
+      auto& target = *record++;
+      // The schedule of a deleted target is ended when it next fires.
+      if (!target || period_of(target->body) == period_of(change->target)) continue;
+      next[id] = &changes_.emplace_back(
+          TargetChange{targets_.emplace_back(std::move(target->body)), change->lineage});
+    }
+  }
+
+ private:
+  std::deque<Document> targets_;
+  std::deque<TargetChange> changes_;
+};
 
 }  // namespace
 
@@ -155,9 +192,12 @@ std::string schedule_id(std::string_view target_id) { return hash_parts({target_
 void sync_schedules(const Env& env, const std::vector<TargetChange>& changes) {
   Changes latest;
   for (const auto& change : changes) latest[schedule_id(id_of(change.target))] = &change;
+  Corrections corrections;
   for (int round = 0; !latest.empty(); ++round) {
     if (round == kMostRounds) throw_contended("a schedule");
-    latest = sync_round(env, latest);
+    Round done = sync_round(env, latest);
+    latest = std::move(done.beaten);
+    corrections.add_to(latest, env, done.applied);
   }
 }
 

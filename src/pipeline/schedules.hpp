@@ -10,7 +10,7 @@
 namespace starflow {
 
 struct TargetChange {
-  /// As it is stored now.
+  /// As it was last written or read.
   const Document& target;
   Lineage lineage;
   /// It was sent whole, so its lineage replaces the schedule's.

@@ -129,6 +129,21 @@ TEST_P(Schedule, AnEmittedOneKeepsItsDepthPathAndScope) {
   }
 }
 
+TEST_P(Schedule, AWriterThatIsLateWithAnOlderTargetLeavesTheNewerPeriod) {
+  send(hourly());
+  patch({{"_id", "hourly"}, {"dtype", "target"}, {"delay", 1200}});
+  env().store.transaction([&] { sync_schedules(env(), {{hourly(), calls.at(0).lineage}}); });
+  pass(40 * kMinute);
+  EXPECT_THAT(call_times(), ElementsAre(0, 20 * kMinute, 40 * kMinute));
+}
+
+TEST_P(Schedule, AWriterThatIsLateWithAOneShotLeavesTheTargetScheduled) {
+  send(hourly());
+  env().store.transaction([&] { sync_schedules(env(), {{one_shot("hourly"), calls.at(0).lineage}}); });
+  pass(kHour);
+  EXPECT_THAT(call_times(), ElementsAre(0, kHour));
+}
+
 TEST_P(Schedule, TheFirstStartAdoptsStoredRecurringTargetsAndNoOthers) {
   put_records(env().store, Table::documents,
               {{.id = "hourly", .body = hourly()}, {.id = "once", .body = one_shot("once")}});
