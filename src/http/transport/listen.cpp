@@ -23,11 +23,6 @@ union Endpoint {
   bool is_v6() const { return any.sa_family == AF_INET6; }
   in_port_t& port() { return is_v6() ? v6.sin6_port : v4.sin_port; }
   bool operator==(const Endpoint& other) const { return std::memcmp(&v6, &other.v6, sizeof v6) == 0; }
-
-  bool is_loopback() const {
-    if (!is_v6()) return ntohl(v4.sin_addr.s_addr) >> 24U == IN_LOOPBACKNET;
-    return IN6_IS_ADDR_LOOPBACK(&v6.sin6_addr);
-  }
 };
 
 void set_flag(int descriptor, int level, int option, int value) {

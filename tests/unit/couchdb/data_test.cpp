@@ -99,7 +99,7 @@ TEST_F(Couch, StoresADocumentAsGivenAndMakesNoIndexForIt) {
 TEST_F(Couch, GivesBackAnOwnRecordInEachOfItsForms) {
   const auto store = couch.open();
   std::mt19937_64 random(2);
-  // Noise does not deflate, so the last passes CouchDB's limit on documents.
+  // Noise deflates little, so in base 64 the last still passes CouchDB's limit on documents.
   const std::vector<std::pair<std::size_t, std::string>> forms = {
       {4000, "body"}, {5000, "zlib"}, {8'500'000, "_attachments"}};
   for (const auto& [size, member] : forms) {
