@@ -32,6 +32,10 @@ Reply Server::call(const Request& request, bool (*handles)(const Reply&)) {
   }
   if (handles != nullptr && handles(reply)) return reply;
   if (request.is_view && reply.error().starts_with("timeout")) throw still_building();
+  fail(request, reply);
+}
+
+void Server::fail(const Request& request, const Reply& reply) {
   fail(request, fmt::format("CouchDB at {} fails {} {}{} ({})", session_.endpoint().shown, request.method,
                             request.database, request.path, reply.describe()));
 }

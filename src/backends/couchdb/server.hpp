@@ -16,6 +16,8 @@ class Server {
   const std::string& database(Table table) const { return databases_.of(table); }
   /// The reply if it is a success, or a failure that the caller `handles`.
   Reply call(const Request& request, bool (*handles)(const Reply&) = nullptr);
+  /// Takes a reply that `call` gave back for an outage after all.
+  [[noreturn]] void fail(const Request& request, const Reply& reply);
   bool ready();
 
  private:

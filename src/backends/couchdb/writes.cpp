@@ -3,7 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
+#include "backends/couchdb/reads.hpp"
+#include "backends/couchdb/validators.hpp"
 #include "model/error.hpp"
 #include "model/json.hpp"
 #include "model/text.hpp"
@@ -14,8 +17,11 @@ namespace {
 // Each request rewrites most of the shard's tree that its random ids touch, so few and large is cheapest.
 constexpr std::size_t kBatchDocuments = 8000;
 constexpr std::size_t kBatchBytes = std::size_t{4} << 20U;
+// A fault in a validator ends CouchDB's JavaScript process, which now and then fails the next document too.
+constexpr int kTriesAlone = 3;
 
 struct Pending {
+  const Write* write = nullptr;
   Written* result = nullptr;
   std::string text;
 };
@@ -29,10 +35,8 @@ bool blames_a_document(const Reply& reply) {
   return reply.status == 413 || ((reply.status == 400 || reply.status == 412) && !reply.error().empty());
 }
 
-// What a validate_doc_update function throws, on purpose or by a fault such as a TypeError.
-bool is_from_validator(std::string_view error) {
-  return error == "forbidden" || error == "unauthorized" || error == "unknown_error" ||
-         error.ends_with("Error");
+bool may_blame_a_document(const Reply& reply) {
+  return blames_a_document(reply) || could_be_unread_verdict(reply);
 }
 
 Written result_in(const json::value& value) {
@@ -54,6 +58,14 @@ bool could_match(const Write& write) {
   return dash != 0 && dash != std::string_view::npos && write.rev[dash] == '-';
 }
 
+bool is_outcome_of(const Write& write, const std::optional<Record>& record) {
+  if (write.body == nullptr || !record) return write.body == nullptr && !record;
+  Document sent = *write.body;
+  sent.erase("_rev");
+  sent["_id"] = write.id;
+  return sent == record->body;
+}
+
 /// Sends its writes in order, a request at a time.
 class BulkWriter {
  public:
@@ -65,7 +77,7 @@ class BulkWriter {
     std::size_t bytes = 0;
     for (std::size_t index = 0; index < writes.size(); ++index) {
       if (!could_match(writes[index])) continue;
-      Pending pending{&results[index]};
+      Pending pending{&writes[index], &results[index]};
       try {
         pending.text = encode(table_, writes[index]);
       } catch (const Invalid& error) {
@@ -73,19 +85,25 @@ class BulkWriter {
         continue;
       }
       if (batch.size() == kBatchDocuments || bytes + pending.text.size() > kBatchBytes) {
-        send(batch, false);
+        write_batch(batch);
         batch.clear();
         bytes = 0;
       }
       bytes += pending.text.size();
       batch.push_back(std::move(pending));
     }
-    send(batch, false);
+    write_batch(batch);
     return results;
   }
 
  private:
-  void send(std::span<const Pending> batch, bool with_password) {
+  void write_batch(std::span<const Pending> batch) {
+    broke_off_ = false;
+    send(batch, false);
+    if (broke_off_) claim_earlier_writes(batch);
+  }
+
+  void send(std::span<const Pending> batch, bool with_password, int tries = 1) {
     if (batch.empty()) return;
     Request request{.method = "POST",
                     .database = server_.database(table_),
@@ -96,15 +114,49 @@ class BulkWriter {
     for (const auto& pending : batch) request.body.append(pending.text).push_back(',');
     request.body.back() = ']';
     request.body += '}';
-    const auto reply = server_.call(request, blames_a_document);
+    const auto reply = server_.call(request, may_blame_a_document);
+    const bool no_verdict = could_be_unread_verdict(reply);
+    if (no_verdict) note_break(request, reply);
     if (reply.ok()) {
       take_results(batch, reply);
       if (!with_password) appeal(batch);
-    } else if (batch.size() == 1) {
-      *batch.front().result = refusal(reply.describe());
-    } else {
+    } else if (batch.size() > 1) {
       send(batch.first(batch.size() / 2), with_password);
       send(batch.subspan(batch.size() / 2), with_password);
+    } else if (!no_verdict) {
+      *batch.front().result = refusal(reply.describe());
+    } else if (tries < kTriesAlone) {
+      send(batch, true, tries + 1);
+    } else {
+      *batch.front().result = refusal(
+          fmt::format("CouchDB cannot read what validate_doc_update throws for it ({})", reply.describe()));
+    }
+  }
+
+  // Own records serve as locks, so one that two workers wrote alike must not be claimed by both.
+  void note_break(const Request& request, const Reply& reply) {
+    if (!broke_off_ && (is_own(table_) || !has_validator(server_, table_))) server_.fail(request, reply);
+    broke_off_ = true;
+  }
+
+  // What a request stored before it broke off has since conflicted with itself.
+  void claim_earlier_writes(std::span<const Pending> batch) {
+    std::set<std::string_view> written;
+    for (const auto& pending : batch) {
+      if (pending.result->stored()) written.insert(pending.write->id);
+    }
+    std::vector<const Pending*> doubtful;
+    std::vector<std::string> ids;
+    for (const auto& pending : batch) {
+      if (pending.result->status != Written::Status::conflict) continue;
+      doubtful.push_back(&pending);
+      ids.emplace_back(pending.write->id);
+    }
+    const auto records = read_records(server_, table_, ids);
+    for (std::size_t index = 0; index < ids.size(); ++index) {
+      const auto& record = records[index];
+      if (is_outcome_of(*doubtful[index]->write, record) && written.insert(ids[index]).second)
+        *doubtful[index]->result = {.rev = record ? record->rev : ""};
     }
   }
 
@@ -128,6 +180,7 @@ class BulkWriter {
 
   Server& server_;
   Table table_;
+  bool broke_off_ = false;
 };
 
 }  // namespace

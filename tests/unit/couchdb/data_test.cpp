@@ -33,6 +33,7 @@ TEST_F(Couch, RefusesOnlyTheBadDocumentsOfABatch) {
   const std::vector<std::pair<Document, std::string>> cases = {
       {{{"_id", "large"}, {"text", std::string(8'100'000, 'x')}}, "too_large"},
       {{{"_id", "bad"}, {"bad", true}}, "no bad ones"},
+      {{{"_id", "trips"}, {"trips", true}}, "TypeError"},
       {{{"_id", "bytes"}, {"text", "\xFF"}}, "HTTP 400"},
       {{{"_id", "_design/mine"}, {"n", 1}}, "underscore"},
       {{{"_id", "gone"}, {"_deleted", true}}, "_deleted"}};
@@ -47,13 +48,41 @@ TEST_F(Couch, RefusesOnlyTheBadDocumentsOfABatch) {
     EXPECT_THAT(results[index * 2].message, HasSubstr(cases[index].second));
     EXPECT_TRUE(results[index * 2 + 1].stored());
   }
-  // Alone and last: the fault ends CouchDB's JavaScript process, which now and then fails the next
-  // validation.
-  const auto tripped = insert_all(*store, {{{"_id", "trips"}, {"trips", true}}}).at(0);
-  EXPECT_EQ(tripped.status, Status::refused);
-  EXPECT_THAT(tripped.message, HasSubstr("TypeError"));
   EXPECT_EQ(store->list({}).records.size(), cases.size());
   EXPECT_TRUE(store->ready());
+}
+
+// CouchDB fails the whole request for such a throw, when its other shards may have written their part.
+TEST_F(Couch, AVerdictThatCouchDbCannotReadRefusesOneDocument) {
+  plant(documents, "?q=8");
+  const auto store = couch.open();
+  ASSERT_TRUE(put_one(*store, Table::documents, "taken").stored());
+  plant(documents, "/_design/rules",
+        R"({"validate_doc_update": "function (doc) {)"
+        R"( if (!doc.bad) return;)"
+        R"( for (var end = Date.now() + 50; Date.now() < end;);)"
+        R"( throw({forbidden: 'no', code: 7}); }"})");
+  std::vector<Document> bodies{{{"_id", "bad"}, {"bad", true}}, {{"_id", "taken"}, {"other", true}}};
+  constexpr std::size_t kGood = 16;
+  for (std::size_t index = 0; index < 2 * kGood; ++index)
+    bodies.push_back({{"_id", fmt::format("good {}", index % kGood)}, {"share", 0.1}, {"whole", 2.0}});
+
+  const auto results = insert_all(*store, bodies);
+  EXPECT_EQ(results[0].status, Status::refused);
+  EXPECT_THAT(results[0].message, HasSubstr("validate_doc_update"));
+  EXPECT_EQ(results[1].status, Status::conflict);
+  for (std::size_t index = 2; index < 2 + kGood; ++index) {
+    EXPECT_EQ(results[index].rev,
+              get_one(*store, Table::documents, fmt::format("good {}", index - 2)).value().rev);
+    EXPECT_EQ(results[index + kGood].status, Status::conflict);
+  }
+  EXPECT_TRUE(store->ready());
+}
+
+TEST_F(Couch, AVerdictThatCouchDbCannotReadOnAnOwnRecordIsAnOutage) {
+  const auto store = couch.open();
+  plant(couch.names.own, "/_design/rules", R"({"validate_doc_update": "function () { throw(7); }"})");
+  EXPECT_THROW(put_one(*store, Table::claims, "a"), Unavailable);
 }
 
 TEST_F(Couch, TheFirstInsertWinsAcrossRequests) {
