@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "model/error.hpp"
 #include "model/json.hpp"
 
 namespace starflow {
@@ -12,7 +13,16 @@ std::vector<Written> write_all(Store& store, Table table, const std::vector<Reco
   std::vector<Write> writes;
   writes.reserve(records.size());
   for (const auto& record : records) writes.push_back({record.id, record.rev, keep ? &record.body : nullptr});
-  return store.put(table, writes);
+  auto results = store.put(table, writes);
+  for (const auto& result : results) {
+    if (result.status != Written::Status::refused) continue;
+    if (table == Table::documents && !keep)
+      throw Invalid("the store refuses to delete it: " + result.message);
+    // Bookkeeping that is refused cannot be done without, so the work waits for the operator.
+    throw Unavailable(fmt::format("the store refuses {} a record in {}: {}", keep ? "to write" : "to delete",
+                                  table_name(table), result.message));
+  }
+  return results;
 }
 
 }  // namespace
@@ -26,15 +36,7 @@ std::optional<Record> get_one(Store& store, Table table, std::string id) {
 }
 
 std::vector<Written> put_records(Store& store, Table table, const std::vector<Record>& records) {
-  auto results = write_all(store, table, records, true);
-  for (const auto& result : results) {
-    // Bookkeeping that is refused cannot be done without, so the work waits for the operator.
-    if (result.status == Written::Status::refused) {
-      throw Unavailable(
-          fmt::format("the store refuses a record in {}: {}", table_name(table), result.message));
-    }
-  }
-  return results;
+  return write_all(store, table, records, true);
 }
 
 void remove_records(Store& store, Table table, const std::vector<Record>& records) {

@@ -30,9 +30,9 @@ class Fold {
     if (first_mark) first_hash_ = string_at(first_mark->body, "hash");
   }
 
-  Outcome apply(const Item& item) {
+  Outcome apply(const Item& item, bool repeat) {
     try {
-      return current_ ? meet(item) : insert(item);
+      return current_ ? meet(item, repeat) : insert(item);
     } catch (const Invalid& error) {
       return {.fate = Fate::refused, .message = error.what()};
     }
@@ -58,12 +58,12 @@ class Fold {
     return {.fate = Fate::stored, .is_new = true};
   }
 
-  Outcome meet(const Item& item) {
+  Outcome meet(const Item& item, bool repeat) {
     const Document& incoming = item.document;
     Outcome outcome{.fate = Fate::duplicate,
                     .was_known = !item.lineage || !belongs_to(*current_, item.lineage->trace_id)};
     const auto is_first = [&] { return content_hash(incoming) == first_hash(); };
-    outcome.is_new = item.repeat && is_first();
+    outcome.is_new = repeat && is_first();
     // Sending a recurring target again changes its schedule.
     const bool reschedules =
         is_target(incoming) && is_target(*current_) && (is_recurring(incoming) || is_recurring(*current_));
@@ -80,7 +80,7 @@ class Fold {
         item.mode == Mode::keyed ? merge_finding(next, incoming) : merge_patch(next, incoming);
     // An earlier try may have made the update, unless this is the first content and others have added to it.
     const auto is_outgrown = [&] { return is_first() && content_hash(*current_) != first_hash(); };
-    outcome.is_changed = change == Change::content || (item.repeat && was_updated_ && !is_outgrown());
+    outcome.is_changed = change == Change::content || (repeat && was_updated_ && !is_outgrown());
     if (change == Change::none) return outcome;
     if (change == Change::content) {
       if (item.sender != Sender::outside) touch(next, env_.clock.now());
@@ -118,7 +118,7 @@ class Fold {
 class Writer {
  public:
   Writer(const Env& env, std::span<const Item> items, std::span<Outcome> outcomes)
-      : env_(env), items_(items), outcomes_(outcomes) {}
+      : env_(env), items_(items), outcomes_(outcomes), in_doubt_(items.size()) {}
 
   void run() {
     insert_blindly();
@@ -152,6 +152,7 @@ class Writer {
     auto results = env_.store.put(Table::documents, writes);
     for (std::size_t i = 0; i < results.size(); ++i) {
       Outcome& outcome = outcomes_[places[i]];
+      if (results[i].in_doubt) in_doubt_[places[i]] = true;
       if (results[i].status == Written::Status::refused) outcome = refusal(results[i]);
       if (!results[i].stored()) continue;
       outcome.fate = Fate::stored;
@@ -183,7 +184,7 @@ class Writer {
     for (const auto& [id, places] : groups) {
       for (const std::size_t place : places) {
         const Item& item = items_[place];
-        const Outcome& outcome = outcomes_[place] = fold->apply(item);
+        const Outcome& outcome = outcomes_[place] = fold->apply(item, item.repeat || in_doubt_[place]);
         if (outcome.fate == Fate::updated && outcome.was_known && item.is_derived()) {
           changes.push_back(
               {item.lineage->trace_id, item.document, status::kChanged, item.sender != Sender::step});
@@ -210,6 +211,7 @@ class Writer {
       if (written.status == Written::Status::conflict) beaten.emplace(id, places);
       for (const std::size_t place : places) {
         Outcome& outcome = outcomes_[place];
+        if (written.in_doubt) in_doubt_[place] = true;
         if (written.status == Written::Status::refused) outcome = refusal(written);
         if (outcome.rejected()) continue;
         outcome.rev = written.rev;
@@ -227,6 +229,7 @@ class Writer {
   const Env& env_;
   std::span<const Item> items_;
   std::span<Outcome> outcomes_;
+  std::vector<bool> in_doubt_;
 };
 
 }  // namespace

@@ -55,6 +55,8 @@ struct Written {
   Status status = Status::stored;
   std::string rev;
   std::string message;
+  /// Of a conflict: the write may have landed, in a request that broke off, and been overwritten since.
+  bool in_doubt = false;
   bool stored() const { return status == Status::stored; }
 };
 

@@ -128,9 +128,20 @@ class BulkWriter {
     } else if (tries < kTriesAlone) {
       send(batch, true, tries + 1);
     } else {
-      *batch.front().result = refusal(
-          fmt::format("CouchDB cannot read what validate_doc_update throws for it ({})", reply.describe()));
+      give_up(batch.front(), reply);
     }
+  }
+
+  // A failing shard gives the same answer as an unreadable verdict, but it fails this read too.
+  void give_up(const Pending& pending, const Reply& reply) {
+    const std::string id(pending.write->id);
+    if (is_outcome_of(*pending.write, read_records(server_, table_, std::span(&id, 1)).front())) {
+      *pending.result = {.status = Written::Status::conflict};
+      return;
+    }
+    *pending.result = refusal(
+        fmt::format("CouchDB fails on it, most likely as it cannot read what validate_doc_update throws ({})",
+                    reply.describe()));
   }
 
   // Own records serve as locks, so one that two workers wrote alike must not be claimed by both.
@@ -149,6 +160,7 @@ class BulkWriter {
     std::vector<std::string> ids;
     for (const auto& pending : batch) {
       if (pending.result->status != Written::Status::conflict) continue;
+      pending.result->in_doubt = !written.contains(pending.write->id);
       doubtful.push_back(&pending);
       ids.emplace_back(pending.write->id);
     }

@@ -71,12 +71,23 @@ TEST_F(Couch, AVerdictThatCouchDbCannotReadRefusesOneDocument) {
   EXPECT_EQ(results[0].status, Status::refused);
   EXPECT_THAT(results[0].message, HasSubstr("validate_doc_update"));
   EXPECT_EQ(results[1].status, Status::conflict);
+  EXPECT_TRUE(results[1].in_doubt);
   for (std::size_t index = 2; index < 2 + kGood; ++index) {
     EXPECT_EQ(results[index].rev,
               get_one(*store, Table::documents, fmt::format("good {}", index - 2)).value().rev);
     EXPECT_EQ(results[index + kGood].status, Status::conflict);
   }
   EXPECT_TRUE(store->ready());
+}
+
+TEST_F(Couch, AVerdictThatCouchDbCannotReadDoesNotRefuseWhatIsStored) {
+  const auto store = couch.open();
+  const Document kept{{"_id", "kept"}, {"n", 1}};
+  const auto rev = insert_all(*store, {kept}).at(0).rev;
+  plant(documents, "/_design/rules", R"({"validate_doc_update": "function () { throw(7); }"})");
+  EXPECT_EQ(store->put(Table::documents, std::array{Write{"kept", rev, &kept}}).at(0).rev, rev);
+  EXPECT_EQ(store->put(Table::documents, std::array{Write{"kept", rev, nullptr}}).at(0).status,
+            Status::refused);
 }
 
 TEST_F(Couch, AVerdictThatCouchDbCannotReadOnAnOwnRecordIsAnOutage) {

@@ -10,7 +10,7 @@ namespace starflow {
 
 Bench::Server::Server(Bench& bench, Embedded opened)
     : ports(std::move(opened)),
-      store(ports.store ? *ports.store : bench.memory_, bench.store_down),
+      store(ports.store ? *ports.store : bench.memory_, bench.store_down, bench.answer_put),
       env{store, *ports.bus, bench.clock, bench.settings, bench.actors_, bench.monitor_},
       stage(env, step_queue("watcher"), gates) {
   env.bus.declare({.name = stage.queue()});

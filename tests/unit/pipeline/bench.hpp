@@ -20,16 +20,21 @@ inline constexpr Millis kMinute = 60 * kSecond;
 inline constexpr Millis kHour = 60 * kMinute;
 inline constexpr Millis kDay = 24 * kHour;
 
-/// Passes calls on, unless it is down.
+using PutAnswer = std::function<std::vector<Written>(Store& inner, Table, std::span<const Write>)>;
+
+/// Passes calls on, unless it is down or has been given an answer.
 class FailingStore final : public Store {
  public:
-  FailingStore(Store& inner, const bool& down) : inner_(inner), down_(down) {}
+  FailingStore(Store& inner, const bool& down, const PutAnswer& answer)
+      : inner_(inner), down_(down), answer_(answer) {}
 
   std::vector<std::optional<Record>> get(Table table, std::span<const std::string> ids) override {
     return up().get(table, ids);
   }
   std::vector<Written> put(Table table, std::span<const Write> writes) override {
-    return up().put(table, writes);
+    // A copy, since an answer may replace itself.
+    const PutAnswer answer = answer_;
+    return answer ? answer(up(), table, writes) : up().put(table, writes);
   }
   Page list(const Query& query) override { return up().list(query); }
   std::vector<Counts> tally(std::span<const std::string> traces) override { return up().tally(traces); }
@@ -45,6 +50,7 @@ class FailingStore final : public Store {
 
   Store& inner_;
   const bool& down_;
+  const PutAnswer& answer_;
 };
 
 /// The parameter is "memory" or "sqlite". The one actor, "watcher", records its calls and then does `act`.
@@ -82,6 +88,7 @@ class Bench : public testing::TestWithParam<std::string> {
   std::vector<Call> calls;
   /// The outage ends when the actor returns.
   bool store_down = false;
+  PutAnswer answer_put;
 
  private:
   struct Server {
