@@ -11,8 +11,8 @@
 #include "cli/shared_options.hpp"
 #include "cli/summary.hpp"
 #include "model/json.hpp"
+#include "pipeline/insurance.hpp"
 #include "pipeline/intake.hpp"
-#include "pipeline/timers.hpp"
 #include "ports/log.hpp"
 #include "service/actors.hpp"
 #include "service/patience.hpp"
@@ -23,6 +23,7 @@ namespace starflow::cli {
 namespace {
 
 constexpr Millis kRunGrace = 2000;
+constexpr std::chrono::seconds kWaitForOtherWriters{60};
 
 // Watches over a run: shows its progress on a terminal, and ends its input when it is interrupted.
 class Overseer {
@@ -125,6 +126,22 @@ bool wait_for_turn(const App& app) {
   return true;
 }
 
+// What an earlier run stored, and died before dispatching, would pass for finished. A write that seems to be
+// under way is waited for, since the broker may not yet have noticed that its process is dead.
+void finish_broken_writes(const Env& env) {
+  const auto deadline = std::chrono::steady_clock::now() + kWaitForOtherWriters;
+  std::vector<std::string> policies;
+  wait_out_outages("recovery", interruption(), [&] { policies = policy_ids(env); });
+  for (std::int64_t looks = 1;; ++looks) {
+    wait_out_outages("recovery", interruption(), [&] { claim_policies(env, policies); });
+    if (policies.empty()) return;
+    if (looks == 1) log::info("waiting for a write that another process has begun");
+    if (std::chrono::steady_clock::now() >= deadline)
+      return log::warning("the other process is still writing; this run may end before that work does");
+    if (interruption().wait_for(std::chrono::milliseconds(backoff(50, looks, 2000)))) return;
+  }
+}
+
 int run(const Arguments& arguments) {
   const auto started = std::chrono::steady_clock::now();
   const Signal& interrupted = interruption();
@@ -141,7 +158,7 @@ int run(const Arguments& arguments) {
   engine.start();
   {
     Overseer overseer(app, feed);
-    if (!env.store.atomic()) wait_out_outages("recovery", interrupted, [&] { claim_insurance(env); });
+    if (!env.store.atomic()) finish_broken_writes(env);
     TraceWatch watch(env);
     for (Portion portion = feed.next(); !portion.empty() && !interrupted.raised(); portion = feed.next()) {
       ingest_portion(env, portion, summary, watch);

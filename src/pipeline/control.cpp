@@ -8,9 +8,9 @@
 #include "model/json.hpp"
 #include "model/text.hpp"
 #include "pipeline/claims.hpp"
+#include "pipeline/insurance.hpp"
 #include "pipeline/offers.hpp"
 #include "pipeline/records.hpp"
-#include "pipeline/timers.hpp"
 
 namespace starflow {
 namespace {

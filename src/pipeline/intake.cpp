@@ -9,7 +9,7 @@
 #include "model/json.hpp"
 #include "pipeline/arrival.hpp"
 #include "pipeline/ingest.hpp"
-#include "pipeline/timers.hpp"
+#include "pipeline/insurance.hpp"
 #include "pipeline/wire.hpp"
 #include "pipeline/writer.hpp"
 #include "ports/log.hpp"

@@ -106,6 +106,7 @@ std::string_view state_name(StepState state) { return kStateNames.at(static_cast
 void Step::become(StepState next, std::string_view why) {
   // A follower's attempts and timer are only its polls.
   if (state == StepState::shared || next == StepState::shared) attempts = due = 0;
+  if (next == StepState::open && state != next && !rev.empty()) ++reopened;
   state = next;
   reason = why;
   owner.clear();
@@ -131,6 +132,7 @@ Document Step::to_json() const {
   out.number("input_bytes", static_cast<std::int64_t>(input_bytes));
   out.flag("delivers", delivers);
   out.number("attempts", attempts);
+  out.number("reopened", reopened);
   out.number("due", due);
   out.number("exhausted", exhausted);
   out.text("owner", owner);
@@ -163,6 +165,7 @@ Step Step::from_record(Record record) {
             .input_bytes = static_cast<std::size_t>(integer_at(body, "input_bytes")),
             .delivers = flag_at(body, "delivers"),
             .attempts = integer_at(body, "attempts"),
+            .reopened = integer_at(body, "reopened"),
             .due = integer_at(body, "due"),
             .exhausted = integer_at(body, "exhausted"),
             .owner = read("owner"),

@@ -69,6 +69,8 @@ struct Step {
   bool delivers = false;
 
   std::int64_t attempts = 0;
+  /// How often it has been opened again. Tickets from before that may still be on their way.
+  std::int64_t reopened = 0;
   /// When its timer is due; zero if it has none.
   Millis due = 0;
   /// The max_documents that stopped it.

@@ -25,11 +25,11 @@ class Beginning {
   // Reads only.
   void read(const std::vector<const Delivery*>& deliveries) {
     std::vector<std::string> ids;
-    std::vector<std::string> alarms;
+    std::vector<std::string> turns;
     for (const Delivery* delivery : deliveries) {
       Ticket ticket = Ticket::parse(delivery->message.body);
       ids.push_back(std::move(ticket.step));
-      alarms.push_back(std::move(ticket.alarm));
+      turns.push_back(std::move(ticket.turn));
     }
     auto steps = load_steps(env_, ids);
     for (const auto& step : steps) {
@@ -39,7 +39,7 @@ class Beginning {
     for (std::size_t i = 0; i < steps.size(); ++i) {
       auto& step = steps[i];
       if (step) {
-        sort(entries_.emplace_back(Entry{deliveries[i], std::move(*step)}), alarms[i]);
+        sort(entries_.emplace_back(Entry{deliveries[i], std::move(*step)}), turns[i]);
       } else {
         settled_.push_back(deliveries[i]->tag);
       }
@@ -98,14 +98,14 @@ class Beginning {
     return steps;
   }
 
-  void sort(Entry& entry, const std::string& alarm) {
+  void sort(Entry& entry, const std::string& turn) {
     Step& step = entry.step;
     const bool wants_turn = step.state == StepState::open || step.state == StepState::shared;
     if (step.state == StepState::ran) {
       resumed_.push_back(&entry);
     } else if (wants_turn && traces_.at(step.lineage.trace_id).cancelled) {
       change(entry, StepState::cancelled);
-    } else if (!wants_turn || (step.due != 0 && alarm != alarm_of(step))) {
+    } else if (!wants_turn || !is_current(turn, step)) {
       // Nothing to do, unless the last holder of this ticket died between writing the step and acting on
       // that.
       if (!entry.delivery->redelivered) return;

@@ -17,14 +17,14 @@ struct Ticket {
   std::string step;
   /// About how much memory its input takes, so that a backlog can be bounded before it is read.
   std::size_t bytes = 0;
-  /// Which wait of the step has ended, if a timer sent this.
-  std::string alarm;
+  /// Which of the step's turns it is for: a wait that has ended, or a reopening. Empty for the first.
+  std::string turn;
 
   static Ticket parse(std::string_view body);
 };
 
-/// Empty if the step waits for no timer.
-std::string alarm_of(const Step& step);
+/// False for a ticket of an earlier turn, which would let two servers run the step.
+bool is_current(std::string_view turn, const Step& step);
 
 /// Puts each step on its queue, now or when its timer is due.
 void enqueue(const Env& env, const std::vector<const Step*>& steps);

@@ -1,4 +1,4 @@
-// Durable timers, in the store: for delays, retries, and work that a dying process might leave half done.
+// Durable timers, in the store: for delays, retries and insurance.
 #pragma once
 
 #include <optional>
@@ -9,20 +9,17 @@
 
 namespace starflow {
 
+inline constexpr std::size_t kTimerBatch = 1000;
+
 struct Timer {
   /// A timer that exists is not set again.
   std::string id;
   Millis due = 0;
-  /// {"queue", "body"} to publish, {"respread"} or {"reconcile"}.
+  /// {"queue", "body"} to publish, or a policy's.
   Document action;
 };
+Record timer_record(Timer timer, Millis now);
 void set_timers(const Env& env, std::vector<Timer> timers);
-
-/// Runs `work`, which no queue would hand on if this process died in it. If it does not end, `action` runs a
-/// little later in its place.
-void insured(const Env& env, Document action, const std::function<void()>& work);
-/// Runs such actions now, without waiting for them to be due.
-void claim_insurance(const Env& env);
 
 /// Fires one batch of the timers that are due. Only one process at a time should.
 void fire_timers(const Env& env);

@@ -86,6 +86,13 @@ class Bus {
   /// Tries to take, or keeps, a role that one process holds at a time, until it ends. Never throws.
   virtual bool leads(const std::string& role) = 0;
 
+  /// A name by which any process can tell that this one lives. It ends with the connection, or soon after
+  /// `withdraw`, and the next call gives a new one. Empty from a bus that is not shared.
+  virtual std::string presence() { return {}; }
+  /// Never throws.
+  virtual void withdraw(const std::string& /*presence*/) {}
+  virtual bool is_present(const std::string& /*presence*/) { return false; }
+
   /// Whether it can take messages now. Quick, and never throws.
   virtual bool ready() = 0;
 

@@ -147,6 +147,26 @@ TEST_P(BusContract, OneConnectionHoldsARoleUntilItEnds) {
   EXPECT_TRUE(eventually([&] { return rival->leads(role); }));
 }
 
+TEST_P(BusContract, APresenceLastsUntilItIsWithdrawnOrItsConnectionEnds) {
+  const auto other = factory->open();
+  const std::string first = port->presence();
+  ASSERT_EQ(first.empty(), !port->shared());
+  if (first.empty()) return;
+  EXPECT_EQ(port->presence(), first);
+  EXPECT_NE(other->presence(), first);
+  EXPECT_TRUE(port->is_present(first));
+  EXPECT_TRUE(other->is_present(first));
+
+  port->withdraw(first);
+  const std::string second = port->presence();
+  EXPECT_TRUE(eventually([&] { return !other->is_present(first); }));
+  port->withdraw(first);
+  EXPECT_EQ(port->presence(), second);
+  EXPECT_TRUE(other->is_present(second));
+  port.reset();
+  EXPECT_TRUE(eventually([&] { return !other->is_present(second); }));
+}
+
 TEST_P(BusContract, StopsReceivingButStillPublishesAndAcknowledges) {
   const auto queue = declared(*port);
   send_to(*port, queue, {"before"});

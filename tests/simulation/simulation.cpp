@@ -12,6 +12,7 @@
 #include "model/json.hpp"
 #include "pipeline/arrival.hpp"
 #include "pipeline/control.hpp"
+#include "pipeline/insurance.hpp"
 #include "pipeline/intake.hpp"
 #include "pipeline/records.hpp"
 #include "pipeline/verdict.hpp"
@@ -25,6 +26,9 @@ namespace {
 /// Faults end after this many turns of an act, and the act itself must end by kMostTurns.
 constexpr int kStormTurns = 3000;
 constexpr int kMostTurns = 100'000;
+constexpr int kMostRecoveries = 6;
+/// Longer than the insurance's delay.
+constexpr Millis kStall = 31'000;
 
 /// A client's call, which goes to another server if the first dies.
 struct Call {
@@ -144,18 +148,36 @@ class Simulation {
       if (dice_.one_in(10 * world_.faults.crash)) server->crash();
       if (server->dead()) server = boot();
     }
-    // Slowly, since a call that takes longer than its insurance's delay is not covered by it.
-    world_.clock.advance(dice_.between(0, 10));
+    world_.clock.advance(may_stall() && dice_.one_in(50) ? kStall : dice_.between(0, 10));
     start_calls(false);
     Scheduler& scheduler = world_.scheduler;
     if (scheduler.running() > 0) {
       if (!observing_ && dice_.one_in(12)) observe();
+      if (recoveries_ < kMostRecoveries && dice_.one_in(60)) recover();
       if (scheduler.running() < width && dice_.one_in(2) && dice_.pick(servers_)->start_chore()) return true;
       scheduler.resume_one();
       return true;
     }
     dice_.shuffle(servers_);
     return std::ranges::any_of(servers_, &Server::start_chore) || start_calls(true) || skip_to_next_timer();
+  }
+
+  // A call that outlasts its insurance's delay is covered only while its server stays present. A first firing
+  // that stalls is repeated, which only a run with faults may do.
+  bool may_stall() const {
+    const auto recurs = [](const Root& root) { return root.kind == Root::Kind::recurring; };
+    return storm_.lost_reply + storm_.outage + storm_.lost_connection == 0 &&
+           (storm_.crash > 0 || std::ranges::none_of(workload_.roots, recurs));
+  }
+
+  // As `run` does when it starts.
+  void recover() {
+    ++recoveries_;
+    const auto server = dice_.pick(servers_);
+    server->start([&env = server->env()] {
+      auto policies = policy_ids(env);
+      claim_policies(env, policies);
+    });
   }
 
   bool start_calls(bool at_once) {
@@ -230,6 +252,7 @@ class Simulation {
   std::list<Client> clients_;
   std::vector<std::string> traces_;
   bool observing_ = false;
+  int recoveries_ = 0;
   /// A cancel throws away the runs in flight, and a step cut by max_fanout runs again.
   bool discards_runs_ = false;
 };

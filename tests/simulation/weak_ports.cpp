@@ -155,6 +155,20 @@ void WeakBus::ack(const std::string& queue, std::span<const std::uint64_t> tags)
   }
 }
 
+std::string WeakBus::presence() {
+  link_.enter(world_.bus_outage);
+  return link_.connection->presence();
+}
+
+void WeakBus::withdraw(const std::string& name) {
+  if (!link_.dead()) link_.connection->withdraw(name);
+}
+
+bool WeakBus::is_present(const std::string& name) {
+  link_.enter(world_.bus_outage);
+  return link_.connection->is_present(name);
+}
+
 std::size_t WeakBus::backlog(const std::string& queue) {
   return link_.dead() ? 0 : link_.connection->backlog(queue) + link_.prefetched[queue].size();
 }

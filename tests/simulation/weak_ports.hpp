@@ -62,6 +62,9 @@ class WeakBus final : public Bus {
   void ack(const std::string& queue, std::span<const std::uint64_t> tags) override;
   std::size_t backlog(const std::string& queue) override;
   bool leads(const std::string& role) override { return !link_.dead() && link_.connection->leads(role); }
+  std::string presence() override;
+  void withdraw(const std::string& name) override;
+  bool is_present(const std::string& name) override;
   bool ready() override { return world_.bus_outage == 0; }
   void stop_receiving() override { link_.connection->stop_receiving(); }
 

@@ -1,6 +1,7 @@
 #include "support/memory_bus.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "model/topic.hpp"
 
@@ -14,6 +15,7 @@ MemoryBus::~MemoryBus() {
     }
   }
   std::erase_if(broker_.leaders_, [this](const auto& leader) { return leader.second == this; });
+  broker_.present_.erase(presence_);
   broker_.changed_.notify_all();
 }
 
@@ -87,6 +89,23 @@ std::size_t MemoryBus::backlog(const std::string& queue) {
 bool MemoryBus::leads(const std::string& role) {
   const std::lock_guard lock(broker_.mutex_);
   return broker_.leaders_.try_emplace(role, this).first->second == this;
+}
+
+std::string MemoryBus::presence() {
+  const std::lock_guard lock(broker_.mutex_);
+  if (presence_.empty())
+    presence_ = *broker_.present_.insert(std::to_string(++broker_.presences_made_)).first;
+  return presence_;
+}
+
+void MemoryBus::withdraw(const std::string& name) {
+  const std::lock_guard lock(broker_.mutex_);
+  if (name == presence_) broker_.present_.erase(std::exchange(presence_, {}));
+}
+
+bool MemoryBus::is_present(const std::string& name) {
+  const std::lock_guard lock(broker_.mutex_);
+  return broker_.present_.contains(name);
 }
 
 void MemoryBus::stop_receiving() {

@@ -29,6 +29,8 @@ class MemoryBroker {
   std::condition_variable changed_;
   std::map<std::string, Queue> queues_;
   std::map<std::string, const MemoryBus*> leaders_;
+  std::set<std::string> present_;
+  std::uint64_t presences_made_ = 0;
 };
 
 /// One connection. Destroying it gives back its roles, and the messages that it has not acknowledged.
@@ -47,6 +49,9 @@ class MemoryBus final : public Bus {
   void ack(const std::string& queue, std::span<const std::uint64_t> tags) override;
   std::size_t backlog(const std::string& queue) override;
   bool leads(const std::string& role) override;
+  std::string presence() override;
+  void withdraw(const std::string& name) override;
+  bool is_present(const std::string& name) override;
   bool ready() override { return true; }
   void stop_receiving() override;
 
@@ -61,6 +66,7 @@ class MemoryBus final : public Bus {
 
   MemoryBroker& broker_;
   std::map<std::string, Consumer> consumers_;
+  std::string presence_;
   std::uint64_t last_tag_ = 0;
   bool stopped_ = false;
 };

@@ -120,6 +120,7 @@ Instant Consumer::tend(Connection& connection) {
       connection.send(queue.channel, AMQP_BASIC_ACK_METHOD, amqp_basic_ack_t{ack.tag, ack.multiple ? 1 : 0});
     }
   }
+  presence_.tend(connection);
   Instant due = Instant::max();
   for (auto* entry : queues) {
     tend_queue(connection, entry->first, entry->second);
@@ -247,6 +248,7 @@ void Consumer::note_trouble(const std::string& name, Queue& queue, std::string_v
 
 void Consumer::forget(const std::string& /*cause*/) {
   exchanges_ensured_ = false;
+  presence_.forget();
   for (auto* entry : entries_of(queues_)) {
     drop_channel(entry->second);
     entry->second.due = {};

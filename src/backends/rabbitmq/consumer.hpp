@@ -3,6 +3,7 @@
 
 #include "backends/rabbitmq/inbox.hpp"
 #include "backends/rabbitmq/link.hpp"
+#include "backends/rabbitmq/presence.hpp"
 #include "backends/rabbitmq/topology.hpp"
 
 namespace starflow::rabbitmq {
@@ -25,6 +26,7 @@ class Consumer final : Duty {
   void restore_exchanges();
 
   Link& link() { return link_; }
+  Presence& presence() { return presence_; }
 
  private:
   /// Made at the first mention of its name, and never removed.
@@ -84,6 +86,8 @@ class Consumer final : Duty {
   std::mutex mutex_;
   std::map<std::string, Queue> queues_;
   std::map<std::string, Role> roles_;
+
+  Presence presence_;
 
   /// Last, so that its thread ends first.
   Link link_;

@@ -67,6 +67,10 @@ class RabbitBus final : public Bus {
     return queue.size() <= kMaxNameBytes && consumer_.holds(queue);
   }
 
+  std::string presence() override { return consumer_.presence().name(consumer_.link()); }
+  void withdraw(const std::string& name) override { consumer_.presence().withdraw(consumer_.link(), name); }
+  bool is_present(const std::string& name) override { return Presence::is_present(consumer_.link(), name); }
+
   bool ready() override { return consumer_.link().up() && publisher_.ready(); }
 
   void stop_receiving() override { consumer_.stop_receiving(); }

@@ -66,4 +66,18 @@ bool claim_queue(Connection& connection, std::string_view name) {
                  amqp_queue_declare_t{.queue = bytes_of(name), .exclusive = 1}, AMQP_RESOURCE_LOCKED);
 }
 
+void release_queue(Connection& connection, std::string_view name) {
+  connection.call(connection.spare_channel(), AMQP_QUEUE_DELETE_METHOD,
+                  amqp_queue_delete_t{.queue = bytes_of(name)});
+}
+
+bool is_claimed(Connection& connection, std::string_view name) {
+  try {
+    return queue_length(connection, name).has_value();
+  } catch (const Refused& refusal) {
+    if (refusal.code != AMQP_RESOURCE_LOCKED) throw;
+    return true;
+  }
+}
+
 }  // namespace starflow::rabbitmq

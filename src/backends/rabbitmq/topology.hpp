@@ -16,5 +16,8 @@ std::optional<std::size_t> queue_length(Connection& connection, std::string_view
 
 /// Takes or keeps a queue that only this connection can use, and that ends with it.
 bool claim_queue(Connection& connection, std::string_view name);
+void release_queue(Connection& connection, std::string_view name);
+/// By any connection.
+bool is_claimed(Connection& connection, std::string_view name);
 
 }  // namespace starflow::rabbitmq

@@ -66,6 +66,7 @@ class Bench : public testing::TestWithParam<std::string> {
   Bench();
 
   const Env& env() const { return servers_.front()->env; }
+  const Env& newest_env() const { return servers_.back()->env; }
   void add_server();
   /// Ends the oldest server, and starts another.
   void restart();

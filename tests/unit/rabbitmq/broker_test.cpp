@@ -212,6 +212,19 @@ TEST_F(Rabbit, RecoversFromACutConnection) {
   EXPECT_EQ(drain(*bus, 1), Texts{"c"});
 }
 
+TEST_F(Rabbit, IsPresentUnderANewNameAfterACutConnection) {
+  Proxy proxy(broker);
+  const auto bus = open({.url = proxy.url()});
+  const auto other = open_rabbitmq({.url = url});
+  const std::string before = bus->presence();
+  proxy.set(Proxy::State::cut);
+  ASSERT_TRUE(eventually([&] { return !other->is_present(before); }));
+  EXPECT_THROW(bus->is_present(before), Unavailable);
+  proxy.set(Proxy::State::open);
+  ASSERT_TRUE(eventually([&] { return bus->ready(); }));
+  EXPECT_TRUE(other->is_present(bus->presence()));
+}
+
 TEST_F(Rabbit, DeclaresEverythingAgainAfterAnOutage) {
   Proxy proxy(broker);
   const auto bus = open({.url = proxy.url()});

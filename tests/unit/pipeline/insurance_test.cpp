@@ -1,0 +1,114 @@
+#include "pipeline/insurance.hpp"
+
+#include <gmock/gmock.h>
+
+#include "pipeline/ticket.hpp"
+#include "unit/pipeline/bench.hpp"
+
+namespace starflow {
+namespace {
+
+using testing::IsEmpty;
+using testing::SizeIs;
+
+struct Killed {};
+
+class Insurance : public Bench {
+ protected:
+  Insurance() { add_server(); }
+
+  void send_target() {
+    send({{"_id", "t"}, {"dtype", "target"}, {"actor", "watcher"}, {"target", "a.test"}});
+  }
+
+  // Runs `event` before the first write to the table, or before the first delete from it.
+  void before(Table awaited, bool deleting, std::function<void()> event) {
+    answer_put = [=, this](Store& store, Table table, std::span<const Write> writes) {
+      if (table == awaited && deleting == (writes.front().body == nullptr)) {
+        answer_put = nullptr;
+        event();
+      }
+      return store.put(table, writes);
+    };
+  }
+
+  // As a second process does when it starts. Returns the policies that it has to wait for.
+  std::vector<std::string> claim() {
+    auto ids = policy_ids(newest_env());
+    claim_policies(newest_env(), ids);
+    return ids;
+  }
+
+  void break_off_before_the_step() {
+    before(Table::steps, false, [] { throw Unavailable("an outage"); });
+    EXPECT_THROW(send_target(), Unavailable);
+  }
+
+  std::size_t tickets() const { return env().bus.backlog(step_queue("watcher")); }
+};
+
+TEST_P(Insurance, AProcessThatStartsDoesNotRepeatAWriteUnderWay) {
+  std::size_t queued = 0;
+  before(Table::timers, true, [&] {
+    EXPECT_THAT(claim(), SizeIs(1));
+    queued = tickets();
+  });
+  send_target();
+  EXPECT_EQ(queued, 1U);
+}
+
+TEST_P(Insurance, AProcessThatStartsFinishesAWriteThatBrokeOff) {
+  break_off_before_the_step();
+  EXPECT_EQ(tickets(), 0U);
+  EXPECT_THAT(claim(), IsEmpty());
+  EXPECT_EQ(tickets(), 1U);
+}
+
+TEST_P(Insurance, AWriteThatBrokeOffIsFinishedThoughItsProcessLivesAndWritesOn) {
+  break_off_before_the_step();
+  send({{"_id", "next"}, {"dtype", "note"}});
+  pass(kMinute, kSecond);
+  EXPECT_EQ(call_times(), std::vector{30 * kSecond});
+  EXPECT_EQ(count(Table::timers), 0U);
+}
+
+TEST_P(Insurance, ASlowWriteStaysCoveredAndLeavesNothingBehind) {
+  std::size_t policies = 0;
+  before(Table::documents, false, [&] {
+    pass(10 * kMinute, kSecond);
+    policies = count(Table::timers);
+  });
+  send_target();
+  EXPECT_EQ(policies, 1U);
+  EXPECT_EQ(count(Table::timers), 0U);
+  EXPECT_THAT(calls, SizeIs(1));
+}
+
+TEST_P(Insurance, ASlowWriteIsFinishedThoughItLandsAfterItsProcessHasDied) {
+  answer_put = [this](Store& store, Table table, std::span<const Write> writes) {
+    if (table != Table::documents) return store.put(table, writes);
+    answer_put = nullptr;
+    pass(59 * kSecond, kSecond);
+    env().bus.withdraw(env().bus.presence());
+    pass(20 * kSecond, kSecond);
+    store.put(table, writes);
+    // Unlike an outage, this leaves the process no chance to insure again.
+    throw Killed();
+  };
+  EXPECT_THROW(send_target(), Killed);
+  pass(kMinute, kSecond);
+  EXPECT_THAT(calls, SizeIs(1));
+}
+
+TEST_P(Insurance, APolicyThatCannotBeDeletedIsNotPutOffForEver) {
+  before(Table::timers, true, [] { throw Unavailable("an outage"); });
+  send_target();
+  EXPECT_EQ(count(Table::timers), 1U);
+  pass(kMinute, kSecond);
+  EXPECT_EQ(count(Table::timers), 0U);
+}
+
+INSTANTIATE_TEST_SUITE_P(Ports, Insurance, testing::Values("memory"));
+
+}  // namespace
+}  // namespace starflow
