@@ -1,6 +1,7 @@
 #include "pipeline/apply.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "model/envelope.hpp"
 #include "model/guards.hpp"
@@ -177,9 +178,15 @@ void walk_yields(const Env& env, const std::vector<Step*>& steps, bool repeat) {
   walk.flush();
 }
 
-void apply_steps(const Env& env, const std::vector<Step*>& ran, bool repeat) {
+std::vector<const Step*> apply_steps(const Env& env, const std::vector<Step*>& ran, bool repeat) {
   repeat = repeat || std::ranges::any_of(ran, &Step::resumed);
   const std::vector<Step*> steps = repeat && !env.store.atomic() ? mark_as_resumed(env, ran) : ran;
+  std::vector<const Step*> left_alone;
+  if (steps.size() < ran.size()) {
+    const std::unordered_set<Step*> taken(steps.begin(), steps.end());
+    std::ranges::copy_if(ran, std::back_inserter(left_alone),
+                         [&](Step* step) { return !taken.contains(step); });
+  }
   std::vector<Step*> storing;
   std::vector<Step*> walking;
   std::vector<Document> events;
@@ -213,6 +220,7 @@ void apply_steps(const Env& env, const std::vector<Step*>& ran, bool repeat) {
   }
   const auto written = save_or_requeue(env, closing);
   follow_up(env, {written.begin(), written.end()});
+  return left_alone;
 }
 
 }  // namespace starflow

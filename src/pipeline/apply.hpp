@@ -10,8 +10,8 @@ namespace starflow {
 
 /// Stores each step's pending outputs, or else offers its recorded ones on again, and closes it. The outputs
 /// are lent to ingest, and are back in `pending` if this throws. `repeat`: an earlier try may have done a
-/// part.
-void apply_steps(const Env& env, const std::vector<Step*>& ran, bool repeat);
+/// part. Returns those that it left alone, because another writer had changed them.
+std::vector<const Step*> apply_steps(const Env& env, const std::vector<Step*>& ran, bool repeat);
 
 /// Offers on what steps yielded earlier, from their present lineage.
 void walk_yields(const Env& env, const std::vector<Step*>& steps, bool repeat);

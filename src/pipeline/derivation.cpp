@@ -58,7 +58,8 @@ auto Derivation::guarded(const Work& work) const {
 std::string Derivation::emit(Document output, const EmitOptions& options) {
   return guarded([&]() -> std::string {
     if (dtype_of(output) == "actorevent") {
-      add_event(string_at(output, "eventType"), output["details"]);
+      json::value details = std::move(output["details"]);
+      add_event(string_at(output, "eventType"), std::move(details));
       return {};
     }
     if (!is_relation(output)) return derive(std::move(output), options, {});

@@ -4,6 +4,7 @@
 #include "model/json.hpp"
 #include "pipeline/control.hpp"
 #include "pipeline/intake.hpp"
+#include "pipeline/offers.hpp"
 #include "pipeline/records.hpp"
 #include "pipeline/timers.hpp"
 
@@ -51,7 +52,7 @@ bool hold(const Env& env, Record policy, Afterwards afterwards,
     const Written taken = put_records(env.store, Table::timers, held).front();
     held.front().rev = taken.rev;
     if (taken.stored()) work(held.front().body);
-    if (!taken.stored() || !let_go(env, std::move(held.front()), holder, afterwards))
+    if (taken.stored() ? !let_go(env, std::move(held.front()), holder, afterwards) : taken.in_doubt)
       env.bus.withdraw(holder);
     return taken.stored();
   } catch (...) {
@@ -70,6 +71,7 @@ bool is_under_way(const Env& env, const Record& policy) {
 bool pay_out(const Env& env, Record policy, Afterwards afterwards) {
   return hold(env, std::move(policy), afterwards, [&](const Document& action) {
     if (action.contains("respread")) respread(env, object_at(action, "respread"));
+    if (action.contains("requeue")) requeue(env, object_at(action, "requeue"));
     if (action.contains("reconcile")) reconcile(env, std::string(string_at(action, "reconcile")), true);
   });
 }

@@ -9,7 +9,8 @@
 
 namespace starflow {
 
-/// Runs `work`. If it breaks off, `action` runs a little later in its place: {"respread"} or {"reconcile"}.
+/// Runs `work`. If it breaks off, `action` runs a little later in its place: {"respread"}, {"requeue"} or
+/// {"reconcile"}.
 void insured(const Env& env, Document action, const std::function<void()>& work);
 
 bool is_policy(const Record& timer);

@@ -6,8 +6,10 @@
 #include <unordered_map>
 
 #include "model/guards.hpp"
+#include "model/json.hpp"
 #include "pipeline/claims.hpp"
 #include "pipeline/events.hpp"
+#include "pipeline/insurance.hpp"
 #include "pipeline/records.hpp"
 #include "pipeline/ticket.hpp"
 
@@ -222,10 +224,7 @@ void recheck_held(const Env& env, const std::vector<const Step*>& held) {
   reconsider(env, std::move(freed), false);
 }
 
-}  // namespace
-
-void offer_steps(const Env& env, std::vector<Offer> offers) {
-  if (offers.empty()) return;
+void write_offers(const Env& env, std::vector<Offer> offers) {
   TraceBook traces;
   for (const auto& offer : offers) traces.want(offer.step.lineage.trace_id);
   traces.load(env);
@@ -244,6 +243,38 @@ void offer_steps(const Env& env, std::vector<Offer> offers) {
   std::vector<const Step*> steps;
   steps.reserve(written.size());
   for (const auto& step : written) steps.push_back(&step);
+  follow_up(env, steps);
+}
+
+}  // namespace
+
+void offer_steps(const Env& env, std::vector<Offer> offers) {
+  if (offers.empty()) return;
+  // These are named by a content that may be gone when the caller tries again, and it would then miss them.
+  Document fleeting;
+  for (const auto& offer : offers) {
+    if (!env.store.atomic() && !offer.again && !offer.step.input_rev.empty())
+      fleeting[offer.step.id] = offer.trace_origin;
+  }
+  if (fleeting.empty()) return write_offers(env, std::move(offers));
+  // Each try that breaks off leaves a policy behind.
+  if (!env.bus.ready()) throw Unavailable("the bus cannot take messages now");
+  insured(env, {{"requeue", std::move(fleeting)}}, [&] { write_offers(env, std::move(offers)); });
+}
+
+void requeue(const Env& env, const Document& origins) {
+  std::vector<std::string> ids;
+  for (const auto& member : origins) ids.emplace_back(member.key());
+  const auto stored = load_steps(env, ids);
+  std::vector<const Step*> steps;
+  TraceBook traces;
+  for (const auto& step : stored) {
+    if (step) traces.want(steps.emplace_back(&*step)->lineage.trace_id);
+  }
+  traces.load(env);
+  for (const Step* step : steps)
+    traces.introduce(step->lineage, string_at(origins, step->id), env.clock.now());
+  traces.create_missing(env);
   follow_up(env, steps);
 }
 

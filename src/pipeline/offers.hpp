@@ -27,6 +27,9 @@ struct Offer {
 
 void offer_steps(const Env& env, std::vector<Offer> offers);
 
+/// Finishes the opening of those steps that were written. `origins` gives each step's id its trace's origin.
+void requeue(const Env& env, const Document& origins);
+
 /// Puts steps to the guards again, as their traces now stand.
 void reconsider(const Env& env, std::vector<Step> steps, bool repeat);
 

@@ -66,11 +66,12 @@ std::vector<std::string> texts_at(const Document& body, std::string_view key) {
 std::vector<Item> take_items(Document& body, std::string_view key) {
   std::vector<Item> items;
   if (!body.contains(key)) return items;
-  for (auto& value : body[key].as_array()) {
+  // Not `body[key]`, which may move every member, even to find one that exists. The caller refers to others.
+  for (auto& value : body.at(key).as_array()) {
     Document& entry = value.as_object();
     items.push_back({.mode = enum_named<Mode>(kOutputModeNames, string_at(entry, "mode")),
                      .sender = Sender::step,
-                     .document = std::move(entry["document"].as_object()),
+                     .document = std::move(entry.at("document").as_object()),
                      .addressee = std::string(string_at(entry, "to"))});
   }
   return items;

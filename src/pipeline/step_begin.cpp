@@ -75,7 +75,12 @@ class Beginning {
     const bool repeat = std::ranges::any_of(resumed_, [](const Entry* entry) {
       return entry->delivery->redelivered || !entry->step.pending.empty();
     });
-    apply_steps(env_, steps_of(resumed_), repeat);
+    const auto left_alone = apply_steps(env_, steps_of(resumed_), repeat);
+    for (Entry* entry : resumed_) {
+      // Only this ticket knows that an earlier try may have done a part, so it looks again.
+      if (entry->delivery->redelivered && std::ranges::find(left_alone, &entry->step) != left_alone.end())
+        beaten.push_back(std::exchange(entry->delivery, nullptr));
+    }
 
     for (const Entry& entry : entries_) {
       if (entry.delivery != nullptr) settled_.push_back(entry.delivery->tag);

@@ -106,6 +106,9 @@ class Finishing {
       if (step.state != StepState::ran && !env_.store.atomic()) to_follow_up_.push_back(&step);
       return;
     }
+    // The step has a new ticket, whose turn a job that came to nothing must leave alone.
+    const bool worked = job.ending() == Job::Ending::ran || job.ending() == Job::Ending::handed_off;
+    if (step.reopened != job.step().reopened && !worked) return;
     switch (job.ending()) {
       case Job::Ending::put_off:
         // It is begun again, and then stopped if its trace is cancelled.

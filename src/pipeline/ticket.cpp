@@ -10,7 +10,7 @@ namespace starflow {
 namespace {
 
 std::string turn_of(const Step& step) {
-  if (step.due != 0) return fmt::format("{}.{}", step.due, step.attempts);
+  if (step.due != 0) return fmt::format("{}.{}.{}", step.due, step.attempts, step.reopened);
   return step.reopened == 0 ? "" : std::to_string(step.reopened);
 }
 

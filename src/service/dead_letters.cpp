@@ -8,6 +8,7 @@
 #include "model/json.hpp"
 #include "model/text.hpp"
 #include "pipeline/arrival.hpp"
+#include "pipeline/insurance.hpp"
 #include "pipeline/intake.hpp"
 #include "pipeline/offers.hpp"
 #include "pipeline/records.hpp"
@@ -39,8 +40,9 @@ void reopen_step(const Env& env, const std::string& step_id) {
   for (int round = 0; round < kMostRounds; ++round) {
     auto step = std::move(load_steps(env, {step_id}).front());
     if (!step) throw Invalid("the record of its step is gone, so it can only be dropped");
-    // One that is still open was replayed by a process that died before it could queue it.
+    // One that is still open may have been replayed by a process that died before it could queue it.
     if (step->state != StepState::failed && step->state != StepState::open) return;
+    if (step->state == StepState::open) ++step->reopened;
     step->become(StepState::open);
     step->attempts = step->due = 0;
     if (save_steps(env, {&*step}).front()) return follow_up(env, {&*step});
@@ -92,7 +94,8 @@ Document replay_dead_letter(const Env& env, const std::string& id, bool as_updat
 
   Outcome outcome{.trace_id = letter.trace_id};
   if (!letter.step.empty()) {
-    env.store.transaction([&] { reopen_step(env, letter.step); });
+    insured(env, {{"requeue", Document{{letter.step, origin::kDocument}}}},
+            [&] { env.store.transaction([&] { reopen_step(env, letter.step); }); });
   } else if (is_work) {
     env.bus.publish(std::span(&letter.source, 1));
   } else {

@@ -169,6 +169,11 @@ bool WeakBus::is_present(const std::string& name) {
   return link_.connection->is_present(name);
 }
 
+bool WeakBus::ready() {
+  // An outage is counted in calls, and must pass for one who only asks.
+  return std::exchange(world_.bus_outage, std::max(world_.bus_outage - 1, 0)) == 0;
+}
+
 std::size_t WeakBus::backlog(const std::string& queue) {
   return link_.dead() ? 0 : link_.connection->backlog(queue) + link_.prefetched[queue].size();
 }

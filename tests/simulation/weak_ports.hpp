@@ -65,7 +65,7 @@ class WeakBus final : public Bus {
   std::string presence() override;
   void withdraw(const std::string& name) override;
   bool is_present(const std::string& name) override;
-  bool ready() override { return world_.bus_outage == 0; }
+  bool ready() override;
   void stop_receiving() override { link_.connection->stop_receiving(); }
 
  private:

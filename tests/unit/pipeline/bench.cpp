@@ -17,7 +17,7 @@ Bench::Server::Server(Bench& bench, Embedded opened)
 }
 
 Bench::Bench() {
-  actors_.add({.name = "watcher", .repeatable = true});
+  actors_.add({.name = "watcher", .on = {"updated.page"}, .repeatable = true});
   add_server();
 }
 

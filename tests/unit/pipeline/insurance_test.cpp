@@ -108,6 +108,20 @@ TEST_P(Insurance, APolicyThatCannotBeDeletedIsNotPutOffForEver) {
   EXPECT_EQ(count(Table::timers), 0U);
 }
 
+TEST_P(Insurance, AStepIsRunThoughItsInputChangesBeforeTheWriteIsRepeated) {
+  const auto page = [](int number) { return Document{{"_id", "p"}, {"dtype", "page"}, {"n", number}}; };
+  send(page(1));
+  before(Table::traces, false, [] { throw Unavailable("an outage"); });
+  EXPECT_THROW(patch(page(2)), Unavailable);
+  patch(page(3));
+  pass(kMinute, kSecond);
+  EXPECT_THAT(calls, testing::Contains(testing::Field(&Call::input, testing::Truly([](const Document& input) {
+                return input.at("n") == 2;
+              }))));
+  for (const auto& step : env().store.list({.table = Table::steps}).records)
+    EXPECT_FALSE(Step::from_record(step).is_open());
+}
+
 INSTANTIATE_TEST_SUITE_P(Ports, Insurance, testing::Values("memory"));
 
 }  // namespace
