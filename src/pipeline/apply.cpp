@@ -1,7 +1,6 @@
 #include "pipeline/apply.hpp"
 
 #include <algorithm>
-#include <unordered_set>
 
 #include "model/envelope.hpp"
 #include "model/guards.hpp"
@@ -146,28 +145,50 @@ class YieldWalk {
   std::vector<Offer> offers_;
 };
 
-// Returns the steps that were saved. Whoever changed one of the others may hold no ticket for it, and may
-// die, so each gets a new one.
-std::vector<Step*> save_or_requeue(const Env& env, const std::vector<Step*>& steps) {
-  const auto saved = save_steps(env, steps);
+struct Saving {
   std::vector<Step*> written;
   std::vector<const Step*> beaten;
+};
+
+Saving try_to_save(const Env& env, const std::vector<Step*>& steps) {
+  const auto saved = save_steps(env, steps);
+  Saving saving;
   for (std::size_t i = 0; i < steps.size(); ++i) {
-    if (saved[i]) written.push_back(steps[i]);
-    if (!saved[i] && !env.store.atomic()) beaten.push_back(steps[i]);
+    if (saved[i]) saving.written.push_back(steps[i]);
+    if (!saved[i] && !env.store.atomic()) saving.beaten.push_back(steps[i]);
   }
-  enqueue(env, beaten);
-  return written;
+  return saving;
+}
+
+// These could not be closed, mostly because a shorter way to them was found. Their outputs are stored, and to
+// store them again as a repeat would give each of their children a second ticket.
+void record_yields(const Env& env, const std::vector<const Step*>& applied) {
+  std::vector<std::string> ids;
+  ids.reserve(applied.size());
+  for (const Step* step : applied) ids.push_back(step->id);
+  auto stored = load_steps(env, ids);
+  std::vector<Step*> changed;
+  for (std::size_t i = 0; i < applied.size(); ++i) {
+    auto& step = stored[i];
+    if (!step || step->pending.empty() || step->resumed || step->reopened != applied[i]->reopened) continue;
+    step->pending.clear();
+    step->yield = applied[i]->yield;
+    step->created = applied[i]->created;
+    step->rejected = applied[i]->rejected;
+    changed.push_back(&*step);
+  }
+  save_steps(env, changed);
 }
 
 // The first try may still be under way on another server. It takes what it finds written as seen to, so it
 // must not close a step of which a second try may have written a part. The mark makes its closing write fail.
-std::vector<Step*> mark_as_resumed(const Env& env, const std::vector<Step*>& steps) {
+Saving mark_as_resumed(const Env& env, const std::vector<Step*>& steps) {
   std::vector<Step*> marked;
   std::vector<Step*> unmarked;
   for (Step* step : steps) (std::exchange(step->resumed, true) ? marked : unmarked).push_back(step);
-  for (Step* step : save_or_requeue(env, unmarked)) marked.push_back(step);
-  return marked;
+  Saving saving = try_to_save(env, unmarked);
+  saving.written.insert(saving.written.begin(), marked.begin(), marked.end());
+  return saving;
 }
 
 }  // namespace
@@ -180,13 +201,10 @@ void walk_yields(const Env& env, const std::vector<Step*>& steps, bool repeat) {
 
 std::vector<const Step*> apply_steps(const Env& env, const std::vector<Step*>& ran, bool repeat) {
   repeat = repeat || std::ranges::any_of(ran, &Step::resumed);
-  const std::vector<Step*> steps = repeat && !env.store.atomic() ? mark_as_resumed(env, ran) : ran;
-  std::vector<const Step*> left_alone;
-  if (steps.size() < ran.size()) {
-    const std::unordered_set<Step*> taken(steps.begin(), steps.end());
-    std::ranges::copy_if(ran, std::back_inserter(left_alone),
-                         [&](Step* step) { return !taken.contains(step); });
-  }
+  const auto [steps, left_alone] =
+      repeat && !env.store.atomic() ? mark_as_resumed(env, ran) : Saving{ran, {}};
+  // Whoever changed a step first may hold no ticket for it, and may die, so it gets a new one.
+  enqueue(env, left_alone);
   std::vector<Step*> storing;
   std::vector<Step*> walking;
   std::vector<Document> events;
@@ -218,7 +236,9 @@ std::vector<const Step*> apply_steps(const Env& env, const std::vector<Step*>& r
     closed.back().become(StepState::done);
     step->pending = std::move(pending);
   }
-  const auto written = save_or_requeue(env, closing);
+  const auto [written, beaten] = try_to_save(env, closing);
+  record_yields(env, beaten);
+  enqueue(env, beaten);
   follow_up(env, {written.begin(), written.end()});
   return left_alone;
 }

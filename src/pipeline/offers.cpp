@@ -175,7 +175,8 @@ class OfferRound {
   void shorten(Offer& offer, Step stored) {
     stored.lineage = offer.step.lineage;
     if (stored.state == StepState::done && !stored.yield.empty()) stored.become(StepState::ran);
-    const bool needs_ticket = stored.state == StepState::ran;
+    // Whoever is storing its outputs finds it changed, and queues it then.
+    const bool needs_ticket = stored.state == StepState::ran && stored.pending.empty();
     changes_.push_back({&offer, std::move(stored), false, needs_ticket || offer.repeat});
   }
 
@@ -212,16 +213,26 @@ class OfferRound {
   std::vector<Offer> later_;
 };
 
+// For steps that a repeat of the caller's work would not come to. `origins` is as for requeue.
+void open_insured(const Env& env, Document origins, const std::function<void()>& open) {
+  if (origins.empty() || env.store.atomic()) return open();
+  // Each try that breaks off leaves a policy behind.
+  if (!env.bus.ready()) throw Unavailable("the bus cannot take messages now");
+  insured(env, {{"requeue", std::move(origins)}}, open);
+}
+
 // A `continue` that ran while these were being held may have passed them by.
 void recheck_held(const Env& env, const std::vector<const Step*>& held) {
   TraceBook traces;
   for (const Step* step : held) traces.want(step->lineage.trace_id);
   traces.load(env);
   std::vector<Step> freed;
+  Document origins;
   for (const Step* step : held) {
-    if (could_go_on(*step, traces.at(step->lineage.trace_id))) freed.push_back(*step);
+    const Trace& trace = traces.at(step->lineage.trace_id);
+    if (could_go_on(*step, trace)) origins[freed.emplace_back(*step).id] = trace.origin;
   }
-  reconsider(env, std::move(freed), false);
+  open_insured(env, std::move(origins), [&] { reconsider(env, std::move(freed), false); });
 }
 
 void write_offers(const Env& env, std::vector<Offer> offers) {
@@ -253,13 +264,9 @@ void offer_steps(const Env& env, std::vector<Offer> offers) {
   // These are named by a content that may be gone when the caller tries again, and it would then miss them.
   Document fleeting;
   for (const auto& offer : offers) {
-    if (!env.store.atomic() && !offer.again && !offer.step.input_rev.empty())
-      fleeting[offer.step.id] = offer.trace_origin;
+    if (!offer.again && !offer.step.input_rev.empty()) fleeting[offer.step.id] = offer.trace_origin;
   }
-  if (fleeting.empty()) return write_offers(env, std::move(offers));
-  // Each try that breaks off leaves a policy behind.
-  if (!env.bus.ready()) throw Unavailable("the bus cannot take messages now");
-  insured(env, {{"requeue", std::move(fleeting)}}, [&] { write_offers(env, std::move(offers)); });
+  open_insured(env, std::move(fleeting), [&] { write_offers(env, std::move(offers)); });
 }
 
 void requeue(const Env& env, const Document& origins) {

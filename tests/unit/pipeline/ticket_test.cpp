@@ -95,6 +95,26 @@ TEST_P(Tickets, ARedeliveredOneStillQueuesTheChildrenOfAStepThatAnotherServerClo
   EXPECT_EQ(calls.front().input.at("target"), "b.test");
 }
 
+TEST_P(Tickets, AShorterWayToAStepThatIsStoringItsOutputsDoesNotQueueItsChildrenAgain) {
+  queue_target(0);
+  const Jobs jobs = begin_one(env());
+  jobs.at(0)->context().target({{"actor", "watcher"}, {"target", "b.test"}});
+  jobs.at(0)->finish({});
+  answer_put = [&](Store& store, Table table, std::span<const Write> writes) {
+    if (table == Table::documents) {
+      answer_put = nullptr;
+      auto parent = load_steps(env(), {jobs.at(0)->step().id}).front();
+      if (parent) save_steps(env(), {&*parent});
+    }
+    return store.put(table, writes);
+  };
+  finish_steps(env(), queue, jobs);
+  const Jobs child = begin_one(env());
+  EXPECT_EQ(child.size(), 1U);
+  EXPECT_TRUE(begin_one(newest_env()).empty());
+  EXPECT_EQ(env().bus.backlog(queue), 0U);
+}
+
 INSTANTIATE_TEST_SUITE_P(Ports, Tickets, testing::Values("memory"));
 
 }  // namespace
