@@ -20,6 +20,12 @@ Record new_policy(const Env& env, Document action) {
 
 enum class Afterwards { remove, keep };
 
+using Work = std::function<void(const Document& action)>;
+
+bool is_held_by(const Record& policy, std::string_view holder) {
+  return string_at(policy.body, "holder") == holder;
+}
+
 // False if the policy may still name this holder.
 bool let_go(const Env& env, Record policy, const std::string& holder, Afterwards afterwards) {
   try {
@@ -30,7 +36,7 @@ bool let_go(const Env& env, Record policy, const std::string& holder, Afterwards
       if (written.status != Written::Status::conflict) return written.stored();
       // It has been put off, or taken over by a process that now needs it.
       auto stored = get_one(env.store, Table::timers, policy.id);
-      if (!stored || string_at(stored->body, "holder") != holder) return true;
+      if (!stored || !is_held_by(*stored, holder)) return true;
       policy = std::move(*stored);
     }
     return false;
@@ -39,9 +45,23 @@ bool let_go(const Env& env, Record policy, const std::string& holder, Afterwards
   }
 }
 
+void work_under(const Env& env, const Record& policy, const Work& work) {
+  const Millis began = env.clock.now();
+  try {
+    work(policy.body);
+  } catch (const Unavailable&) {
+    // The last write may land, or have landed, after another process paid the policy out and found nothing.
+    const bool stalled = env.clock.now() >= began + kInsuranceDelay;
+    const auto stored = stalled ? std::nullopt : get_one(env.store, Table::timers, policy.id);
+    if (!stored || !is_held_by(*stored, string_at(policy.body, "holder"))) {
+      put_records(env.store, Table::timers, {new_policy(env, policy.body)});
+    }
+    throw;
+  }
+}
+
 // Runs `work` as the policy's holder. False, with nothing run, if another writer got to the policy first.
-bool hold(const Env& env, Record policy, Afterwards afterwards,
-          const std::function<void(const Document& action)>& work) {
+bool hold(const Env& env, Record policy, Afterwards afterwards, const Work& work) {
   const std::string holder = env.bus.presence();
   policy.body["holder"] = holder;
   // A policy is put off for as long as its holder is present, so a holder that may leave one behind
@@ -51,7 +71,7 @@ bool hold(const Env& env, Record policy, Afterwards afterwards,
     held.push_back(std::move(policy));
     const Written taken = put_records(env.store, Table::timers, held).front();
     held.front().rev = taken.rev;
-    if (taken.stored()) work(held.front().body);
+    if (taken.stored()) work_under(env, held.front(), work);
     if (taken.stored() ? !let_go(env, std::move(held.front()), holder, afterwards) : taken.in_doubt)
       env.bus.withdraw(holder);
     return taken.stored();
@@ -79,18 +99,8 @@ bool pay_out(const Env& env, Record policy, Afterwards afterwards) {
 }  // namespace
 
 void insured(const Env& env, Document action, const std::function<void()>& work) {
-  const bool ran =
-      hold(env, new_policy(env, std::move(action)), Afterwards::remove, [&](const Document& policy) {
-        try {
-          work();
-        } catch (const Unavailable&) {
-          // A write that stalled for this long may land after the policy has been paid and found nothing.
-          if (env.clock.now() >= integer_at(policy, "at"))
-            put_records(env.store, Table::timers, {new_policy(env, policy)});
-          throw;
-        }
-      });
-  if (!ran) throw_contended("a timer");
+  if (!hold(env, new_policy(env, std::move(action)), Afterwards::remove, [&](const Document&) { work(); }))
+    throw_contended("a timer");
 }
 
 bool is_policy(const Record& timer) { return !timer.body.contains("queue"); }

@@ -100,6 +100,18 @@ TEST_P(Insurance, ASlowWriteIsFinishedThoughItLandsAfterItsProcessHasDied) {
   EXPECT_THAT(calls, SizeIs(1));
 }
 
+TEST_P(Insurance, AWriteThatBreaksOffAfterItsPolicyWasPaidIsInsuredAgain) {
+  before(Table::documents, false, [&] {
+    env().bus.withdraw(env().bus.presence());
+    settle_policy(newest_env(), env().store.list({.table = Table::timers}).records.at(0));
+    EXPECT_EQ(count(Table::timers), 0U);
+    before(Table::steps, false, [] { throw Unavailable("an outage"); });
+  });
+  EXPECT_THROW(send_target(), Unavailable);
+  pass(kMinute, kSecond);
+  EXPECT_THAT(calls, SizeIs(1));
+}
+
 TEST_P(Insurance, APolicyThatCannotBeDeletedIsNotPutOffForEver) {
   before(Table::timers, true, [] { throw Unavailable("an outage"); });
   send_target();
