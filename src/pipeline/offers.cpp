@@ -261,12 +261,13 @@ void write_offers(const Env& env, std::vector<Offer> offers) {
 
 void offer_steps(const Env& env, std::vector<Offer> offers) {
   if (offers.empty()) return;
-  // These are named by a content that may be gone when the caller tries again, and it would then miss them.
-  Document fleeting;
+  if (env.store.atomic()) return write_offers(env, std::move(offers));
+  // An input may have been changed or deleted when the caller tries again, and it would then miss its steps.
+  Document origins;
   for (const auto& offer : offers) {
-    if (!offer.again && !offer.step.input_rev.empty()) fleeting[offer.step.id] = offer.trace_origin;
+    if (!offer.again) origins[offer.step.id] = offer.trace_origin;
   }
-  open_insured(env, std::move(fleeting), [&] { write_offers(env, std::move(offers)); });
+  open_insured(env, std::move(origins), [&] { write_offers(env, std::move(offers)); });
 }
 
 void requeue(const Env& env, const Document& origins) {

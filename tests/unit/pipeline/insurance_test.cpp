@@ -2,7 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include "pipeline/records.hpp"
 #include "pipeline/ticket.hpp"
+#include "service/dead_letters.hpp"
 #include "unit/pipeline/bench.hpp"
 
 namespace starflow {
@@ -45,12 +47,19 @@ class Insurance : public Bench {
   }
 
   std::size_t tickets() const { return env().bus.backlog(step_queue("watcher")); }
+
+  std::size_t open_steps() const {
+    const auto steps = env().store.list({.table = Table::steps}).records;
+    return static_cast<std::size_t>(
+        std::ranges::count_if(steps, [](const Record& step) { return Step::from_record(step).is_open(); }));
+  }
 };
 
 TEST_P(Insurance, AProcessThatStartsDoesNotRepeatAWriteUnderWay) {
   std::size_t queued = 0;
   before(Table::timers, true, [&] {
-    EXPECT_THAT(claim(), SizeIs(1));
+    // The write's own, and that of opening its step.
+    EXPECT_THAT(claim(), SizeIs(2));
     queued = tickets();
   });
   send_target();
@@ -61,7 +70,8 @@ TEST_P(Insurance, AProcessThatStartsFinishesAWriteThatBrokeOff) {
   break_off_before_the_step();
   EXPECT_EQ(tickets(), 0U);
   EXPECT_THAT(claim(), IsEmpty());
-  EXPECT_EQ(tickets(), 1U);
+  settle();
+  EXPECT_EQ(call_times(), std::vector{Millis{0}});
 }
 
 TEST_P(Insurance, AWriteThatBrokeOffIsFinishedThoughItsProcessLivesAndWritesOn) {
@@ -130,8 +140,33 @@ TEST_P(Insurance, AStepIsRunThoughItsInputChangesBeforeTheWriteIsRepeated) {
   EXPECT_THAT(calls, testing::Contains(testing::Field(&Call::input, testing::Truly([](const Document& input) {
                 return input.at("n") == 2;
               }))));
-  for (const auto& step : env().store.list({.table = Table::steps}).records)
-    EXPECT_FALSE(Step::from_record(step).is_open());
+  EXPECT_EQ(open_steps(), 0U);
+}
+
+TEST_P(Insurance, AStepEndsThoughItsInputIsDeletedBeforeTheWriteIsRepeated) {
+  before(Table::traces, false, [] { throw Unavailable("an outage"); });
+  EXPECT_THROW(send_target(), Unavailable);
+  EXPECT_EQ(open_steps(), 1U);
+  remove_one(env().store, Table::documents, "t");
+  pass(kMinute, kSecond);
+  EXPECT_EQ(open_steps(), 0U);
+}
+
+TEST_P(Insurance, AReplayedStepIsRunThoughTheReplayBreaksOff) {
+  act = [](Context&) { throw Failure::permanent("no"); };
+  send_target();
+  const std::string letter = env().store.list({.table = Table::dead_letters}).records.at(0).id;
+  act = [](Context&) {};
+  answer_put = [this](Store& store, Table table, std::span<const Write> writes) {
+    auto written = store.put(table, writes);
+    if (table != Table::steps) return written;
+    answer_put = nullptr;
+    throw Unavailable("the reply is lost");
+  };
+  EXPECT_THROW(replay_dead_letter(env(), letter, false), Unavailable);
+  pass(kMinute, kSecond);
+  EXPECT_THAT(calls, SizeIs(2));
+  EXPECT_EQ(open_steps(), 0U);
 }
 
 INSTANTIATE_TEST_SUITE_P(Ports, Insurance, testing::Values("memory"));
