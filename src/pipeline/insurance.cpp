@@ -87,11 +87,20 @@ bool is_under_way(const Env& env, const Record& policy) {
   return !holder.empty() && env.bus.is_present(holder);
 }
 
+// The repeat of the work that broke off gets one more delay to open the rest of a trace's first steps.
+void requeue_insured(const Env& env, const Document& action, Afterwards afterwards) {
+  const bool due = afterwards == Afterwards::remove;
+  Document left = requeue(env, object_at(action, "requeue"),
+                          due && flag_at(action, "last") ? HalfOpened::start : HalfOpened::leave);
+  if (!due || left.empty()) return;
+  put_records(env.store, Table::timers, {new_policy(env, {{"requeue", std::move(left)}, {"last", true}})});
+}
+
 // The repeat can break off too, so it is made under the same policy.
 bool pay_out(const Env& env, Record policy, Afterwards afterwards) {
   return hold(env, std::move(policy), afterwards, [&](const Document& action) {
     if (action.contains("respread")) respread(env, object_at(action, "respread"));
-    if (action.contains("requeue")) requeue(env, object_at(action, "requeue"));
+    if (action.contains("requeue")) requeue_insured(env, action, afterwards);
     if (action.contains("reconcile")) reconcile(env, std::string(string_at(action, "reconcile")), true);
   });
 }

@@ -270,20 +270,38 @@ void offer_steps(const Env& env, std::vector<Offer> offers) {
   open_insured(env, std::move(origins), [&] { write_offers(env, std::move(offers)); });
 }
 
-void requeue(const Env& env, const Document& origins) {
+Document requeue(const Env& env, const Document& origins, HalfOpened half_opened) {
   std::vector<std::string> ids;
   for (const auto& member : origins) ids.emplace_back(member.key());
   const auto stored = load_steps(env, ids);
-  std::vector<const Step*> steps;
   TraceBook traces;
-  for (const auto& step : stored) {
-    if (step) traces.want(steps.emplace_back(&*step)->lineage.trace_id);
+  std::set<std::string> keys_with_gaps;
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    if (stored[i]) {
+      traces.want(stored[i]->lineage.trace_id);
+    } else if (half_opened == HalfOpened::leave) {
+      keys_with_gaps.insert(trace_key_in(ids[i]));
+    }
   }
   traces.load(env);
-  for (const Step* step : steps)
+  std::set<std::string> keys_left;
+  std::vector<const Step*> steps;
+  for (const auto& step : stored) {
+    if (!step) continue;
+    if (traces.at(step->lineage.trace_id).id.empty() && keys_with_gaps.contains(trace_key_in(step->id))) {
+      keys_left.insert(trace_key_in(step->id));
+      continue;
+    }
     traces.introduce(step->lineage, string_at(origins, step->id), env.clock.now());
+    steps.push_back(&*step);
+  }
   traces.create_missing(env);
   follow_up(env, steps);
+  Document left;
+  for (const auto& id : ids) {
+    if (keys_left.contains(trace_key_in(id))) left[id] = origins.at(id);
+  }
+  return left;
 }
 
 void reconsider(const Env& env, std::vector<Step> steps, bool repeat) {

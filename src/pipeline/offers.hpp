@@ -27,8 +27,12 @@ struct Offer {
 
 void offer_steps(const Env& env, std::vector<Offer> offers);
 
+/// For a trace with only some of its first steps written. Once started, it can end before the rest are.
+enum class HalfOpened { leave, start };
+
 /// Finishes the opening of those steps that were written. `origins` gives each step's id its trace's origin.
-void requeue(const Env& env, const Document& origins);
+/// Returns the part of it that belongs to the traces that were left.
+Document requeue(const Env& env, const Document& origins, HalfOpened half_opened);
 
 /// Puts steps to the guards again, as their traces now stand.
 void reconsider(const Env& env, std::vector<Step> steps, bool repeat);

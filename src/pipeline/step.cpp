@@ -196,6 +196,10 @@ std::string step_id_in(std::string_view trace_id, std::string_view claim_id) {
   return trace_key(trace_id).append(1, '-').append(claim_id);
 }
 
+std::string trace_key_in(std::string_view id_of_step) {
+  return std::string(id_of_step.substr(0, id_of_step.find('-')));
+}
+
 std::string step_id(std::string_view trace_id, std::string_view actor, std::string_view input_id,
                     std::string_view content) {
   return step_id_in(trace_id, claims_prefix(input_id) + hash_parts({actor, content}, 16));

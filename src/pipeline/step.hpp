@@ -107,6 +107,7 @@ struct Step {
 std::string step_id(std::string_view trace_id, std::string_view actor, std::string_view input_id,
                     std::string_view content);
 std::string step_id_in(std::string_view trace_id, std::string_view claim_id);
+std::string trace_key_in(std::string_view id_of_step);
 std::string input_key(std::string_view input_id);
 /// Of the ids of all claims on an input.
 std::string claims_prefix(std::string_view input_id);

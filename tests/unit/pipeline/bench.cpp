@@ -27,6 +27,11 @@ void Bench::add_server() {
                                     : Embedded{.bus = std::make_unique<MemoryBus>(broker_)}));
 }
 
+void Bench::add_idle_actor(const std::string& name, const std::string& pattern) {
+  actors_.add({.name = name, .on = {pattern}});
+  env().bus.declare({.name = step_queue(name)});
+}
+
 void Bench::restart() {
   servers_.pop_front();
   add_server();

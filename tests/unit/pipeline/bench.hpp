@@ -68,6 +68,8 @@ class Bench : public testing::TestWithParam<std::string> {
   const Env& env() const { return servers_.front()->env; }
   const Env& newest_env() const { return servers_.back()->env; }
   void add_server();
+  /// One that is given steps, which nothing runs.
+  void add_idle_actor(const std::string& name, const std::string& pattern);
   /// Ends the oldest server, and starts another.
   void restart();
 

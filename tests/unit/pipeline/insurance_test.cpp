@@ -152,6 +152,30 @@ TEST_P(Insurance, AStepEndsThoughItsInputIsDeletedBeforeTheWriteIsRepeated) {
   EXPECT_EQ(open_steps(), 0U);
 }
 
+// With its record and one step done, it would read as complete until the repeat opened the other.
+TEST_P(Insurance, ATraceWithHalfItsFirstStepsWaitsForTheRepeatButNotForEver) {
+  add_idle_actor("one", "new.note");
+  add_idle_actor("other", "new.note");
+  answer_put = [this](Store& store, Table table, std::span<const Write> writes) {
+    if (table != Table::steps) return store.put(table, writes);
+    answer_put = nullptr;
+    store.put(table, writes.first(1));
+    throw Unavailable("half of the batch has landed");
+  };
+  EXPECT_THROW(send({{"_id", "n"}, {"dtype", "note"}}), Unavailable);
+  remove_one(env().store, Table::documents, "n");
+  const auto queued = [this] {
+    return env().bus.backlog(step_queue("one")) + env().bus.backlog(step_queue("other"));
+  };
+  pass(45 * kSecond, kSecond);
+  EXPECT_EQ(count(Table::traces), 0U);
+  EXPECT_EQ(queued(), 0U);
+  pass(30 * kSecond, kSecond);
+  EXPECT_EQ(count(Table::traces), 1U);
+  EXPECT_EQ(queued(), 1U);
+  EXPECT_EQ(count(Table::timers), 0U);
+}
+
 TEST_P(Insurance, AReplayedStepIsRunThoughTheReplayBreaksOff) {
   act = [](Context&) { throw Failure::permanent("no"); };
   send_target();
