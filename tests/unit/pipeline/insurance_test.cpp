@@ -167,7 +167,10 @@ TEST_P(Insurance, ATraceWithHalfItsFirstStepsWaitsForTheRepeatButNotForEver) {
   const auto queued = [this] {
     return env().bus.backlog(step_queue("one")) + env().bus.backlog(step_queue("other"));
   };
+  // A process that starts must not cut either period short.
+  EXPECT_THAT(claim(), IsEmpty());
   pass(45 * kSecond, kSecond);
+  EXPECT_THAT(claim(), IsEmpty());
   EXPECT_EQ(count(Table::traces), 0U);
   EXPECT_EQ(queued(), 0U);
   pass(30 * kSecond, kSecond);
