@@ -5,7 +5,7 @@ add_executable(bench_sqlite bare_sqlite.cpp)
 target_link_libraries(bench_sqlite PRIVATE SQLite::SQLite3)
 
 add_executable(bench_tell tell.cpp)
-target_link_libraries(bench_tell PRIVATE starflow_runtime starflow_pipeline)
+target_link_libraries(bench_tell PRIVATE starflow_hosts starflow_traces)
 
 # CAF 0.17 predates C++20.
 add_executable(bench_tell_caf tell_caf.cpp)

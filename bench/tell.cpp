@@ -1,9 +1,10 @@
 // Prints how many messages a second one thread gets through one local actor's mailbox.
 #include <cstdio>
 
-#include "pipeline/derivation.hpp"
-#include "runtime/actor_host.hpp"
-#include "runtime/signal.hpp"
+#include "hosts/actor_host.hpp"
+#include "hosts/signal.hpp"
+#include "items/derivation.hpp"
+#include "pipeline/records/step.hpp"
 
 namespace starflow {
 namespace {

@@ -65,16 +65,19 @@ class PivotRules {
     std::set<std::pair<std::string, std::string>> made;
     for (const auto& rule : rules_) {
       if (rule.predicate != text(relation, "predicate")) continue;
-      const auto id = rule.end == "source" ? source_of(relation) : target_of(relation);
-      const auto end = could_be_id(id) ? step.fetch(id) : std::nullopt;
-      const auto values = end ? pivot_values(*end, rule.field) : std::vector<std::string>();
-      if (values.empty()) {
-        step.event("no-pivot",
-                   json::string(fmt::format("the {} \"{}\" {}", rule.end, printable(id),
-                                            end ? "has no text in " + rule.field : "is not stored")));
-      }
-      for (const auto& value : values) {
-        if (made.emplace(rule.actor, value).second) step.target({{"actor", rule.actor}, {"target", value}});
+      auto ids = rule.end == "source" ? std::vector{source_of(relation)} : targets_of(relation);
+      if (ids.empty()) ids.emplace_back();
+      for (const std::string_view id : ids) {
+        const auto end = could_be_id(id) ? step.fetch(id) : std::nullopt;
+        const auto values = end ? pivot_values(*end, rule.field) : std::vector<std::string>();
+        if (values.empty()) {
+          step.event("no-pivot",
+                     json::string(fmt::format("the {} \"{}\" {}", rule.end, printable(id),
+                                              end ? "has no text in " + rule.field : "is not stored")));
+        }
+        for (const auto& value : values) {
+          if (made.emplace(rule.actor, value).second) step.target({{"actor", rule.actor}, {"target", value}});
+        }
       }
     }
   }

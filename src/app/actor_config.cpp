@@ -5,13 +5,13 @@
 #include <algorithm>
 
 #include "actors/builtin.hpp"
-#include "app/plugin_loader.hpp"
 #include "app/tool_config.hpp"
+#include "hosts/plugin_loader.hpp"
+#include "hosts/process_actor.hpp"
 #include "model/envelope.hpp"
 #include "model/error.hpp"
 #include "model/json.hpp"
 #include "model/text.hpp"
-#include "process/process_actor.hpp"
 
 namespace starflow {
 namespace {

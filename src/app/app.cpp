@@ -8,7 +8,9 @@
 #include "backends/rabbitmq/rabbitmq.hpp"
 #include "backends/sqlite/sqlite.hpp"
 #include "model/error.hpp"
+#include "pipeline/records/ticket.hpp"
 #include "ports/log.hpp"
+#include "upgrade/upgrade.hpp"
 
 namespace starflow {
 
@@ -18,6 +20,24 @@ App::App(Config config, Access access) : config_(std::move(config)) {
   }
   open_back_ends(access);
   env_ = std::make_unique<Env>(Env{*store_, *bus_, clock_, config_.settings, actors_, activity_});
+  if (store_->outdated()) upgrade();
+}
+
+// SQLite sees for itself whether another process has the file open.
+void App::upgrade() {
+  if (!config_.couchdb.empty()) {
+    const std::string database = fmt::format("the database {} is in format 1", config_.database);
+    if (config_.amqp.empty())
+      throw UsageError(database +
+                       "; add --amqp URL, so that Starflow can see that no old server runs, and upgrade it");
+    // Every server and run consumes this queue, and one of this release only once the upgrade is done.
+    if (connect_to_rabbitmq(config_)->has_consumers(std::string(kHandOffQueue)) && store_->outdated()) {
+      throw UsageError(database +
+                       ", and a server of the old release is still running on it. Stop all of them, and this "
+                       "Starflow will upgrade the store.");
+    }
+  }
+  upgrade_store(*env_);
 }
 
 void App::open_back_ends(Access access) {

@@ -32,6 +32,7 @@ class App {
 
  private:
   void open_back_ends(Access access);
+  void upgrade();
   /// Returns its description, for the log.
   std::string open_store(Access access, bool with_embedded_bus);
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/env.hpp"
+#include "pipeline/records/env.hpp"
 
 namespace starflow {
 

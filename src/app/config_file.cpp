@@ -5,7 +5,7 @@
 #include <sstream>
 
 #include "app/sources.hpp"
-#include "input/reader.hpp"
+#include "formats/reader.hpp"
 #include "model/error.hpp"
 #include "model/json.hpp"
 

@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 
 #include "app/actor_config.hpp"
+#include "items/arrival.hpp"
+#include "items/derivation.hpp"
+#include "items/wire.hpp"
 #include "model/envelope.hpp"
 #include "model/error.hpp"
 #include "model/guards.hpp"
@@ -11,9 +14,7 @@
 #include "model/relation.hpp"
 #include "model/target.hpp"
 #include "model/text.hpp"
-#include "pipeline/arrival.hpp"
-#include "pipeline/derivation.hpp"
-#include "pipeline/wire.hpp"
+#include "pipeline/dispatch/dispatch.hpp"
 #include "ports/log.hpp"
 
 namespace starflow {
@@ -57,25 +58,6 @@ class DryTask final : public Task {
   Derivation derivation_;
 };
 
-std::unique_ptr<Step> first_step(const std::string& actor, const Document& input, const Bounds& bounds) {
-  auto step = std::make_unique<Step>();
-  step->actor = actor;
-  step->input_id = id_of(input);
-  step->anchor = is_transient(input) ? "" : step->input_id;
-  Lineage& lineage = step->lineage = arrival_lineage(input, lineage_in(input), bounds);
-  if (is_target(input))
-    lineage.scope = lineage.scope.narrowed_by(Scope::from_json(object_at(input, "scope")));
-  step->id = step_id(lineage.trace_id, actor, step->input_id, "");
-  return step;
-}
-
-std::string_view guard_against(const ActorDefinition& actor, const Invocation& given) {
-  const Lineage& lineage = given.step.lineage;
-  if (given.named && !lineage.scope.admits(*given.named)) return stop::kScope;
-  const std::string_view lasting = lasting_stop(lineage, actor.name, actor.repeatable, given.input);
-  return lasting.empty() ? distance_stop(lineage, given.budgets) : lasting;
-}
-
 }  // namespace
 
 DryRun::DryRun(const Config& config, std::string_view actor, std::vector<Document> stored)
@@ -102,7 +84,10 @@ DryRun::DryRun(const Config& config, std::string_view actor, std::vector<Documen
 std::vector<Document> DryRun::step(Document input) {
   input = admit(std::move(input)).document;
   warn_unless_taken(input);
-  auto step = first_step(actor_.name, input, settings_.bounds);
+  const Input taken{.document = input, .anchor = is_transient(input) ? "" : id_of(input)};
+  const Offer offer = make_offer(taken, arrival_lineage(input, lineage_in(input), settings_.bounds), &actor_,
+                                 is_target(input));
+  auto step = std::make_unique<Step>(offer.step);
   std::vector<Document> records(1);
   records.front()["input"] = step->input_id;
 
@@ -115,7 +100,8 @@ std::vector<Document> DryRun::step(Document input) {
                    .input = std::move(input),
                    .named = std::move(named),
                    .fetch = [this](std::string_view id) { return fetch(id); }};
-  if (const std::string_view reason = guard_against(actor_, given); !reason.empty()) {
+  const bool names_excluded = given.named && !step->lineage.scope.admits(*given.named);
+  if (const auto reason = names_excluded ? stop::kScope : offer.stopped_by(given.budgets); !reason.empty()) {
     records.emplace_back()["stopped"] = reason;
     return records;
   }

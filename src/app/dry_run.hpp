@@ -3,9 +3,9 @@
 #include <map>
 
 #include "app/config.hpp"
-#include "pipeline/item.hpp"
-#include "runtime/actor_host.hpp"
-#include "runtime/mailbox.hpp"
+#include "hosts/actor_host.hpp"
+#include "hosts/mailbox.hpp"
+#include "items/item.hpp"
 
 namespace starflow {
 

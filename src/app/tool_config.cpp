@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "hosts/tool_actor.hpp"
 #include "model/envelope.hpp"
 #include "model/error.hpp"
-#include "process/tool_actor.hpp"
 
 namespace starflow {
 namespace {

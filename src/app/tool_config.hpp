@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/section.hpp"
-#include "process/process_actor.hpp"
+#include "hosts/process_actor.hpp"
 
 namespace starflow {
 

@@ -2,7 +2,7 @@ find_package(CLI11 REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX /parser.cpp$)
 add_executable(starflow ${sources})
-target_link_libraries(starflow PRIVATE starflow_app starflow_http starflow_input starflow_worker)
+target_link_libraries(starflow PRIVATE starflow_app starflow_http starflow_formats starflow_worker)
 set_target_properties(starflow PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 starflow_use_pch(starflow)
 

@@ -1,9 +1,9 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/shared_options.hpp"
+#include "graph/documents.hpp"
+#include "graph/traces.hpp"
 #include "model/json.hpp"
-#include "service/documents.hpp"
-#include "service/traces.hpp"
 
 namespace starflow::cli {
 namespace {

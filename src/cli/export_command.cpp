@@ -1,9 +1,9 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/shared_options.hpp"
+#include "graph/traces.hpp"
 #include "model/error.hpp"
 #include "service/export.hpp"
-#include "service/traces.hpp"
 
 namespace starflow::cli {
 namespace {

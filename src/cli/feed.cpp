@@ -4,16 +4,16 @@
 
 #include <filesystem>
 
-#include "input/reader.hpp"
+#include "formats/reader.hpp"
+#include "hosts/mailbox.hpp"
+#include "hosts/signal.hpp"
+#include "items/arrival.hpp"
+#include "items/wire.hpp"
 #include "model/envelope.hpp"
 #include "model/error.hpp"
 #include "model/json.hpp"
 #include "model/target.hpp"
-#include "pipeline/arrival.hpp"
-#include "pipeline/wire.hpp"
 #include "ports/log.hpp"
-#include "runtime/mailbox.hpp"
-#include "runtime/signal.hpp"
 #include "service/targets.hpp"
 
 namespace starflow::cli {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "cli/arguments.hpp"
-#include "pipeline/dead_letter.hpp"
-#include "pipeline/item.hpp"
+#include "items/item.hpp"
+#include "pipeline/records/dead_letter.hpp"
 
 namespace starflow::cli {
 

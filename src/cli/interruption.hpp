@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/signal.hpp"
+#include "hosts/signal.hpp"
 
 namespace starflow::cli {
 

@@ -5,9 +5,9 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/shared_options.hpp"
+#include "hosts/actor_host.hpp"
 #include "model/error.hpp"
 #include "ports/log.hpp"
-#include "runtime/actor_host.hpp"
 
 namespace starflow::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cli/arguments.hpp"
-#include "service/listing.hpp"
+#include "graph/listing.hpp"
 
 namespace starflow::cli {
 

@@ -11,11 +11,10 @@
 #include "cli/shared_options.hpp"
 #include "cli/summary.hpp"
 #include "model/json.hpp"
-#include "pipeline/insurance.hpp"
-#include "pipeline/intake.hpp"
+#include "pipeline/ingest/intents.hpp"
 #include "ports/log.hpp"
 #include "service/actors.hpp"
-#include "service/patience.hpp"
+#include "service/outages.hpp"
 #include "service/submitter.hpp"
 #include "service/targets.hpp"
 
@@ -83,7 +82,7 @@ void ingest_portion(const Env& env, Portion& portion, Summary& summary, TraceWat
   }
   std::vector<Outcome> outcomes;
   const bool accepted = wait_out_outages("ingest", interruption(), [&] {
-    // Each try that breaks off leaves a timer behind, so none is made while it is sure to.
+    // Each try that breaks off leaves an intent behind, so none is made while it is sure to.
     require_ready(env);
     take_up_unfinished(env, requests);
     requests.clear();
@@ -130,11 +129,11 @@ bool wait_for_turn(const App& app) {
 // under way is waited for, since the broker may not yet have noticed that its process is dead.
 void finish_broken_writes(const Env& env) {
   const auto deadline = std::chrono::steady_clock::now() + kWaitForOtherWriters;
-  std::vector<std::string> policies;
-  wait_out_outages("recovery", interruption(), [&] { policies = policy_ids(env); });
+  const Millis start = env.clock.now();
   for (std::int64_t looks = 1;; ++looks) {
-    wait_out_outages("recovery", interruption(), [&] { claim_policies(env, policies); });
-    if (policies.empty()) return;
+    bool under_way = false;
+    wait_out_outages("recovery", interruption(), [&] { under_way = redo_intents(env, start); });
+    if (!under_way) return;
     if (looks == 1) log::info("waiting for a write that another process has begun");
     if (std::chrono::steady_clock::now() >= deadline)
       return log::warning("the other process is still writing; this run may end before that work does");
@@ -158,7 +157,7 @@ int run(const Arguments& arguments) {
   engine.start();
   {
     Overseer overseer(app, feed);
-    if (!env.store.atomic()) finish_broken_writes(env);
+    finish_broken_writes(env);
     TraceWatch watch(env);
     for (Portion portion = feed.next(); !portion.empty() && !interrupted.raised(); portion = feed.next()) {
       ingest_portion(env, portion, summary, watch);

@@ -2,7 +2,7 @@
 
 #include "app/app.hpp"
 #include "cli/arguments.hpp"
-#include "service/listing.hpp"
+#include "graph/listing.hpp"
 
 namespace starflow::cli {
 

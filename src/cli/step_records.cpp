@@ -42,8 +42,8 @@ std::string record_title(const Document& record) {
   const Document& document = object_at(record, kind);
   std::string subject(document.empty() ? string_at(record, kind) : id_of(document));
   if (kind == "relate")
-    subject =
-        fmt::format("{} -{}-> {}", source_of(document), text(document, "predicate"), target_of(document));
+    subject = fmt::format("{} -{}-> {}", source_of(document), text(document, "predicate"),
+                          join(targets_of(document)));
   if (kind == "event") subject = string_at(document, "eventType");
   if (kind == "left_out") subject = fmt::format("{} past max_fanout", integer_at(record, kind));
   return fmt::format("{} {}", kind, subject);

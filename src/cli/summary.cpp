@@ -18,7 +18,7 @@ std::int64_t sum_of(const Counts& counts, std::initializer_list<std::string_view
 }
 
 std::int64_t rejected_inputs(const Counts& inputs) {
-  return sum_of(inputs, {"invalid", "conflict", "refused", "over_budget"});
+  return sum_of(inputs, {"invalid", "conflict", "refused", "over_budget", "deleted"});
 }
 
 Document summary_json(const Summary& summary) {
@@ -95,12 +95,12 @@ void print_text(const Document& summary) {
   line("Result", fmt::format("{}, in {:.2f} s", string_at(summary, "state"), number_at(summary, "seconds")));
 }
 
-std::string raised_flags(const Verdict& verdict) {
-  const Budgets budgets = budgets_in(verdict.trace.raised, verdict.trace.budgets);
+std::string raised_flags(const TraceStatus& status) {
+  const Budgets budgets = budgets_in(status.trace.raised, status.trace.budgets);
   std::string flags;
   for (const auto& [name, member] : kBudgetFields) {
     const std::string_view reason = name.substr(4);
-    if (count_of(verdict.counts, fmt::format("stop:{}", reason)) > 0)
+    if (count_of(status.counts, fmt::format("stop:{}", reason)) > 0)
       flags += fmt::format(" --max-{} {}", reason, std::max<std::int64_t>(2 * budgets.*member, 1));
   }
   return flags;
@@ -112,16 +112,16 @@ Exit Summary::exit_code() const {
   if (interrupted) return kInterrupted;
   const std::int64_t faults = rejected_inputs(inputs) + count_of(inputs, "unread") +
                               sum_of(report.counts, {"failed", "rejected"}) +
-                              count_of(report.traces, "running");
+                              sum_of(report.traces, {"running", "failed"});
   if (faults > 0) return kFailed;
   return sum_of(report.traces, {"truncated", "cancelled"}) > 0 ? kTruncated : kComplete;
 }
 
 void advise(const Arguments& arguments, const TraceWatch::Report& report) {
   const std::string flags = flags_to_repeat(arguments);
-  for (const auto& verdict : report.truncated) {
-    log::info(fmt::format("to go further: starflow traces continue {}{}{}", shell_word(verdict.trace.id),
-                          raised_flags(verdict), flags));
+  for (const auto& status : report.truncated) {
+    log::info(fmt::format("to go further: starflow traces continue {}{}{}", shell_word(status.trace.id),
+                          raised_flags(status), flags));
   }
   if (const auto count = count_of(report.traces, "truncated"); count > std::ssize(report.truncated)) {
     log::info(fmt::format("to see all {} truncated traces: starflow traces list --state truncated{}",
@@ -140,7 +140,9 @@ void print_summary(const Arguments& arguments, const Summary& summary) {
   print_result(arguments, result, [&] { print_text(result); });
   flush_output();
   if (summary.interrupted) log::info("run the same command again to finish the work");
-  if (integer_at(result, "rejected") + integer_at(result, "failed") > 0)
+  if (integer_at(result, "rejected") + integer_at(result, "failed") +
+          count_of(summary.report.traces, "failed") >
+      0)
     log::info("to see what went wrong: starflow dead-letters" + flags_to_repeat(arguments));
   advise(arguments, summary.report);
 }

@@ -5,7 +5,7 @@
 #include "cli/output.hpp"
 #include "cli/shared_options.hpp"
 #include "cli/step_records.hpp"
-#include "input/reader.hpp"
+#include "formats/reader.hpp"
 #include "model/error.hpp"
 #include "model/json.hpp"
 #include "service/targets.hpp"
@@ -80,9 +80,9 @@ int report_differences(const Arguments& arguments, const std::vector<std::string
                         {"differences", json::array(differences.begin(), differences.end())}};
   print_result(arguments, result, [&] {
     for (const auto& line : differences) print_line(line);
-    const std::string verdict =
+    const std::string status =
         differences.empty() ? "matches" : counted(std::ssize(differences), "difference") + " from";
-    print_line(fmt::format("{} {}", verdict, arguments.value("--expect")));
+    print_line(fmt::format("{} {}", status, arguments.value("--expect")));
   });
   return differences.empty() ? kComplete : kFailed;
 }

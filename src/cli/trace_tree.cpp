@@ -7,9 +7,9 @@
 #include <set>
 
 #include "cli/output.hpp"
+#include "graph/traces.hpp"
 #include "model/json.hpp"
 #include "model/text.hpp"
-#include "service/traces.hpp"
 
 namespace starflow::cli {
 namespace {
@@ -18,16 +18,14 @@ constexpr std::size_t kMostTreeSteps = 200'000;
 constexpr std::size_t kDeepestTree = 200;
 
 std::string step_label(const Document& step) {
-  const std::string_view state = string_at(step, "state");
+  const std::string_view state = string_at(step, step.contains("owner_state") ? "owner_state" : "state");
   std::string label = cell(step, "actor");
+  if (flag_at(step, "shared")) label += fmt::format(" [shared, belongs to trace {}]", cell(step, "owner"));
   if (step.contains("reason")) {
     label += fmt::format(": stopped ({})", cell(step, "reason"));
-  } else if (state == "shared") {
-    label += step.contains("owner") ? fmt::format(": belongs to trace {}", cell(step, "owner"))
-                                    : ": belongs to another trace";
   } else if (state == "open") {
     label += step.contains("due") ? fmt::format(": waits until {}", cell(step, "due")) : ": open";
-  } else if (state != "done") {
+  } else if (state != "done" && state != "shared") {
     label += state == "handed_off" ? ": handed off" : fmt::format(": {}", state);
   }
   if (step.contains("message")) label += fmt::format(" ({})", cell(step, "message", 200));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pipeline/env.hpp"
+#include "pipeline/records/env.hpp"
 
 namespace starflow::cli {
 

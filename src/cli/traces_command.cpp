@@ -6,10 +6,11 @@
 #include "cli/see_through.hpp"
 #include "cli/shared_options.hpp"
 #include "cli/trace_tree.hpp"
+#include "graph/traces.hpp"
 #include "model/error.hpp"
 #include "model/json.hpp"
 #include "model/text.hpp"
-#include "service/traces.hpp"
+#include "service/changes.hpp"
 
 namespace starflow::cli {
 namespace {
@@ -25,7 +26,7 @@ std::string nonzero_counts(const Document& counts, std::initializer_list<std::st
 
 std::string stops_of(const Document& trace) {
   return nonzero_counts(object_at(trace, "stops"),
-                        {"depth", "hops", "documents", "fanout", "cycle", "fixed-point", "scope"});
+                        {"depth", "hops", "documents", "fanout", "cycle", "fixed-point", "scope", "deleted"});
 }
 
 void print_trace(const Document& trace) {
@@ -40,6 +41,9 @@ void print_trace(const Document& trace) {
        nonzero_counts(counts, {"open", "done", "stopped", "failed", "cancelled", "handed_off", "shared"}));
   line("Documents", nonzero_counts(counts, {"new", "changed", "unchanged", "rejected"}));
   line("Stops", stops_of(trace));
+  std::vector<std::string> owners;
+  for (const auto& owner : array_at(trace, "waiting_on")) owners.push_back(printable(owner.get_string()));
+  line("Waits for", join(owners));
 }
 
 std::string find_trace(const Env& env, const std::string& id) {

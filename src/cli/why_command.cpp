@@ -3,8 +3,8 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/shared_options.hpp"
+#include "graph/traces.hpp"
 #include "model/json.hpp"
-#include "service/traces.hpp"
 
 namespace starflow::cli {
 namespace {
@@ -22,6 +22,19 @@ void print_chain(const Document& chain) {
   }
 }
 
+void print_origins(const Document& answer) {
+  print_line("\nIt exists because:");
+  for (const auto& value : array_at(answer, "origins")) {
+    const Document& origin = value.get_object();
+    print_line(!origin.contains("input_id")
+                   ? "  a user supplied it"
+                   : fmt::format("  {} derived it from {}, in trace {}",
+                                 origin.contains("actor") ? cell(origin, "actor") : "an actor",
+                                 cell(origin, "input_id"), cell(origin, "trace_id")));
+  }
+  if (flag_at(answer, "more_origins")) print_line("  … and more.");
+}
+
 void print_why(const Document& answer) {
   bool first = true;
   for (const auto& chain : array_at(answer, "chains")) {
@@ -29,6 +42,7 @@ void print_why(const Document& answer) {
     print_chain(chain.get_object());
   }
   if (flag_at(answer, "more_chains")) print_line("\n… and more chains.");
+  if (array_at(answer, "origins").size() > 1) print_origins(answer);
   if (!array_at(answer, "not_run").empty()) print_line("\nNot run on it:");
   for (const auto& value : array_at(answer, "not_run")) {
     const Document& skipped = value.get_object();

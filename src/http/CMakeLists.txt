@@ -1,4 +1,4 @@
 add_subdirectory(transport)
-starflow_library(http PUBLIC starflow_service starflow_http_transport PRIVATE starflow_input)
+starflow_library(http PUBLIC starflow_service starflow_http_transport PRIVATE starflow_formats)
 target_compile_definitions(starflow_http PRIVATE STARFLOW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(starflow_http PRIVATE starflow_console)

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "graph/listing.hpp"
 #include "http/transport/server.hpp"
-#include "service/listing.hpp"
 
 namespace starflow::http {
 

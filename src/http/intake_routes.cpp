@@ -1,16 +1,16 @@
 #include <fmt/core.h>
 
+#include "formats/reader.hpp"
+#include "graph/documents.hpp"
 #include "http/routes.hpp"
-#include "input/reader.hpp"
+#include "items/arrival.hpp"
+#include "items/wire.hpp"
 #include "model/envelope.hpp"
 #include "model/error.hpp"
 #include "model/json.hpp"
 #include "model/text.hpp"
-#include "pipeline/arrival.hpp"
-#include "pipeline/intake.hpp"
-#include "pipeline/records.hpp"
-#include "pipeline/wire.hpp"
-#include "service/documents.hpp"
+#include "pipeline/ingest/intents.hpp"
+#include "ports/records.hpp"
 
 namespace starflow::http {
 namespace {

@@ -1,12 +1,13 @@
+#include "graph/documents.hpp"
+#include "graph/traces.hpp"
 #include "http/routes.hpp"
+#include "items/arrival.hpp"
 #include "model/json.hpp"
-#include "pipeline/arrival.hpp"
 #include "service/actors.hpp"
+#include "service/changes.hpp"
 #include "service/dead_letters.hpp"
-#include "service/documents.hpp"
 #include "service/export.hpp"
 #include "service/targets.hpp"
-#include "service/traces.hpp"
 
 namespace starflow::http {
 namespace {
@@ -110,7 +111,7 @@ void add_document_routes(std::vector<Route>& routes) {
                     {},
                     "",
                     "Ok",
-                    removing(delete_document)});
+                    removing(remove_document)});
   routes.push_back({"GET",
                     "/document/{id}/why",
                     "The chains from roots to a document, and who did not run on it",

@@ -11,16 +11,16 @@ bool is_budget_stop(std::string_view reason) {
          reason == stop::kFanout;
 }
 
-std::string_view lasting_stop(const Lineage& lineage, std::string_view actor, bool repeatable,
-                              const Document& input) {
+std::span<const std::string> actors_passed(const Lineage& lineage) {
   const auto& path = lineage.actor_path;
   // The "seed" that starts a path is no actor, even if one has that name.
-  const auto first = path.begin() + (!path.empty() && path.front() == "seed" ? 1 : 0);
-  if (!repeatable && std::find(first, path.end(), actor) != path.end()) return stop::kCycle;
-  return lineage.scope.admits(input) ? "" : stop::kScope;
+  return std::span(path).subspan(!path.empty() && path.front() == "seed" ? 1 : 0);
 }
 
-std::string_view distance_stop(const Lineage& lineage, const Budgets& budgets) {
+std::string_view guard_stop(const Lineage& lineage, const Budgets& budgets, std::string_view actor,
+                            bool repeatable, bool in_scope) {
+  if (!repeatable && std::ranges::count(actors_passed(lineage), actor) > 0) return stop::kCycle;
+  if (!in_scope) return stop::kScope;
   if (lineage.depth >= budgets.max_depth) return stop::kDepth;
   return lineage.hop >= budgets.max_hops ? stop::kHops : "";
 }

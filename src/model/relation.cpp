@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "model/json.hpp"
 
@@ -27,8 +28,19 @@ constexpr auto kPredicates = std::to_array<std::string_view>({
     "works-with"});
 // clang-format on
 
+// In 0.9 an end may also be a reference.
+std::string_view referred_id(const json::value& end) {
+  if (end.is_string()) return end.get_string();
+  if (!end.is_object()) return {};
+  for (const std::string_view key : {"document_id", "id", "entity_id", "external_id"}) {
+    if (const auto id = string_at(end.get_object(), key); !id.empty()) return id;
+  }
+  return {};
+}
+
 std::string_view end_of(const Document& relation, std::string_view versioned_key, std::string_view flat_key) {
-  const std::string_view id = string_at(object_at(relation, "data"), versioned_key);
+  const auto* end = object_at(relation, "data").if_contains(versioned_key);
+  const std::string_view id = end == nullptr ? "" : referred_id(*end);
   return id.empty() ? text(relation, flat_key) : id;
 }
 
@@ -40,6 +52,17 @@ bool is_standard_predicate(std::string_view predicate) {
 
 bool is_relation(const Document& document) { return string_at(document, "dtype") == "relation"; }
 std::string_view source_of(const Document& relation) { return end_of(relation, "subject", "source"); }
-std::string_view target_of(const Document& relation) { return end_of(relation, "object", "target"); }
+
+std::vector<std::string_view> targets_of(const Document& relation) {
+  const json::array& ends = array_at(object_at(relation, "data"), "object");
+  std::vector<std::string_view> ids;
+  if (ends.empty()) ids.push_back(end_of(relation, "object", "target"));
+  std::set<std::string_view> seen;
+  for (const auto& end : ends) {
+    if (seen.insert(referred_id(end)).second) ids.push_back(referred_id(end));
+  }
+  std::erase(ids, "");
+  return ids;
+}
 
 }  // namespace starflow

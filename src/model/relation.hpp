@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string_view>
+#include <vector>
 
 #include "starflow/document.hpp"
 
@@ -12,6 +13,7 @@ bool is_standard_predicate(std::string_view predicate);
 bool is_relation(const Document& document);
 // The ids at a relation's ends, in either generation.
 std::string_view source_of(const Document& relation);
-std::string_view target_of(const Document& relation);
+/// In 0.9 the object may be a list. Each is given once.
+std::vector<std::string_view> targets_of(const Document& relation);
 
 }  // namespace starflow

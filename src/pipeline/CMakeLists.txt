@@ -1,1 +1,4 @@
-starflow_library(pipeline PUBLIC starflow_ports)
+# Each uses only those before it.
+foreach(part records dispatch timers ingest steps traces)
+  add_subdirectory(${part})
+endforeach()

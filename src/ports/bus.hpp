@@ -86,12 +86,12 @@ class Bus {
   /// Tries to take, or keeps, a role that one process holds at a time, until it ends. Never throws.
   virtual bool leads(const std::string& role) = 0;
 
-  /// A name by which any process can tell that this one lives. It ends with the connection, or soon after
-  /// `withdraw`, and the next call gives a new one. Empty from a bus that is not shared.
+  /// A name by which any process can tell that this one lives. It ends with the connection, and the next call
+  /// gives a new one. A bus that is not shared needs none: each of its queues has one consumer.
   virtual std::string presence() { return {}; }
-  /// Never throws.
-  virtual void withdraw(const std::string& /*presence*/) {}
   virtual bool is_present(const std::string& /*presence*/) { return false; }
+  /// Of a shared bus: whether any process consumes the queue.
+  virtual bool has_consumers(const std::string& /*queue*/) { return false; }
 
   /// Whether it can take messages now. Quick, and never throws.
   virtual bool ready() = 0;

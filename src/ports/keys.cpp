@@ -1,5 +1,6 @@
 #include "ports/keys.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "model/envelope.hpp"
@@ -10,10 +11,15 @@
 namespace starflow {
 
 std::string_view table_name(Table table) {
-  constexpr std::array<std::string_view, kTableCount> kNames = {
-      "documents", "events", "steps",     "claims",       "reaches",
-      "traces",    "timers", "schedules", "dead_letters", "marks"};
+  constexpr std::array<std::string_view, kTableCountWithOld> kNames = {
+      "documents", "events",    "steps",        "claims", "visits",  "origins", "traces",
+      "intents",   "schedules", "dead_letters", "marks",  "reaches", "timers"};
   return kNames.at(static_cast<std::size_t>(table));
+}
+
+bool is_in_time_order(Table table) {
+  return table == Table::events || table == Table::traces || table == Table::intents ||
+         table == Table::schedules || table == Table::dead_letters || table == Table::timers;
 }
 
 Keys keys_of(Table table, const Document& body) {
@@ -24,12 +30,24 @@ Keys keys_of(Table table, const Document& body) {
             .at = seconds_to_millis(number_at(body, "timestamp"))};
   }
   if (table != Table::documents) {
-    return {.trace = string_at(body, "trace"), .link = string_at(body, "link"), .at = integer_at(body, "at")};
+    Keys keys{
+        .trace = string_at(body, "trace"), .list = string_at(body, "list"), .at = integer_at(body, "at")};
+    if (const auto link = string_at(body, "link"); !link.empty()) keys.links = {link};
+    return keys;
   }
   return {.dataset = dataset_of(body),
           .dtype = dtype_of(body),
           .trace = string_at(lineage_in(body), "trace_id"),
-          .link = is_relation(body) ? target_of(body) : std::string_view()};
+          .links = is_relation(body) ? targets_of(body) : std::vector<std::string_view>()};
+}
+
+bool Keys::match(const Query& query) const {
+  const auto fits = [](std::string_view filter, std::string_view key) {
+    return filter.empty() || filter == key;
+  };
+  return fits(query.dataset, dataset) && fits(query.dtype, dtype) && fits(query.actor, actor) &&
+         fits(query.type, type) && fits(query.trace, trace) && fits(query.list, list) &&
+         (query.link.empty() || std::ranges::find(links, query.link) != links.end());
 }
 
 }  // namespace starflow

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string_view>
+#include <vector>
 
 #include "ports/store.hpp"
 
@@ -13,11 +14,23 @@ struct Keys {
   std::string_view actor;
   std::string_view type;
   std::string_view trace;
-  std::string_view link;
+  std::string_view list;
+  /// Only a relation has more than one.
+  std::vector<std::string_view> links;
   Millis at = 0;
+
+  /// Whether they pass the query's filters, those on ids and times aside.
+  bool match(const Query& query) const;
 };
 
 /// The keys point into `body`.
 Keys keys_of(Table table, const Document& body);
+
+bool is_in_time_order(Table table);
+inline bool is_in_time_order(const Query& query) {
+  return is_in_time_order(query.table) || !query.list.empty();
+}
+/// Whether `tally` sums its records' counts.
+inline bool is_tallied(Table table) { return table == Table::steps || table == Table::visits; }
 
 }  // namespace starflow

@@ -24,14 +24,19 @@ enum class Table {
   events,
   steps,
   claims,
-  reaches,
+  visits,
+  origins,
   traces,
-  timers,
+  intents,
   schedules,
   dead_letters,
-  marks
+  marks,
+  // These two are only in a store of format 1, and the upgrade empties them.
+  reaches,
+  timers,
 };
-inline constexpr std::size_t kTableCount = 10;
+inline constexpr std::size_t kTableCount = 11;
+inline constexpr std::size_t kTableCountWithOld = 13;
 std::string_view table_name(Table table);
 
 struct Record {
@@ -57,6 +62,8 @@ struct Written {
   std::string message;
   /// Of a conflict: the write may have landed, in a request that broke off, and been overwritten since.
   bool in_doubt = false;
+  /// Of an insert: a record with this id may have been deleted before. If false, none was.
+  bool id_reused = false;
   bool stored() const { return status == Status::stored; }
 };
 
@@ -66,9 +73,10 @@ struct Written {
 ///   documents       any of dataset, dtype and trace; or link alone      in a stable order
 ///   events          any of actor, type and trace; from, until           by time
 ///   steps           prefix; or link                                     in a stable order
-///   claims, reaches prefix                                              in a stable order
+///   claims, visits, origins    prefix                                   in a stable order
 ///   traces          link; from, until                                   by time
-///   timers, schedules, dead_letters    from, until                      by time
+///   intents, schedules, dead_letters   from, until                      by time
+///   steps, traces, marks       list; from, until                        by time
 ///
 /// Paging never skips or repeats a record that was there, with the same time, throughout.
 struct Query {
@@ -79,6 +87,8 @@ struct Query {
   std::string type;
   std::string trace;
   std::string link;
+  /// A record names the one list that it is on, if any, in its member "list".
+  std::string list;
   /// Of the id. The cost is small only for one that ends at the id's first "-".
   std::string prefix;
   /// Inclusive bounds on the record's time.
@@ -114,7 +124,7 @@ class Store {
   /// the enclosing transaction.
   virtual std::vector<Written> put(Table table, std::span<const Write> writes) = 0;
   virtual Page list(const Query& query) = 0;
-  /// For each trace, the sum of the "counts" objects of the steps and reaches whose "trace" it is. The cost
+  /// For each trace, the sum of the "counts" objects of the steps and visits whose "trace" it is. The cost
   /// grows neither with the trace nor with the store.
   virtual std::vector<Counts> tally(std::span<const std::string> traces) = 0;
 
@@ -122,6 +132,11 @@ class Store {
   virtual bool atomic() const { return false; }
   /// Runs `work`. If atomic, an exception from it or from the commit undoes it all. May nest.
   virtual void transaction(const std::function<void()>& work) { work(); }
+
+  /// Whether it may hold records of format 1. Then nothing but `upgrade` may use it.
+  virtual bool outdated() { return false; }
+  /// Shuts the old release out, runs `rewrite`, and only then ceases to be outdated.
+  virtual void upgrade(const std::function<void()>& /*rewrite*/) {}
 
   /// Whether it can take writes now. Quick, and never throws.
   virtual bool ready() = 0;

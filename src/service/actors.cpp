@@ -1,7 +1,7 @@
 #include "service/actors.hpp"
 
-#include "pipeline/ticket.hpp"
-#include "pipeline/trace.hpp"
+#include "pipeline/records/ticket.hpp"
+#include "pipeline/records/trace.hpp"
 
 namespace starflow {
 

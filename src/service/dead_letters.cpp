@@ -4,15 +4,14 @@
 
 #include <algorithm>
 
+#include "items/arrival.hpp"
+#include "items/wire.hpp"
 #include "model/error.hpp"
 #include "model/json.hpp"
 #include "model/text.hpp"
-#include "pipeline/arrival.hpp"
-#include "pipeline/insurance.hpp"
-#include "pipeline/intake.hpp"
-#include "pipeline/offers.hpp"
-#include "pipeline/records.hpp"
-#include "pipeline/wire.hpp"
+#include "pipeline/ingest/intents.hpp"
+#include "pipeline/traces/control.hpp"
+#include "ports/records.hpp"
 
 namespace starflow {
 namespace {
@@ -34,20 +33,6 @@ Document describe_letter(Record record) {
       letter[member.key()] = std::move(member.value());
   }
   return letter;
-}
-
-void reopen_step(const Env& env, const std::string& step_id) {
-  for (int round = 0; round < kMostRounds; ++round) {
-    auto step = std::move(load_steps(env, {step_id}).front());
-    if (!step) throw Invalid("the record of its step is gone, so it can only be dropped");
-    // One that is still open may have been replayed by a process that died before it could queue it.
-    if (step->state != StepState::failed && step->state != StepState::open) return;
-    if (step->state == StepState::open) ++step->reopened;
-    step->become(StepState::open);
-    step->attempts = step->due = 0;
-    if (save_steps(env, {&*step}).front()) return follow_up(env, {&*step});
-  }
-  throw_contended("a step");
 }
 
 Outcome resubmit(const Env& env, Message source, bool as_update) {
@@ -94,8 +79,10 @@ Document replay_dead_letter(const Env& env, const std::string& id, bool as_updat
 
   Outcome outcome{.trace_id = letter.trace_id};
   if (!letter.step.empty()) {
-    insured(env, {{"requeue", Document{{letter.step, origin::kDocument}}}},
-            [&] { env.store.transaction([&] { reopen_step(env, letter.step); }); });
+    env.store.transaction([&] {
+      if (!replay_step(env, letter.step))
+        throw Invalid("the record of its step is gone, so it can only be dropped");
+    });
   } else if (is_work) {
     env.bus.publish(std::span(&letter.source, 1));
   } else {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "pipeline/env.hpp"
-#include "service/listing.hpp"
+#include "graph/listing.hpp"
+#include "pipeline/records/env.hpp"
 
 namespace starflow {
 

@@ -5,15 +5,30 @@
 #include <algorithm>
 
 #include "model/error.hpp"
-#include "pipeline/expiry.hpp"
-#include "pipeline/intake.hpp"
+#include "pipeline/ingest/deletion.hpp"
+#include "pipeline/ingest/intake.hpp"
+#include "pipeline/ingest/intents.hpp"
+#include "pipeline/steps/follow.hpp"
+#include "pipeline/traces/control.hpp"
+#include "pipeline/traces/expiry.hpp"
 #include "ports/log.hpp"
-#include "service/patience.hpp"
+#include "service/outages.hpp"
 #include "service/step_runner.hpp"
 #include "service/timekeeper.hpp"
 
 namespace starflow {
 namespace {
+
+constexpr Millis kTendEvery = 2000;
+// Also the age at which an open step on an empty queue is taken to have lost its ticket.
+constexpr Millis kSweepEvery = 5000;
+
+Millis millis_taken(const std::function<void()>& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration_cast<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start)
+      .count();
+}
 
 Millis expiry_pause(const Settings& settings) {
   Millis pause = 3'600'000;
@@ -28,14 +43,14 @@ Millis expiry_pause(const Settings& settings) {
 Engine::Engine(const Env& env, Activity& activity, Role role) : env_(env), activity_(activity), role_(role) {
   for (const auto& actor : env.actors.all()) {
     try {
-      runners_.push_back(std::make_unique<StepRunner>(env, &actor, gates_));
+      runners_.push_back(std::make_unique<StepRunner>(env, &actor, runner_));
     } catch (const Unavailable&) {
       throw;
     } catch (const std::exception& error) {
       throw UsageError(fmt::format("actor {} cannot start: {}", actor.name, error.what()));
     }
   }
-  if (role != Role::assist) runners_.push_back(std::make_unique<StepRunner>(env, nullptr, gates_));
+  if (role != Role::assist) runners_.push_back(std::make_unique<StepRunner>(env, nullptr, runner_));
   if (!env.bus.shared()) return;
   // Even `run` declares them, so that what producers send waits for a server.
   intake_ = intake_queues(env.actors);
@@ -46,8 +61,16 @@ Engine::~Engine() { stop(0); }
 
 void Engine::start() {
   for (const auto& runner : runners_) runner->start();
-  threads_.emplace_back([this] { keep_time(Table::timers); });
-  threads_.emplace_back([this] { repeat("watching for cancellations", 250, [&] { gates_.refresh(env_); }); });
+  threads_.emplace_back([this] { keep_time(Table::steps); });
+  threads_.emplace_back(
+      [this] { repeat("watching for cancellations", 250, [&] { runner_.traces.refresh(env_); }); });
+  threads_.emplace_back([this] { follow(); });
+  threads_.emplace_back([this] { sweep(); });
+  threads_.emplace_back([this] {
+    repeat("tending traces", kTendEvery, [&] {
+      if (env_.bus.leads(kTimersRole)) tend_traces(env_, [&] { return stopping_.raised(); });
+    });
+  });
   if (role_ != Role::serve) return;
   for (const auto& queue : intake_) threads_.emplace_back([this, &queue] { consume(queue.name); });
   threads_.emplace_back([this] { keep_time(Table::schedules); });
@@ -61,7 +84,8 @@ void Engine::start() {
 void Engine::stop(Millis grace) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(grace);
   stopping_.raise();
-  activity_.timer_set(0);
+  activity_.delays.set(0);
+  activity_.followers.set(0);
   for (const auto& runner : runners_) runner->close();
   env_.bus.stop_receiving();
   for (auto& thread : std::exchange(threads_, {})) thread.join();
@@ -95,23 +119,54 @@ void Engine::consume(const std::string& queue) {
 void Engine::keep_time(Table table) {
   Timekeeper keeper(env_, table);
   // Retries may be due within milliseconds. Schedules are a second apart or more, and looking is enough.
-  const bool woken = table == Table::timers;
+  const bool woken = table == Table::steps;
   while (!stopping_.raised()) {
     Millis next = env_.clock.now() + 5000;
-    attempt(table_name(table), [&] { next = keeper.tick(); });
+    attempt(woken ? "timers" : "schedules", [&] { next = keeper.tick(); });
     const Millis span = std::clamp<Millis>(next - env_.clock.now(), 0, 5000);
     if (woken) {
-      activity_.sleep(env_.clock, span);
+      activity_.delays.sleep(env_.clock, span);
     } else {
       stopping_.wait_for(std::chrono::milliseconds(span));
     }
   }
 }
 
+void Engine::follow() {
+  for (std::int64_t looks = 0; !stopping_.raised();) {
+    Followed followed;
+    const Millis taken = millis_taken([&] {
+      attempt("following shared steps", [&] {
+        if (env_.bus.leads(kTimersRole)) followed = follow_steps(env_, [&] { return stopping_.raised(); });
+      });
+    });
+    // A look costs as much as the work that it walks, so one that changes nothing is followed by a long rest.
+    const Millis rest = followed.changed || !followed.waiting ? taken : 9 * taken;
+    if (stopping_.wait_for(std::chrono::milliseconds(std::min<Millis>(rest + 2, 30'000)))) return;
+    looks = followed.changed ? 1 : looks + 1;
+    if (activity_.followers.sleep(env_.clock, followed.waiting ? backoff(2, looks, 250) : 1000)) looks = 0;
+  }
+}
+
+void Engine::sweep() {
+  // The first sweep takes up at once what a process that died has left.
+  Millis age = 0;
+  repeat("the sweep", kSweepEvery, [&] {
+    const Millis until = env_.clock.now() - age;
+    if (role_ != Role::assist) redo_intents(env_, until);
+    finish_deletes(env_, until);
+    for (const auto& runner : runners_) sweep_queue(env_, runner->queue(), until);
+    age = kSweepEvery;
+  });
+}
+
 void Engine::repeat(std::string_view what, Millis pause, const std::function<void()>& work) const {
-  do {
-    attempt(what, work);
-  } while (!stopping_.wait_for(std::chrono::milliseconds(pause)));
+  for (Millis rest = 0; !stopping_.wait_for(std::chrono::milliseconds(rest));) {
+    // The time of the last try alone, since an outage is no work.
+    Millis taken = 0;
+    attempt(what, [&] { taken = millis_taken(work); });
+    rest = std::clamp(9 * taken, pause, std::max<Millis>(pause, 30'000));
+  }
 }
 
 bool Engine::attempt(std::string_view what, const std::function<void()>& work) const {

@@ -4,8 +4,8 @@
 #include <thread>
 #include <vector>
 
-#include "pipeline/gates.hpp"
-#include "runtime/signal.hpp"
+#include "hosts/signal.hpp"
+#include "pipeline/steps/stage.hpp"
 #include "service/activity.hpp"
 
 namespace starflow {
@@ -40,13 +40,16 @@ class Engine {
  private:
   void consume(const std::string& queue);
   void keep_time(Table table);
+  void follow();
+  void sweep();
+  /// Leaves nine tenths of the time, and at least `pause`, to other work.
   void repeat(std::string_view what, Millis pause, const std::function<void()>& work) const;
   bool attempt(std::string_view what, const std::function<void()>& work) const;
 
   const Env& env_;
   Activity& activity_;
   Role role_;
-  Gates gates_;
+  Runner runner_;
   std::vector<std::unique_ptr<StepRunner>> runners_;
   std::vector<QueueSpec> intake_;
   Signal stopping_;

@@ -7,9 +7,9 @@
 #include <prometheus/text_serializer.h>
 
 #include "model/guards.hpp"
-#include "pipeline/dead_letter.hpp"
-#include "pipeline/intake.hpp"
-#include "pipeline/ticket.hpp"
+#include "pipeline/ingest/intake.hpp"
+#include "pipeline/records/dead_letter.hpp"
+#include "pipeline/records/ticket.hpp"
 
 namespace starflow {
 // Named, because Metrics::Series has members of these types.
@@ -82,13 +82,13 @@ struct Metrics::Series {
   explicit Series(const std::vector<std::string_view>& actors)
       : ingested(counters(counter("ingested_total", "Documents taken in or derived, by outcome"), "outcome",
                           {"stored", "updated", "duplicate", "delivered", "conflict", "refused",
-                           "over_budget", kOtherLabel})),
+                           "over_budget", "deleted", kOtherLabel})),
         stops(counters(counter("stops_total", "Steps that a guard stopped or cut"), "reason",
                        {stop::kDepth, stop::kHops, stop::kDocuments, stop::kFanout, stop::kCycle,
-                        stop::kFixedPoint, stop::kScope, kOtherLabel})),
-        dead_letters(counters(
-            counter("dead_letters_total", "Dead letters made"), "reason",
-            {dead::kInvalid, dead::kConflict, dead::kBudget, dead::kUnroutable, dead::kFailed, kOtherLabel})),
+                        stop::kFixedPoint, stop::kScope, stop::kDeleted, kOtherLabel})),
+        dead_letters(counters(counter("dead_letters_total", "Dead letters made"), "reason",
+                              {dead::kInvalid, dead::kConflict, dead::kBudget, dead::kUnroutable,
+                               dead::kFailed, dead::kDeleted, kOtherLabel})),
         steps(actors,
               [&](const std::string& actor) {
                 return counters(counter("steps_total", "Attempts at steps, by actor and outcome"), "outcome",

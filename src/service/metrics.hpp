@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "pipeline/env.hpp"
+#include "pipeline/records/env.hpp"
 
 namespace starflow {
 

@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "model/error.hpp"
-#include "pipeline/dead_letter.hpp"
-#include "pipeline/ticket.hpp"
+#include "pipeline/records/dead_letter.hpp"
+#include "pipeline/records/ticket.hpp"
 #include "ports/log.hpp"
 #include "service/metrics.hpp"
-#include "service/patience.hpp"
+#include "service/outages.hpp"
 
 namespace starflow {
 namespace {
@@ -35,10 +35,10 @@ void hand_off_apart(const Env& env, const Jobs& jobs) {
 
 }  // namespace
 
-StepRunner::StepRunner(const Env& env, const ActorDefinition* actor, Gates& gates)
+StepRunner::StepRunner(const Env& env, const ActorDefinition* actor, Runner& runner)
     : env_(env),
       actor_(actor),
-      stage_(env, actor == nullptr ? std::string(kHandOffQueue) : step_queue(actor->name), gates),
+      stage_(env, actor == nullptr ? std::string(kHandOffQueue) : step_queue(actor->name), runner),
       results_(kResultBytes),
       window_(window_for(actor)) {
   if (actor != nullptr) {
@@ -72,27 +72,42 @@ void StepRunner::stop(std::chrono::steady_clock::time_point deadline) {
   if (feeder_.joinable()) feeder_.join();
   if (host_) host_->stop(deadline);
   results_.close();
-  if (committer_.joinable()) committer_.join();
+  if (!committer_.joinable()) return;
+  committer_.join();
+  try {
+    if (env_.store.ready()) stage_.end_leases();
+  } catch (const Unavailable& error) {
+    log::warning(fmt::format("the unfinished steps of {} will count as interrupted by a crash: {}", queue(),
+                             error.what()));
+  }
 }
 
 bool StepRunner::idle() const {
   if (env_.bus.backlog(stage_.queue()) > 0) return false;
   const std::lock_guard lock(mutex_);
-  return in_flight_ == 0 && !beginning_ && waiting_.empty();
+  return in_flight_ == 0 && !beginning_ && !stage_.keeps_tickets();
 }
 
 void StepRunner::feed() {
   for (std::size_t room = wait_for_room(0); room > 0; room = wait_for_room(room)) {
-    std::vector<Delivery> tickets = env_.bus.receive(stage_.queue(), room, std::chrono::milliseconds(250));
+    std::vector<Delivery> tickets = next_tickets(room);
     {
       const std::lock_guard lock(mutex_);
-      for (auto& ticket : std::exchange(waiting_, {})) tickets.push_back(std::move(ticket));
       beginning_ = !tickets.empty();
       // The next work may be slow, and should then be shared with other servers.
       if (!beginning_ && in_flight_ == 0) window_.reset();
     }
     begin_in_parts(std::move(tickets));
   }
+}
+
+std::vector<Delivery> StepRunner::next_tickets(std::size_t room) {
+  if (!stage_.keeps_tickets()) return env_.bus.receive(stage_.queue(), room, std::chrono::milliseconds(250));
+  std::unique_lock lock(mutex_);
+  // They mostly wait for a step to end.
+  room_.wait_for(lock, std::chrono::milliseconds(20));
+  beginning_ = true;
+  return stage_.take_kept();
 }
 
 std::size_t StepRunner::wait_for_room(std::size_t asked) {
@@ -132,8 +147,7 @@ void StepRunner::begin_in_parts(std::vector<Delivery> tickets) {
 void StepRunner::begin(std::vector<Delivery> tickets) {
   try {
     const StageTimer timer(env_, stage::kBegin);
-    while (!tickets.empty() && !closed_.raised())
-      wait_out_outages(stage_.queue(), closed_, [&] { run(stage_.begin(tickets)); });
+    if (!closed_.raised()) wait_out_outages(stage_.queue(), closed_, [&] { run(stage_.begin(tickets)); });
   } catch (const std::exception& error) {
     // A record that cannot be read must not hold up its neighbours.
     if (tickets.size() != 1) {
@@ -147,7 +161,7 @@ void StepRunner::begin(std::vector<Delivery> tickets) {
         .source = {.key = stage_.queue(), .body = ticket.message.body}};
     log::error(letter.message);
     wait_out_outages(stage_.queue(), closed_, [&] {
-      bury(env_, {letter});
+      store_dead_letters(env_, {letter});
       env_.bus.ack(stage_.queue(), std::span(&ticket.tag, 1));
     });
   }
@@ -181,7 +195,10 @@ void StepRunner::commit_results() {
 void StepRunner::commit(const Jobs& jobs) {
   try {
     const StageTimer timer(env_, stage::kCommit);
-    wait_out_outages(stage_.queue(), given_up_, [&] { release(jobs, stage_.finish(jobs)); });
+    wait_out_outages(stage_.queue(), given_up_, [&] {
+      stage_.finish(jobs);
+      release(jobs);
+    });
   } catch (const std::exception& error) {
     if (jobs.size() > 1) {
       for (const auto& job : jobs) commit({job});
@@ -190,15 +207,15 @@ void StepRunner::commit(const Jobs& jobs) {
                                                     "its outputs cannot be applied: {}", error.what())));
       commit(jobs);
     } else {
-      log::error(fmt::format("the step {} stays open until the next start: {}", jobs.front()->step().id,
-                             error.what()),
+      log::error(fmt::format("the step {} stays open: {}", jobs.front()->step().id, error.what()),
                  jobs.front()->step().lineage.trace_id);
-      release(jobs, {});
+      stage_.forget(jobs);
+      release(jobs);
     }
   }
 }
 
-void StepRunner::release(const Jobs& jobs, std::vector<Delivery> waiting) {
+void StepRunner::release(const Jobs& jobs) {
   const std::lock_guard lock(mutex_);
   in_flight_ -= jobs.size();
   double seconds = 0;
@@ -207,7 +224,6 @@ void StepRunner::release(const Jobs& jobs, std::vector<Delivery> waiting) {
     seconds += job->seconds();
   }
   if (actor_ != nullptr) window_.learn(jobs.size(), seconds);
-  for (auto& ticket : waiting) waiting_.push_back(std::move(ticket));
   room_.notify_all();
 }
 

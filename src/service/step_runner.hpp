@@ -5,10 +5,10 @@
 #include <mutex>
 #include <thread>
 
-#include "pipeline/step_stage.hpp"
-#include "runtime/actor_host.hpp"
-#include "runtime/mailbox.hpp"
-#include "runtime/signal.hpp"
+#include "hosts/actor_host.hpp"
+#include "hosts/mailbox.hpp"
+#include "hosts/signal.hpp"
+#include "pipeline/steps/stage.hpp"
 #include "service/step_window.hpp"
 
 namespace starflow {
@@ -17,11 +17,12 @@ namespace starflow {
 class StepRunner {
  public:
   /// With a null `actor` it serves the hand-off queue.
-  StepRunner(const Env& env, const ActorDefinition* actor, Gates& gates);
+  StepRunner(const Env& env, const ActorDefinition* actor, Runner& runner);
   ~StepRunner();
   StepRunner(const StepRunner&) = delete;
   StepRunner& operator=(const StepRunner&) = delete;
 
+  const std::string& queue() const { return stage_.queue(); }
   void start();
   /// Takes and starts no further step.
   void close();
@@ -33,13 +34,14 @@ class StepRunner {
   void feed();
   /// How many tickets to ask for, having last `asked` for that many. Zero once closed.
   std::size_t wait_for_room(std::size_t asked);
+  std::vector<Delivery> next_tickets(std::size_t room);
   void begin_in_parts(std::vector<Delivery> tickets);
   void begin(std::vector<Delivery> tickets);
   void run(const Jobs& jobs);
   void collect(std::shared_ptr<Job> job);
   void commit_results();
   void commit(const Jobs& jobs);
-  void release(const Jobs& jobs, std::vector<Delivery> waiting);
+  void release(const Jobs& jobs);
 
   const Env& env_;
   const ActorDefinition* actor_;
@@ -55,7 +57,6 @@ class StepRunner {
   std::size_t in_flight_ = 0;
   std::size_t bytes_in_flight_ = 0;
   bool beginning_ = false;
-  std::vector<Delivery> waiting_;
 
   std::thread feeder_;
   std::thread committer_;

@@ -1,6 +1,6 @@
 #include "service/submitter.hpp"
 
-#include "pipeline/intake.hpp"
+#include "pipeline/ingest/intents.hpp"
 #include "service/metrics.hpp"
 
 namespace starflow {

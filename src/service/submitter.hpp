@@ -3,9 +3,9 @@
 #include <functional>
 #include <thread>
 
-#include "pipeline/env.hpp"
-#include "pipeline/outcome.hpp"
-#include "runtime/mailbox.hpp"
+#include "hosts/mailbox.hpp"
+#include "pipeline/ingest/outcome.hpp"
+#include "pipeline/records/env.hpp"
 
 namespace starflow {
 

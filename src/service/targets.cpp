@@ -4,18 +4,19 @@
 
 #include <map>
 
+#include "graph/documents.hpp"
 #include "model/envelope.hpp"
 #include "model/error.hpp"
 #include "model/json.hpp"
 #include "model/merge.hpp"
 #include "model/target.hpp"
 #include "model/text.hpp"
-#include "pipeline/intake.hpp"
-#include "pipeline/records.hpp"
-#include "pipeline/schedules.hpp"
-#include "pipeline/trace.hpp"
-#include "pipeline/verdict.hpp"
-#include "service/documents.hpp"
+#include "pipeline/ingest/intents.hpp"
+#include "pipeline/records/mark.hpp"
+#include "pipeline/records/trace.hpp"
+#include "pipeline/timers/schedules.hpp"
+#include "pipeline/traces/status.hpp"
+#include "ports/records.hpp"
 
 namespace starflow {
 
@@ -108,7 +109,7 @@ void take_up_unfinished(const Env& env, const std::vector<Item*>& targets) {
   std::vector<std::string> traces;
   traces.reserve(marks.size());
   for (const auto& mark : marks) traces.emplace_back(mark ? string_at(mark->body, "trace") : "none");
-  const auto verdicts = read_verdicts(env, traces);
+  const auto statuses = read_statuses(env, traces);
 
   const auto lineage_of = [&](const Item& item) {
     return arrival_lineage(item.document, lineage_in(item.document), env.settings.bounds);
@@ -117,9 +118,11 @@ void take_up_unfinished(const Env& env, const std::vector<Item*>& targets) {
   for (std::size_t i = 0; i < ids.size(); ++i) {
     const std::vector<Item*>& items = requests.at(ids[i]);
     Record mark = std::move(marks[i]).value_or(Record{.id = ids[i]});
-    if (verdicts[i].state != TraceState::running) {
+    if (statuses[i].state != TraceState::running) {
       mark.body = {{"target", id_of(items.front()->document)},
-                   {"trace", lineage_of(*items.front()).trace_id}};
+                   {"trace", lineage_of(*items.front()).trace_id},
+                   {"list", kRequestMarks},
+                   {"at", env.clock.now()}};
       remembered.push_back(mark);
     }
     for (Item* item : items) {

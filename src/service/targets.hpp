@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "pipeline/env.hpp"
-#include "pipeline/item.hpp"
-#include "service/listing.hpp"
+#include "graph/listing.hpp"
+#include "items/item.hpp"
+#include "pipeline/records/env.hpp"
 
 namespace starflow {
 

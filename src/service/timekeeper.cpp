@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "pipeline/schedules.hpp"
-#include "pipeline/timers.hpp"
+#include "pipeline/timers/delays.hpp"
+#include "pipeline/timers/schedules.hpp"
 #include "service/metrics.hpp"
 
 namespace starflow {
@@ -16,7 +16,7 @@ constexpr Millis kLookEvery = 500;
 
 Millis Timekeeper::tick() {
   const Millis now = env_.clock.now();
-  if (!env_.bus.leads(std::string(table_name(table_)))) {
+  if (!env_.bus.leads(table_ == Table::steps ? kTimersRole : "schedules")) {
     last_tick_.reset();
     return now + kLookEvery;
   }
@@ -28,7 +28,7 @@ Millis Timekeeper::tick() {
   const auto due = first_due(env_, table_);
   if (!due || *due > now) return std::min(due.value_or(now + kLookEvery), now + kLookEvery);
   const StageTimer timer(env_, table_ == Table::schedules ? stage::kSchedules : stage::kTimers);
-  (table_ == Table::schedules ? fire_schedules : fire_timers)(env_);
+  (table_ == Table::schedules ? fire_schedules : queue_due_steps)(env_);
   return now;
 }
 

@@ -2,14 +2,18 @@
 
 #include <optional>
 
-#include "pipeline/env.hpp"
+#include "pipeline/records/env.hpp"
 
 namespace starflow {
 
-/// Fires timers or schedules when they are due, if this process leads them. It has no thread of its own.
+/// Its holder queues the delayed steps, follows shared ones, and tends the traces.
+inline constexpr const char* kTimersRole = "timers";
+
+/// Queues delayed steps or fires schedules when they are due, if this process leads them. It has no thread of
+/// its own.
 class Timekeeper {
  public:
-  /// `table` is Table::timers or Table::schedules.
+  /// `table` is Table::steps or Table::schedules.
   Timekeeper(const Env& env, Table table) : env_(env), table_(table) {}
 
   /// Fires one batch, if any is due. Returns when to call again at the latest.

@@ -4,8 +4,8 @@
 
 #include <cstring>
 
-#include "pipeline/step.hpp"
-#include "service/patience.hpp"
+#include "pipeline/records/step.hpp"
+#include "service/outages.hpp"
 
 namespace starflow {
 namespace {
@@ -18,12 +18,12 @@ void check_spool(bool worked) {
   if (!worked) throw std::runtime_error(fmt::format("cannot use a temporary file: {}", std::strerror(errno)));
 }
 
-void add_verdict(TraceWatch::Report& report, Verdict verdict) {
-  if (verdict.trace.id.empty()) return;
-  ++report.traces[std::string(state_name(verdict.state))];
-  for (const auto& [name, count] : verdict.counts) report.counts[name] += count;
-  if (verdict.state == TraceState::truncated && report.truncated.size() < kTruncatedExamples)
-    report.truncated.push_back(std::move(verdict));
+void add_status(TraceWatch::Report& report, TraceStatus status) {
+  if (status.trace.id.empty()) return;
+  ++report.traces[std::string(state_name(status.state))];
+  for (const auto& [name, count] : status.counts) report.counts[name] += count;
+  if (status.state == TraceState::truncated && report.truncated.size() < kTruncatedExamples)
+    report.truncated.push_back(std::move(status));
 }
 
 }  // namespace
@@ -65,11 +65,18 @@ void TraceWatch::drop_stuck(std::vector<std::string>& ids, bool hands_off,
   std::erase_if(ids, [&](const std::string& id) {
     std::set<std::string> awaited;
     bool can_go_on = false;
-    for_each_step(env_, id, [&](const std::vector<Step>& steps) {
+    const auto await = [&](const std::string& actor, bool delivers) {
+      awaited.insert(actor);
+      can_go_on = can_go_on || env_.actors.find(actor) != nullptr || (delivers && hands_off);
+    };
+    for_each_step(env_, steps_of_trace(id), [&](const std::vector<Step>& steps) {
       for (const auto& step : steps) {
-        if (!step.is_open() && !step.following) continue;
-        awaited.insert(step.actor);
-        can_go_on = can_go_on || env_.actors.find(step.actor) != nullptr || (step.delivers && hands_off);
+        if (step.is_open()) await(step.actor, step.delivers);
+        if (step.is_open() || !step.following) continue;
+        can_go_on = can_go_on || step.below.actors.empty();
+        for (const auto& actor : step.below.actors)
+          await(actor.substr(actor.starts_with(kTargetFor) ? kTargetFor.size() : 0),
+                actor.starts_with(kTargetFor));
       }
       return !can_go_on;
     });
@@ -107,12 +114,11 @@ TraceWatch::Report TraceWatch::wait(const Helpers& helpers, const Signal& interr
     while (going && all_is_here() && !helpers.engine->idle()) going = pause();
     for_each_batch([&](const std::vector<std::string>& ids) {
       patiently([&] {
-        for (auto& verdict : read_verdicts(env_, ids)) add_verdict(report, std::move(verdict));
+        for (auto& status : read_statuses(env_, ids)) add_status(report, std::move(status));
       });
     });
-    // One trace may have passed work to another that had been seen to end.
-    const bool unsettled = count_of(report.traces, "running") + count_of(report.counts, "following") > 0;
-    if (!going || !unsettled || !report.missing_actors.empty()) return report;
+    // A trace with no step to wait for may yet be waiting to be tended.
+    if (!going || count_of(report.traces, "running") == 0 || !report.missing_actors.empty()) return report;
     going = pause();
   }
 }

@@ -6,8 +6,8 @@
 #include <set>
 #include <unordered_set>
 
-#include "pipeline/verdict.hpp"
-#include "runtime/signal.hpp"
+#include "hosts/signal.hpp"
+#include "pipeline/traces/status.hpp"
 #include "service/engine.hpp"
 
 namespace starflow {
@@ -22,7 +22,7 @@ class TraceWatch {
     /// Summed over all traces.
     Counts counts;
     /// The first few that are truncated.
-    std::vector<Verdict> truncated;
+    std::vector<TraceStatus> truncated;
     /// Actors that steps wait for, and that no process here runs.
     std::set<std::string> missing_actors;
   };

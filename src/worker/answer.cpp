@@ -4,14 +4,15 @@
 
 #include <unordered_map>
 
+#include "items/wire.hpp"
 #include "model/envelope.hpp"
 #include "model/error.hpp"
 #include "model/guards.hpp"
 #include "model/json.hpp"
 #include "model/merge.hpp"
 #include "model/text.hpp"
-#include "pipeline/events.hpp"
-#include "pipeline/wire.hpp"
+#include "pipeline/records/events.hpp"
+#include "pipeline/steps/job.hpp"
 #include "ports/log.hpp"
 #include "worker/queues.hpp"
 
@@ -38,11 +39,11 @@ Message output_message(const Item& item) {
     message.exchange.clear();
     message.key = targets_queue(item.addressee);
   }
-  if (item.mode != Mode::insert || is_transient(item.document)) {
-    attach_rider(message, {.lineage = item.lineage->to_json(),
-                           .keyed = item.mode == Mode::keyed,
-                           .addressee = item.addressee,
-                           .anchor = item.anchor});
+  if (item.mode != Mode::insert || is_transient(item.document) || item.anchor != item.lineage->parent_id) {
+    attach_work_header(message, {.lineage = item.lineage->to_json(),
+                                 .keyed = item.mode == Mode::keyed,
+                                 .addressee = item.addressee,
+                                 .anchor = item.anchor});
   }
   return message;
 }
@@ -65,27 +66,15 @@ void fold_patches(std::vector<Item>& outputs) {
 }
 
 Retry retry_after(const Workplace& place, const Request& request, const Failure& failure) {
-  const Step& step = request.step;
-  const RetryPolicy& policy = place.settings.retry;
-  const std::int64_t attempts = step.attempts + 1;
-  const std::string how = attempts == 1 ? "" : fmt::format(" after {} attempts", attempts);
-  Retry retry{
-      .letter = {.reason = std::string(dead::kFailed),
-                 .message = fmt::format("actor {} failed on {}{}: {}", step.actor, printable(step.input_id),
-                                        how, printable(failure.what(), 1000)),
-                 .source = request.source,
-                 .actor = step.actor,
-                 .trace_id = step.lineage.trace_id},
-      .attempts = attempts};
-  if (failure.retry() && attempts < policy.attempts) {
-    const Millis delay = policy.delay_after(attempts);
-    retry.due = place.clock.now() + delay;
-    log::warning(
-        fmt::format("{}; it tries again in {} s", retry.letter.message, static_cast<double>(delay) / 1000));
-  } else {
-    log::error(retry.letter.message);
-  }
-  return retry;
+  Step step = request.step;
+  std::string message = record_failure(step, failure, place.settings.retry, place.clock.now());
+  return {.letter = {.reason = std::string(dead::kFailed),
+                     .message = std::move(message),
+                     .source = request.source,
+                     .actor = step.actor,
+                     .trace_id = step.lineage.trace_id},
+          .attempts = step.attempts,
+          .due = step.due};
 }
 
 }  // namespace

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "pipeline/dead_letter.hpp"
-#include "pipeline/derivation.hpp"
+#include "items/derivation.hpp"
+#include "pipeline/records/dead_letter.hpp"
 #include "worker/request.hpp"
 
 namespace starflow {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <set>
 
+#include "items/registry.hpp"
+#include "items/wire.hpp"
 #include "model/envelope.hpp"
-#include "pipeline/registry.hpp"
-#include "pipeline/wire.hpp"
 
 namespace starflow {
 namespace {

@@ -1,15 +1,14 @@
 #include "worker/request.hpp"
 
+#include "items/arrival.hpp"
+#include "items/wire.hpp"
 #include "model/envelope.hpp"
 #include "model/error.hpp"
-#include "model/guards.hpp"
 #include "model/hash.hpp"
 #include "model/ids.hpp"
 #include "model/json.hpp"
-#include "model/merge.hpp"
 #include "model/target.hpp"
-#include "pipeline/arrival.hpp"
-#include "pipeline/wire.hpp"
+#include "pipeline/dispatch/dispatch.hpp"
 #include "worker/queues.hpp"
 
 namespace starflow {
@@ -45,8 +44,8 @@ std::optional<Request> parse_request(const Workplace& place, const std::string& 
   if (delivers) input.emplace("dtype", "target");
   const std::string rev(is_transient(input) ? "" : string_at(input, "_rev"));
   check_envelope(input);
-  const auto rider = rider_of(message);
-  const bool told_to_another = rider && !rider->addressee.empty() && rider->addressee != actor.name;
+  const auto header = work_header_of(message);
+  const bool told_to_another = header && !header->addressee.empty() && header->addressee != actor.name;
   if (told_to_another || (!delivers && !is_subscribed(place, message, input))) return std::nullopt;
 
   Message source{.key = queue, .body = message.body, .message_id = message.message_id};
@@ -58,23 +57,23 @@ std::optional<Request> parse_request(const Workplace& place, const std::string& 
   }
   if (!rev.empty()) input["_rev"] = rev;
 
-  const bool follows_updates = !delivers && subscribes(actor, topic_key(Topic::updated, dtype_of(input)));
   const Bounds& bounds = place.settings.bounds;
-  Step step{.actor = actor.name,
-            .input_id = std::string(id_of(input)),
-            .lineage = lineage_as_sent(input, rider ? rider->lineage : lineage_in(input), bounds),
-            .input_rev = follows_updates ? rev : ""};
+  Lineage lineage = lineage_as_sent(input, header ? header->lineage : lineage_in(input), bounds);
   // A root's own budgets are its sender's word alone.
-  if (!rider && !delivers && step.lineage.is_root()) step.lineage.confine_to(bounds);
-  step.id = step_id(step.lineage.trace_id, actor.name, step.input_id,
-                    follows_updates || is_transient(input) ? content_hash(input) : "");
-  if (rider) step.anchor = rider->anchor;
-  if (!rev.empty()) step.anchor = step.input_id;
-  if (rider) attach_rider(source, *rider);
+  if (!header && !delivers && lineage.is_root()) lineage.confine_to(bounds);
+  const WorkHeader told = header.value_or(WorkHeader{});
+  const Input taken{
+      .document = input, .rev = rev, .life = told.life, .anchor = rev.empty() ? told.anchor : id_of(input)};
+  Offer offer = make_offer(taken, std::move(lineage), &actor, delivers);
+  const std::string_view stop = offer.stopped_by(offer.step.lineage.budgets);
+  Step& step = offer.step;
+  // Only for an actor that follows updates does another revision of the same content make a fixed point.
+  if (!std::exchange(step.input, std::nullopt)) step.input_rev.clear();
+  if (header) attach_work_header(source, *header);
 
   // A stored document is worked on once, whatever the trace. The rest are requests of their trace.
   std::string identity = delivers || rev.empty() ? step.id : step.claim_id();
-  return Request{std::move(step), std::move(input), std::move(source), std::move(identity)};
+  return Request{std::move(step), std::move(input), std::move(source), std::move(identity), stop};
 }
 
 }  // namespace
@@ -88,12 +87,6 @@ std::optional<Request> read_request(const Workplace& place, const std::string& q
     if (is_bound_for_server(message)) return std::nullopt;
     throw;
   }
-}
-
-std::string_view guard_stop(const ActorDefinition& actor, const Request& request) {
-  const Lineage& lineage = request.step.lineage;
-  const auto lasting = lasting_stop(lineage, actor.name, actor.repeatable, request.input);
-  return lasting.empty() ? distance_stop(lineage, lineage.budgets) : lasting;
 }
 
 }  // namespace starflow

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "pipeline/step.hpp"
+#include "pipeline/records/step.hpp"
 
 namespace starflow {
 
@@ -23,12 +23,11 @@ struct Request {
   Message source;
   /// The same for requests that one invocation answers.
   std::string identity;
+  /// The guard that stops it; empty if none does.
+  std::string_view stop;
 };
 
 /// Nothing if the message is not for the actor. Throws Invalid if it is, and cannot be used.
 std::optional<Request> read_request(const Workplace& place, const std::string& queue, const Message& message);
-
-/// The reason for which a guard stops it; empty if none does.
-std::string_view guard_stop(const ActorDefinition& actor, const Request& request);
 
 }  // namespace starflow

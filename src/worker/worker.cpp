@@ -6,9 +6,9 @@
 
 #include "model/error.hpp"
 #include "model/guards.hpp"
-#include "pipeline/intake.hpp"
+#include "pipeline/ingest/intake.hpp"
 #include "ports/log.hpp"
-#include "service/patience.hpp"
+#include "service/outages.hpp"
 #include "worker/queues.hpp"
 
 namespace starflow {
@@ -28,9 +28,9 @@ void add_messages(const Answer& answer, std::vector<Message>& messages) {
 Worker::Worker(const Workplace& place, Bus& bus)
     : place_(place), bus_(bus), queues_(actor_queues(place.actor())), results_(kAnswerBytes) {
   try {
-    host_ = std::make_unique<ActorHost>(place.actor(), kMailboxSize, [this](std::shared_ptr<Task> task) {
-      auto errand = std::static_pointer_cast<Errand>(std::move(task));
-      collect({errand->take_answer(), errand});
+    host_ = std::make_unique<ActorHost>(place.actor(), kMailboxSize, [this](std::shared_ptr<Task> done) {
+      auto task = std::static_pointer_cast<WorkerTask>(std::move(done));
+      collect({task->take_answer(), task});
     });
   } catch (const std::exception& error) {
     throw UsageError(fmt::format("actor {} cannot start: {}", place.actor().name, error.what()));
@@ -109,13 +109,12 @@ void Worker::take(const std::string& queue, std::uint64_t tag, const std::string
     return settle(answer_invalid(place_, read_as, std::move(message), error.what()));
   }
   if (!request) return settle({});
-  if (const auto reason = guard_stop(place_.actor(), *request); !reason.empty())
-    return settle(answer_stop(place_, request->step, reason));
+  if (!request->stop.empty()) return settle(answer_stop(place_, request->step, request->stop));
 
   request->step.attempts = attempts;
   switch (memory_.open(*request, queue, tag)) {
     case StepMemory::Standing::opened:
-      host_->tell(std::make_shared<Errand>(place_, std::move(*request)));
+      host_->tell(std::make_shared<WorkerTask>(place_, std::move(*request)));
       return;
     case StepMemory::Standing::joined:
       return;
@@ -127,8 +126,8 @@ void Worker::take(const std::string& queue, std::uint64_t tag, const std::string
 }
 
 void Worker::collect(Result result) {
-  // An errand still holds its input, and the message that brought it.
-  const std::size_t held = result.errand ? result.errand->request().source.body.size() : 0;
+  // A task still holds its input, and the message that brought it.
+  const std::size_t held = result.task ? result.task->request().source.body.size() : 0;
   const std::size_t bytes = sizeof(Result) + held + result.answer.bytes();
   results_.push(std::move(result), bytes);
 }
@@ -138,8 +137,8 @@ void Worker::commit_results() {
     if (!publish(results)) continue;
     Receipts receipts;
     for (const auto& result : results) {
-      if (result.errand) {
-        memory_.close(result.errand->request(), !result.answer.failure, receipts);
+      if (result.task) {
+        memory_.close(result.task->request(), !result.answer.failure, receipts);
       } else {
         receipts[result.queue].push_back(result.tag);
       }
@@ -173,8 +172,8 @@ bool Worker::publish_alone(Result& result) {
         letter.source = {.key = letter.source.key,
                          .body = letter.source.body.substr(0, letter.source.body.size() / 2)};
         letter.cut = true;
-      } else if (!is_bare_letter && result.errand) {
-        answer = answer_run(place_, result.errand->request(), {}, Failure::permanent(error.what()));
+      } else if (!is_bare_letter && result.task) {
+        answer = answer_run(place_, result.task->request(), {}, Failure::permanent(error.what()));
       } else {
         log::error(fmt::format("neither an event nor a dead letter can be sent: {}", error.what()));
         return true;

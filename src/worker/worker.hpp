@@ -4,11 +4,11 @@
 #include <thread>
 #include <vector>
 
-#include "runtime/actor_host.hpp"
-#include "runtime/mailbox.hpp"
-#include "runtime/signal.hpp"
-#include "worker/errand.hpp"
+#include "hosts/actor_host.hpp"
+#include "hosts/mailbox.hpp"
+#include "hosts/signal.hpp"
 #include "worker/memory.hpp"
+#include "worker/worker_task.hpp"
 
 namespace starflow {
 
@@ -31,7 +31,7 @@ class Worker {
   struct Result {
     Answer answer;
     /// If the actor ran. Then the memory holds the receipts.
-    std::shared_ptr<Errand> errand;
+    std::shared_ptr<WorkerTask> task;
     std::string queue;
     std::uint64_t tag = 0;
   };

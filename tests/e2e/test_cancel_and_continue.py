@@ -92,7 +92,7 @@ def test_cancelling_a_trace_passes_a_shared_step_to_the_other(site):
     server.post("/new/document/node", node("one"))
     wait_for_calls(site, "walker", 2)
     server.post("/new/document/node", node("two"))
-    server.ended(node_id("two"))
+    eventually(lambda: server.trace_of(node_id("two"))["waiting_on"], "the second trace to share the step")
     server.post(f"/traces/{server.trace_of(node_id('one'))['id']}/cancel")
     release(site, "shared")
     eventually(lambda: "leaf" in walked(site), "the shared step's output")

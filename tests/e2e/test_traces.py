@@ -3,8 +3,7 @@
 import time
 
 from harness import eventually, quote
-from samples import (add_endless_actor, add_walker, node, node_id, node_names, note, release, wait_for_calls,
-                     walked)
+from samples import add_endless_actor, add_walker, node, node_id, node_names, note, release, walked
 
 
 def test_a_chain_with_delays_is_never_reported_ended_early(site):
@@ -110,18 +109,6 @@ def test_a_trace_filter_includes_known_documents_that_a_target_passed_through(si
     assert server.list("/events", trace=trace) == events
     assert {d["id"]: d["status"] for d in server.list(f"/traces/{trace}/documents") if d["dtype"] == "node"} == {
         node_id("known"): "unchanged", node_id("deep"): "unchanged", node_id("fresh"): "new"}
-
-
-def test_a_step_belongs_to_the_first_trace_and_the_second_does_not_wait(site):
-    add_walker(site, {"one": ["shared"], "two": ["shared"]})
-    site.write("hold-shared", "")
-    server = site.serve()
-    server.post("/new/document/node", node("one"))
-    wait_for_calls(site, "walker", 2)
-    server.post("/new/document/node", node("two"))
-    second = server.ended(node_id("two"))
-    assert (second["state"], second["counts"]["shared"]) == ("complete", 1)
-    assert server.trace_of(node_id("one"))["state"] == "running"
 
 
 def test_a_short_path_after_a_long_one_expands_as_far_as_it_allows(site):

@@ -147,7 +147,7 @@ TEST_P(BusContract, OneConnectionHoldsARoleUntilItEnds) {
   EXPECT_TRUE(eventually([&] { return rival->leads(role); }));
 }
 
-TEST_P(BusContract, APresenceLastsUntilItIsWithdrawnOrItsConnectionEnds) {
+TEST_P(BusContract, APresenceLastsUntilItsConnectionEnds) {
   const auto other = factory->open();
   const std::string first = port->presence();
   ASSERT_EQ(first.empty(), !port->shared());
@@ -156,15 +156,8 @@ TEST_P(BusContract, APresenceLastsUntilItIsWithdrawnOrItsConnectionEnds) {
   EXPECT_NE(other->presence(), first);
   EXPECT_TRUE(port->is_present(first));
   EXPECT_TRUE(other->is_present(first));
-
-  port->withdraw(first);
-  const std::string second = port->presence();
-  EXPECT_TRUE(eventually([&] { return !other->is_present(first); }));
-  port->withdraw(first);
-  EXPECT_EQ(port->presence(), second);
-  EXPECT_TRUE(other->is_present(second));
   port.reset();
-  EXPECT_TRUE(eventually([&] { return !other->is_present(second); }));
+  EXPECT_TRUE(eventually([&] { return !other->is_present(first); }));
 }
 
 TEST_P(BusContract, StopsReceivingButStillPublishesAndAcknowledges) {

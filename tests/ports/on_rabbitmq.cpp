@@ -26,7 +26,6 @@ class QueueNotingBus : public Bus {
   std::size_t backlog(const std::string& queue) override { return bus_->backlog(queue); }
   bool leads(const std::string& role) override { return bus_->leads(role); }
   std::string presence() override { return bus_->presence(); }
-  void withdraw(const std::string& name) override { bus_->withdraw(name); }
   bool is_present(const std::string& name) override { return bus_->is_present(name); }
   bool ready() override { return bus_->ready(); }
   void stop_receiving() override { bus_->stop_receiving(); }

@@ -132,7 +132,7 @@ TEST_F(SqliteBackEnd, ACursorStillLeadsToNewDocumentsAfterTheLastWereDeleted) {
 
 TEST_F(SqliteBackEnd, RefusesANewerFormat) {
   open();
-  run_sql("PRAGMA user_version = 2");
+  run_sql("PRAGMA user_version = 3");
   expect_refusal(folder.path(), "Upgrade Starflow");
 }
 
@@ -195,7 +195,7 @@ TEST_F(SqliteBackEnd, ATransactionLargerThanTheCacheOutlivesAKill) {
     const auto store = open().store;
     store->transaction([&] {
       const auto early = put_one(*store, Table::marks, "early", {{"n", 1}});
-      for (int index = 0; index < 60; ++index) put_one(*store, Table::timers, std::to_string(index), body);
+      for (int index = 0; index < 60; ++index) put_one(*store, Table::intents, std::to_string(index), body);
       put_one(*store, Table::marks, "early", {{"n", 2}}, early.rev);
     });
     kill(getpid(), SIGKILL);
@@ -203,7 +203,7 @@ TEST_F(SqliteBackEnd, ATransactionLargerThanTheCacheOutlivesAKill) {
   EXPECT_EXIT(write_and_die(), testing::KilledBySignal(SIGKILL), "");
   const auto store = open().store;
   EXPECT_EQ(integer_at(get_one(*store, Table::marks, "early").value().body, "n"), 2);
-  for (const auto* id : {"0", "59"}) EXPECT_EQ(get_one(*store, Table::timers, id).value().body, body);
+  for (const auto* id : {"0", "59"}) EXPECT_EQ(get_one(*store, Table::intents, id).value().body, body);
 }
 
 TEST_F(SqliteBackEnd, ARunOfTagsEndsOnlyWhatWasReceivedFromThatQueue) {

@@ -90,7 +90,7 @@ TEST_P(StoreContract, FindsARepeatedIdAtAnyDistanceInABatch) {
 }
 
 TEST_P(StoreContract, ReplacesAndDeletesOnlyTheCurrentRevision) {
-  for (const auto table : {Table::documents, Table::timers}) {
+  for (const auto table : {Table::documents, Table::intents}) {
     const auto first = put_one(*port, table, "a", {{"old", 1}});
     const auto second = put_one(*port, table, "a", {{"new", 2}}, first.rev);
     EXPECT_TRUE(second.rev.starts_with("2-"));
@@ -109,12 +109,12 @@ TEST_P(StoreContract, ReplacesAndDeletesOnlyTheCurrentRevision) {
 }
 
 TEST_P(StoreContract, InsertsAgainAfterADeleteUnderANewRevision) {
-  const auto first = put_one(*port, Table::timers, "a", {{"at", 1}});
-  delete_one(*port, Table::timers, "a", first.rev);
-  const auto again = put_one(*port, Table::timers, "a", {{"at", 1}});
+  const auto first = put_one(*port, Table::intents, "a", {{"at", 1}});
+  delete_one(*port, Table::intents, "a", first.rev);
+  const auto again = put_one(*port, Table::intents, "a", {{"at", 1}});
   ASSERT_TRUE(again.stored());
-  EXPECT_EQ(get_one(*port, Table::timers, "a").value().rev, again.rev);
-  EXPECT_EQ(delete_one(*port, Table::timers, "a", first.rev).status, kConflict);
+  EXPECT_EQ(get_one(*port, Table::intents, "a").value().rev, again.rev);
+  EXPECT_EQ(delete_one(*port, Table::intents, "a", first.rev).status, kConflict);
 }
 
 TEST_P(StoreContract, LosesNoUpdateBetweenThreads) {
@@ -148,7 +148,7 @@ TEST_P(StoreContract, HoldsAnOwnRecordOfTenMegabytes) {
 
 TEST_P(StoreContract, TalliesStepsAndReachesThroughEveryChange) {
   const auto step = put_one(*port, Table::steps, "a", counted("t", {{"open", 1}, {"zero", 0}}));
-  const auto reach = put_one(*port, Table::reaches, "a", counted("t", {{"new", 5'000'000'000}, {"open", 2}}));
+  const auto reach = put_one(*port, Table::visits, "a", counted("t", {{"new", 5'000'000'000}, {"open", 2}}));
   put_one(*port, Table::steps, "b", counted("t2", {{"stop:depth", 1}}));
   put_one(*port, Table::steps, "plain", {{"trace", "t"}});
   put_one(*port, Table::claims, "a", counted("t", {{"open", 100}}));
@@ -159,7 +159,7 @@ TEST_P(StoreContract, TalliesStepsAndReachesThroughEveryChange) {
   const auto done = put_one(*port, Table::steps, "a", counted("t", {{"done", 1}, {"open", -2}}), step.rev);
   EXPECT_EQ(tally_of(*port, "t"), (Counts{{"done", 1}, {"new", 5'000'000'000}}));
   put_one(*port, Table::steps, "a", counted("t2", {{"done", 1}}), done.rev);
-  delete_one(*port, Table::reaches, "a", reach.rev);
+  delete_one(*port, Table::visits, "a", reach.rev);
   EXPECT_EQ(port->tally(Texts{"t", "t2"}), (std::vector<Counts>{{}, {{"done", 1}, {"stop:depth", 1}}}));
 }
 

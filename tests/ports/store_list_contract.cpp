@@ -93,8 +93,43 @@ TEST_P(StoreContract, ListsRelationsByTheirTargetAsItIsNow) {
   EXPECT_EQ(listed(*port, {.link = "y"}), Texts{"flat"});
 }
 
+TEST_P(StoreContract, ListsARelationOnceUnderEachEndOfAListOrAReference) {
+  const auto relation = [](std::string_view object) {
+    return parse_object(fmt::format(R"({{"dtype": "relation", "data": {{"object": {}}}}})", object));
+  };
+  const auto list =
+      put_one(*port, Table::documents, "list", relation(R"(["y", {"document_id": "x"}, "z", "x", 7])"));
+  put_one(*port, Table::documents, "reference", relation(R"({"entity_id": "x"})"));
+  put_one(*port, Table::documents, "plain", relation(R"("x")"));
+  EXPECT_EQ(sorted(listed(*port, {.link = "x"}, 1)), (Texts{"list", "plain", "reference"}));
+  EXPECT_EQ(listed(*port, {.link = "z"}), Texts{"list"});
+  const auto shorter = put_one(*port, Table::documents, "list", relation(R"(["x", "y"])"), list.rev);
+  EXPECT_EQ(listed(*port, {.link = "z"}), Texts{});
+  EXPECT_EQ(listed(*port, {.link = "y"}), Texts{"list"});
+  delete_one(*port, Table::documents, "list", shorter.rev);
+  EXPECT_EQ(listed(*port, {.link = "y"}), Texts{});
+}
+
+TEST_P(StoreContract, ListsTheRecordsOnAListByTime) {
+  for (const auto table : {Table::steps, Table::traces, Table::marks}) {
+    for (const int at : {30, 10, 20}) put_one(*port, table, std::to_string(at), {{"list", "l"}, {"at", at}});
+    const auto other = put_one(*port, table, "other", {{"list", "m"}, {"link", "l"}, {"at", 15}});
+    EXPECT_EQ(listed(*port, {.table = table, .list = "l"}, 1), (Texts{"10", "20", "30"}));
+    put_one(*port, table, "other", {{"list", "l"}, {"at", 15}}, other.rev);
+    EXPECT_EQ(listed(*port, {.table = table, .list = "l", .from = 11, .until = 20}), (Texts{"other", "20"}));
+    EXPECT_EQ(listed(*port, {.table = table, .list = "m"}), Texts{});
+  }
+}
+
+TEST_P(StoreContract, SaysWhenAnInsertMayReuseTheIdOfADeletedRecord) {
+  const auto first = put_one(*port, Table::documents, "a");
+  EXPECT_FALSE(first.id_reused);
+  delete_one(*port, Table::documents, "a", first.rev);
+  EXPECT_TRUE(put_one(*port, Table::documents, "a").id_reused);
+}
+
 TEST_P(StoreContract, ListsOwnRecordsByPrefixAndLink) {
-  for (const auto table : {Table::steps, Table::claims, Table::reaches}) {
+  for (const auto table : {Table::steps, Table::claims, Table::visits, Table::origins}) {
     for (const std::string id : {"t-~", "t", "t-", "t.", "T-a", "t-a", "t-a a", "u-a", "%_"}) {
       put_one(*port, table, id, {{"link", id.ends_with('a') ? "é" : ""}});
     }
@@ -108,7 +143,7 @@ TEST_P(StoreContract, ListsOwnRecordsByPrefixAndLink) {
 
 TEST_P(StoreContract, ListsByTimeWithinInclusiveBounds) {
   for (const auto table :
-       {Table::events, Table::traces, Table::timers, Table::schedules, Table::dead_letters}) {
+       {Table::events, Table::traces, Table::intents, Table::schedules, Table::dead_letters}) {
     for (const int second : {10, -3, 200, 9, 0}) {
       put_one(*port, table, std::to_string(second),
               {{"at", second * 1000}, {"timestamp", second}, {"link", second > 5 ? "late" : "early"}});
@@ -126,7 +161,7 @@ TEST_P(StoreContract, ListsByTimeWithinInclusiveBounds) {
 
 TEST_P(StoreContract, PagingNeitherSkipsNorRepeatsWhileTheTableChanges) {
   for (Query query : {Query{.dataset = "d"}, Query{.table = Table::steps, .link = "l"},
-                      Query{.table = Table::claims, .prefix = "r"}, Query{.table = Table::timers},
+                      Query{.table = Table::claims, .prefix = "r"}, Query{.table = Table::intents},
                       Query{.table = Table::traces, .newest_first = true}}) {
     Texts expected;
     for (int index = 0; index < 12; ++index) {

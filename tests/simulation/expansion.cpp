@@ -13,21 +13,24 @@ struct Visit {
   std::string anchor;
   int node = 0;
   std::int64_t depth = 0;
+  /// The walkers that have run on the way here, and may not again.
+  std::set<std::string> barred;
 };
 
 class Search {
  public:
-  explicit Search(const Workload& workload) : workload_(workload) {}
+  Search(const Workload& workload, const std::string& without) : workload_(workload), without_(without) {}
 
   Expansion run(const Root& root) {
     const bool stored = root.kind != Root::Kind::transient;
     if (stored) found_.facts.insert(root.id);
     queue_.push_back({root.is_request() ? Visit::Kind::probe : Visit::Kind::node, root.id,
                       stored ? root.id : "", root.node});
-    std::set<std::string> seen;
+    std::set<std::pair<std::string, std::set<std::string>>> seen;
     for (; !queue_.empty(); queue_.pop_front()) {
       const Visit& visit = queue_.front();
-      if (visit.depth < root.budgets.max_depth && seen.insert(visit.id).second) expand_one(visit);
+      if (visit.depth < root.budgets.max_depth && seen.emplace(visit.id, visit.barred).second)
+        expand_one(visit);
     }
     return std::move(found_);
   }
@@ -39,8 +42,9 @@ class Search {
   }
 
   void reach(const Visit& from, Visit::Kind kind, const std::string& id, int node) {
+    if (id == without_) return;
     derive(found_.facts, from, id);
-    queue_.push_back({kind, id, id, node, from.depth + 1});
+    queue_.push_back({kind, id, id, node, from.depth + 1, from.barred});
   }
 
   void expand_one(const Visit& visit) {
@@ -62,13 +66,16 @@ class Search {
     }
     if (workload_.rolled.contains(visit.node)) reach(visit, Visit::Kind::roll, "roll of " + visit.id, 0);
     for (const Walker& walker : workload_.walkers) {
+      if (visit.barred.contains(walker.name)) continue;
       if (walker.broken.contains(visit.node)) {
         found_.facts.insert(walker.name + " failed on " + visit.id);
         continue;
       }
       found_.walks.emplace(walker.name, visit.id);
       if (!walker.edges.contains(visit.node)) continue;
-      for (const Edge& edge : walker.edges.at(visit.node)) follow(visit, walker, edge);
+      Visit onward = visit;
+      if (!walker.repeatable) onward.barred.insert(walker.name);
+      for (const Edge& edge : walker.edges.at(visit.node)) follow(onward, walker, edge);
     }
   }
 
@@ -77,7 +84,7 @@ class Search {
       reach(from, Visit::Kind::node, node_id(edge.to), edge.to);
     } else if (edge.way == Edge::Way::hint) {
       queue_.push_back({Visit::Kind::hint, from.id + " hints at " + node_id(edge.to), from.anchor, edge.to,
-                        from.depth + 1});
+                        from.depth + 1, from.barred});
     } else {
       reach(from, edge.way == Edge::Way::remote ? Visit::Kind::remote : Visit::Kind::probe,
             edge_target_id(walker, from.node, edge), edge.to);
@@ -85,12 +92,15 @@ class Search {
   }
 
   const Workload& workload_;
+  const std::string& without_;
   std::deque<Visit> queue_;
   Expansion found_;
 };
 
 }  // namespace
 
-Expansion expand(const Workload& workload, const Root& root) { return Search(workload).run(root); }
+Expansion expand(const Workload& workload, const Root& root, const std::string& without) {
+  return Search(workload, without).run(root);
+}
 
 }  // namespace starflow::sim

@@ -1,16 +1,20 @@
 #include "simulation/server.hpp"
 
 #include "model/json.hpp"
-#include "pipeline/intake.hpp"
-#include "pipeline/schedules.hpp"
-#include "pipeline/ticket.hpp"
-#include "pipeline/timers.hpp"
+#include "pipeline/ingest/deletion.hpp"
+#include "pipeline/ingest/intake.hpp"
+#include "pipeline/ingest/intents.hpp"
+#include "pipeline/records/ticket.hpp"
+#include "pipeline/steps/follow.hpp"
+#include "pipeline/timers/delays.hpp"
+#include "pipeline/timers/schedules.hpp"
+#include "pipeline/traces/control.hpp"
 
 namespace starflow::sim {
 
-Server::Lane::Lane(const Env& env, const ActorDefinition* definition, Gates& gates)
+Server::Lane::Lane(const Env& env, const ActorDefinition* definition, Runner& runner)
     : actor(definition == nullptr ? nullptr : definition->create({})),
-      stage(env, definition == nullptr ? std::string(kHandOffQueue) : step_queue(definition->name), gates) {
+      stage(env, definition == nullptr ? std::string(kHandOffQueue) : step_queue(definition->name), runner) {
   env.bus.declare({.name = stage.queue()});
 }
 
@@ -20,8 +24,8 @@ Server::Server(World& world, std::string name, const Settings& settings, const R
       env_{store_, bus_, world.clock, settings, actors, monitor_},
       intake_(intake_queues(actors)) {
   for (const auto& queue : intake_) bus_.declare(queue);
-  for (const auto& actor : actors.all()) lanes_.emplace_back(env_, &actor, gates_);
-  lanes_.emplace_back(env_, nullptr, gates_);
+  for (const auto& actor : actors.all()) lanes_.emplace_back(env_, &actor, runner_);
+  lanes_.emplace_back(env_, nullptr, runner_);
 }
 
 void Server::start(std::function<void()> work, std::function<void(bool)> ended) {
@@ -49,23 +53,39 @@ bool Server::start_chore() {
     if (bus_.backlog(queue.name) > 0) chores.emplace_back([this, &queue] { take_in(queue.name); });
   }
   for (Lane& lane : lanes_) {
-    if (!lane.beginning && lane.tickets.size() + bus_.backlog(lane.stage.queue()) > 0)
+    if (!lane.beginning && (lane.stage.keeps_tickets() || bus_.backlog(lane.stage.queue()) > 0))
       chores.emplace_back([this, &lane] { begin(lane); });
     if (!lane.mailbox.empty()) chores.emplace_back([this, &lane] { run(lane); });
     if (!lane.finishing && !lane.results.empty()) chores.emplace_back([this, &lane] { finish(lane); });
   }
-  for (const Table table : {Table::timers, Table::schedules}) {
+  for (const Table table : {Table::steps, Table::schedules}) {
     if (is_due(table)) chores.emplace_back([this, table] { keep_time(table); });
   }
   if (chores.empty()) return false;
   chores[world_.dice.below(chores.size())]();
-  if (world_.dice.one_in(40)) start([this] { gates_.refresh(env_); });
+  if (world_.dice.one_in(40)) start([this] { runner_.traces.refresh(env_); });
   return true;
 }
 
+// Any server does any of them here, as one does that has not yet noticed that it has lost its role.
+void Server::start_upkeep(bool all) {
+  const auto never = [] { return false; };
+  const Millis until = world_.clock.now() - world_.dice.pick<Millis>({0, 0, 100});
+  std::vector<std::function<void()>> chores = {
+      [=, this] { follow_steps(env_, never); }, [=, this] { tend_traces(env_, never); },
+      [=, this] { redo_intents(env_, until); }, [=, this] { finish_deletes(env_, until); },
+      [=, this] {
+        for (const Lane& lane : lanes_) sweep_queue(env_, lane.stage.queue(), until);
+      }};
+  if (!all) chores = {world_.dice.one_in(2) ? chores.front() : world_.dice.pick(chores)};
+  for (auto& chore : chores) start(std::move(chore));
+}
+
 bool Server::is_due(Table table) {
-  return !firing_.contains(table) && bus_.leads(std::string(table_name(table))) &&
-         !world_.store.list({.table = table, .until = world_.clock.now(), .limit = 1}).records.empty();
+  Monitor monitor;
+  const auto due = first_due({world_.store, bus_, world_.clock, env_.settings, env_.actors, monitor}, table);
+  return !firing_.contains(table) && bus_.leads(std::string(table_name(table))) && due &&
+         *due <= world_.clock.now();
 }
 
 void Server::take_in(const std::string& queue) {
@@ -76,14 +96,12 @@ void Server::take_in(const std::string& queue) {
 
 void Server::begin(Lane& lane) {
   lane.beginning = true;
-  const auto tickets = std::make_shared<std::vector<Delivery>>(std::exchange(lane.tickets, {}));
-  for (auto& ticket : bus_.receive(lane.stage.queue(), 1 + world_.dice.below(4), {}))
-    tickets->push_back(std::move(ticket));
+  const auto tickets = std::make_shared<std::vector<Delivery>>(
+      lane.stage.keeps_tickets() ? lane.stage.take_kept()
+                                 : bus_.receive(lane.stage.queue(), 1 + world_.dice.below(4), {}));
   start(
       [&lane, tickets] {
-        while (!tickets->empty()) {
-          for (auto& job : lane.stage.begin(*tickets)) lane.mailbox.push_back(std::move(job));
-        }
+        for (auto& job : lane.stage.begin(*tickets)) lane.mailbox.push_back(std::move(job));
       },
       [&lane](bool) { lane.beginning = false; });
 }
@@ -110,16 +128,13 @@ void Server::run(Lane& lane) {
 
 void Server::finish(Lane& lane) {
   lane.finishing = true;
-  start(
-      [&lane, jobs = std::exchange(lane.results, {})] {
-        for (auto& ticket : lane.stage.finish(jobs)) lane.tickets.push_back(std::move(ticket));
-      },
-      [&lane](bool) { lane.finishing = false; });
+  start([&lane, jobs = std::exchange(lane.results, {})] { lane.stage.finish(jobs); },
+        [&lane](bool) { lane.finishing = false; });
 }
 
 void Server::keep_time(Table table) {
   firing_.insert(table);
-  start([this, table] { (table == Table::timers ? fire_timers : fire_schedules)(env_); },
+  start([this, table] { (table == Table::steps ? queue_due_steps : fire_schedules)(env_); },
         [this, table](bool) { firing_.erase(table); });
 }
 

@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "pipeline/step_stage.hpp"
+#include "pipeline/steps/stage.hpp"
 #include "simulation/weak_ports.hpp"
 
 namespace starflow::sim {
@@ -18,17 +18,18 @@ class Server : public std::enable_shared_from_this<Server> {
 
   /// Starts one of the things that it could do now. False if there is none.
   bool start_chore();
+  /// Starts one of the things that a server does from time to time, or all of them.
+  void start_upkeep(bool all);
   /// Starts `work`, which is tried again through outages. `ended` hears false if the server died first.
   void start(std::function<void()> work, std::function<void(bool)> ended = {});
 
  private:
   /// What a StepRunner holds.
   struct Lane {
-    Lane(const Env& env, const ActorDefinition* definition, Gates& gates);
+    Lane(const Env& env, const ActorDefinition* definition, Runner& runner);
     /// Null for hand-offs.
     std::unique_ptr<Actor> actor;
     StepStage stage;
-    std::vector<Delivery> tickets;
     Jobs mailbox;
     Jobs results;
     bool beginning = false;
@@ -48,7 +49,7 @@ class Server : public std::enable_shared_from_this<Server> {
   WeakBus bus_{link_};
   Monitor monitor_;
   Env env_;
-  Gates gates_;
+  Runner runner_;
   std::vector<QueueSpec> intake_;
   std::deque<Lane> lanes_;
   std::set<Table> firing_;

@@ -1,5 +1,6 @@
-// A run has two acts. In the first, roots arrive and the operator cancels and continues traces. In the
-// second, every trace that was held back is continued, so the graph must become exactly the expansion's.
+// A run has three acts. In the first, roots arrive, a user deletes a node, and the operator cancels and
+// continues traces. In the second, every trace that was held back is continued, so the graph must become
+// exactly the expansion's. In the third, the deleted node is posted anew.
 #include "simulation/simulation.hpp"
 
 #include <fmt/core.h>
@@ -7,16 +8,17 @@
 #include <algorithm>
 #include <list>
 
+#include "items/arrival.hpp"
+#include "items/wire.hpp"
 #include "model/envelope.hpp"
 #include "model/ids.hpp"
 #include "model/json.hpp"
-#include "pipeline/arrival.hpp"
-#include "pipeline/control.hpp"
-#include "pipeline/insurance.hpp"
-#include "pipeline/intake.hpp"
-#include "pipeline/records.hpp"
-#include "pipeline/verdict.hpp"
-#include "pipeline/wire.hpp"
+#include "pipeline/ingest/deletion.hpp"
+#include "pipeline/ingest/intents.hpp"
+#include "pipeline/timers/delays.hpp"
+#include "pipeline/traces/control.hpp"
+#include "pipeline/traces/status.hpp"
+#include "ports/records.hpp"
 #include "simulation/checks.hpp"
 #include "simulation/server.hpp"
 
@@ -26,8 +28,7 @@ namespace {
 /// Faults end after this many turns of an act, and the act itself must end by kMostTurns.
 constexpr int kStormTurns = 3000;
 constexpr int kMostTurns = 100'000;
-constexpr int kMostRecoveries = 6;
-/// Longer than the insurance's delay.
+/// Longer than it takes for an intent to count as old.
 constexpr Millis kStall = 31'000;
 
 /// A client's call, which goes to another server if the first dies.
@@ -47,11 +48,13 @@ struct Client {
 
 Faults random_faults(Dice& dice) {
   const auto rate = [&](std::size_t often) { return dice.pick<std::size_t>({0, often, 5 * often}); };
-  return {.crash = rate(40),
-          .lost_reply = rate(25),
-          .outage = rate(80),
-          .lost_connection = rate(25),
-          .duplicate = rate(4)};
+  Faults faults{.duplicate = rate(4), .lost_ticket = rate(4), .stall = rate(50)};
+  if (dice.one_in(3)) return faults;
+  faults.crash = rate(40);
+  faults.lost_reply = rate(25);
+  faults.outage = rate(80);
+  faults.lost_connection = rate(25);
+  return faults;
 }
 
 class Simulation {
@@ -62,14 +65,13 @@ class Simulation {
   }
 
   Report run() {
-    const bool faulty = !dice_.one_in(4);
-    if (faulty) storm_ = random_faults(dice_);
     for (Root& root : workload_.roots) plan(root);
     for (int patch = 0; patch < workload_.patches; ++patch) {
       const Document fields{{fmt::format("patch{}", patch), true}};
       clients_.emplace_back().calls.push_back(
           send(kUpdatedKey, {{"_id", "patched"}, {"dtype", "sheet"}, {"patches", fields}}));
     }
+    if (workload_.doomed >= 0) plan_delete(dice_.one_in(2));
     if (act()) {
       for (Root& root : workload_.roots) {
         if (!root.is_unhindered()) clients_.emplace_back().calls.push_back(resume(root, true));
@@ -77,7 +79,12 @@ class Simulation {
       world_.clock.advance(kRecurringEvery);
       if (act()) checks_.requests_ran(runs_);
     }
-    if (!faulty && !discards_runs_) checks_.ran_once(runs_);
+    if (workload_.doomed >= 0 && world_.violations().empty()) {
+      const std::ptrdiff_t earlier = std::ssize(runs_);
+      plan_delete(true);
+      if (act()) checks_.enriched_anew({runs_.begin() + earlier, runs_.end()});
+    }
+    if (!storm_.has_crash_or_outage()) checks_.ran_once(runs_);
 
     for (const auto& server : servers_) server->crash();
     while (world_.scheduler.running() > 0) world_.scheduler.resume_one();
@@ -94,23 +101,33 @@ class Simulation {
     const std::string stem =
         root.is_request() && dice_.one_in(2) ? std::string(kRouteKey) : std::string(kIngestKey);
     calls.push_back(send(stem, root.to_document()));
-    discards_runs_ = discards_runs_ || root.budgets.max_fanout == 1;
     if (root.kind == Root::Kind::recurring) return;
-    const std::string trace = traces_.emplace_back(trace_id_for(root.id));
+    const std::string trace = trace_id_for(root.id);
     if (dice_.one_in(4)) {
       calls.push_back({[trace](const Env& env) { cancel_trace(env, trace); }, trace, dice_.between(0, 150)});
-      root.cancelled = discards_runs_ = true;
+      root.cancelled = true;
     }
     if (dice_.one_in(4)) calls.push_back(resume(root, dice_.one_in(2)));
   }
 
+  void plan_delete(bool posts_anew) {
+    const Root root = workload_.doomed_root();
+    auto& calls = clients_.emplace_back().calls;
+    calls.push_back(
+        {[id = root.id](const Env& env) { delete_document(env, id); }, {}, dice_.between(0, 300)});
+    if (posts_anew) calls.push_back(post(kIngestKey, root.to_document(), dice_.between(0, 20)));
+  }
+
   // By the broker, or as if by HTTP.
   Call send(std::string_view stem, const Document& document) {
-    const Message message = local_source(stem, document, to_json(document));
     const int delay = dice_.between(0, dice_.pick<int>({5, 200}));
-    if (dice_.one_in(2))
-      return {[this, message](const Env&) { producer_.publish(std::span(&message, 1)); }, {}, delay};
-    const auto make = [message](const Env& env) {
+    if (dice_.one_in(2)) return post(stem, document, delay);
+    const Message message = local_source(stem, document, to_json(document));
+    return {[this, message](const Env&) { producer_.publish(std::span(&message, 1)); }, {}, delay};
+  }
+
+  static Call post(std::string_view stem, const Document& document, int delay) {
+    const auto make = [message = local_source(stem, document, to_json(document))](const Env& env) {
       Message source = message;
       std::vector<Item> items;
       items.push_back(make_item(parse_object(message.body), source, env.settings, env.clock.now()));
@@ -138,7 +155,7 @@ class Simulation {
       if (!take_turn(width)) break;
     }
     if (world_.violations().empty()) checks_.at_rest();
-    if (world_.violations().empty()) check_verdicts();
+    if (world_.violations().empty()) check_statuses();
     return world_.violations().empty();
   }
 
@@ -148,37 +165,53 @@ class Simulation {
       if (dice_.one_in(10 * world_.faults.crash)) server->crash();
       if (server->dead()) server = boot();
     }
-    world_.clock.advance(may_stall() && dice_.one_in(50) ? kStall : dice_.between(0, 10));
+    world_.clock.advance(dice_.one_in(world_.faults.stall) ? kStall : dice_.between(0, 10));
     start_calls(false);
     Scheduler& scheduler = world_.scheduler;
     if (scheduler.running() > 0) {
-      if (!observing_ && dice_.one_in(12)) observe();
-      if (recoveries_ < kMostRecoveries && dice_.one_in(60)) recover();
+      if (!observing_ && !quiet_since_ && dice_.one_in(12)) observe();
+      if (!quiet_since_ && scheduler.running() < width && dice_.one_in(15))
+        dice_.pick(servers_)->start_upkeep(false);
       if (scheduler.running() < width && dice_.one_in(2) && dice_.pick(servers_)->start_chore()) return true;
       scheduler.resume_one();
       return true;
     }
     dice_.shuffle(servers_);
-    return std::ranges::any_of(servers_, &Server::start_chore) || start_calls(true) || skip_to_next_timer();
+    if (quiet_since_ != world_.happenings()) quiet_since_.reset();
+    if (std::ranges::any_of(servers_, &Server::start_chore) || start_calls(true) || skip_to_next_timer()) {
+      quiet_since_.reset();
+      return true;
+    }
+    // The world is at rest when a whole round of upkeep finds nothing to do.
+    if (std::exchange(quiet_since_, std::nullopt)) return replay_crash_letters();
+    quiet_since_ = world_.happenings();
+    world_.clock.advance(kStall);
+    servers_.front()->start_upkeep(true);
+    return true;
   }
 
-  // A call that outlasts its insurance's delay is covered only while its server stays present. A first firing
-  // that stalls is repeated, which only a run with faults may do.
-  bool may_stall() const {
-    const auto recurs = [](const Root& root) { return root.kind == Root::Kind::recurring; };
-    return storm_.lost_reply + storm_.outage + storm_.lost_connection == 0 &&
-           (storm_.crash > 0 || std::ranges::none_of(workload_.roots, recurs));
+  // So many crashes in a row can meet one step that it is taken for their cause. False if none has been.
+  bool replay_crash_letters() {
+    auto letters = world_.store.list({.table = Table::dead_letters, .limit = kPageRecords}).records;
+    std::erase_if(letters, [](const Record& letter) { return !is_crash_letter(letter); });
+    if (letters.empty()) return false;
+    checks_.replaying = true;
+    remove_records(world_.store, Table::dead_letters, letters);
+    auto& calls = clients_.emplace_back().calls;
+    for (const auto& letter : letters)
+      calls.push_back({[step = std::string(string_at(letter.body, "step"))](const Env& server) {
+        replay_step(server, step);
+      }});
+    // A trace is linked to only one of the failures below it.
+    for (const auto& record : world_.store.list({.table = Table::traces, .limit = kPageRecords}).records) {
+      const Trace trace = Trace::from_record(record);
+      if (!trace.cancelled)
+        calls.push_back({[id = trace.id](const Env& server) { continue_trace(server, id, {}); }});
+    }
+    return true;
   }
 
-  // As `run` does when it starts.
-  void recover() {
-    ++recoveries_;
-    const auto server = dice_.pick(servers_);
-    server->start([&env = server->env()] {
-      auto policies = policy_ids(env);
-      claim_policies(env, policies);
-    });
-  }
+  Env all_seeing_env() { return {world_.store, producer_, world_.clock, settings_, actors_, monitor_}; }
 
   bool start_calls(bool at_once) {
     for (Client& client : clients_) {
@@ -202,11 +235,9 @@ class Simulation {
   bool skip_to_next_timer() {
     const Millis horizon = world_.clock.now() + kRecurringEvery / 2;
     Millis next = horizon;
-    for (const Table table : {Table::timers, Table::schedules}) {
-      for (const auto& first : world_.store.list({.table = table, .limit = 1}).records)
-        next = std::min(next, integer_at(first.body, "at"));
-    }
-    if (next < horizon) world_.clock.set(next);
+    for (const Table table : {Table::steps, Table::schedules})
+      next = std::min(next, first_due(all_seeing_env(), table).value_or(horizon));
+    if (next < horizon) world_.clock.set(std::max(next, world_.clock.now()));
     return next < horizon;
   }
 
@@ -215,25 +246,23 @@ class Simulation {
     const auto server = dice_.pick(servers_);
     server->start(
         [this, &env = server->env()] {
-          std::vector<std::int64_t> restarts;
-          for (const auto& trace : traces_) restarts.push_back(world_.restarts(trace));
-          const auto verdicts = read_verdicts(env, traces_);
-          for (std::size_t i = 0; i < traces_.size(); ++i) {
-            if (verdicts[i].trace.id.empty() || verdicts[i].state == TraceState::running) continue;
-            if (world_.restarts(traces_[i]) == restarts[i]) world_.declare_ended(traces_[i]);
-          }
+          const auto traces = map_to(workload_.roots, [](const Root& root) { return trace_id_for(root.id); });
+          const auto acts = map_to(traces, [&](const std::string& trace) { return world_.acts_on(trace); });
+          const auto statuses = read_statuses(env, traces);
+          for (std::size_t i = 0; i < traces.size(); ++i)
+            checks_.observed(workload_.roots[i], statuses[i], acts[i]);
         },
         [this](bool) { observing_ = false; });
   }
 
-  void check_verdicts() {
-    Monitor monitor;
-    const Env env{world_.store, producer_, world_.clock, settings_, actors_, monitor};
+  void check_statuses() {
     for (const Root& root : workload_.roots) {
       if (root.kind == Root::Kind::recurring) continue;
-      const TraceState state = read_verdicts(env, {trace_id_for(root.id)}).front().state;
+      const TraceStatus status = read_statuses(all_seeing_env(), {trace_id_for(root.id)}).front();
+      const TraceState state = status.state;
+      checks_.observed(root, status, world_.acts_on(status.trace.id));
       if (state == TraceState::running || (state == TraceState::cancelled) != root.cancelled)
-        world_.violate(fmt::format("wrong verdict: the trace of {} is {}", root.id, state_name(state)));
+        world_.violate(fmt::format("wrong status: the trace of {} is {}", root.id, state_name(state)));
     }
   }
 
@@ -242,19 +271,18 @@ class Simulation {
   Workload workload_{dice_};
   std::vector<Run> runs_;
   const Registry actors_ = make_actors(workload_, dice_, runs_);
-  const Settings settings_{.retry = {.first_delay = 100}};
+  const Settings settings_{.retry = {.attempts = dice_.pick<std::int64_t>({4, 1000}), .first_delay = 100}};
+  Monitor monitor_;
   Checks checks_{world_, workload_};
   MemoryBus producer_{world_.broker};
   std::vector<std::shared_ptr<Server>> servers_;
   int boots_ = 0;
 
-  Faults storm_;
+  const Faults storm_ = random_faults(dice_);
   std::list<Client> clients_;
-  std::vector<std::string> traces_;
   bool observing_ = false;
-  int recoveries_ = 0;
-  /// A cancel throws away the runs in flight, and a step cut by max_fanout runs again.
-  bool discards_runs_ = false;
+  /// The count of happenings at the start of the round of upkeep that may find the world at rest.
+  std::optional<std::size_t> quiet_since_;
 };
 
 }  // namespace

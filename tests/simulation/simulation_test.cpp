@@ -32,7 +32,7 @@ class Simulated : public testing::Test {
 
 TEST_F(Simulated, EveryGuaranteeHolds) {
   const auto replay = setting("STARFLOW_SIM_SEED");
-  const std::uint64_t first = replay.value_or(1);
+  const std::uint64_t first = replay.value_or(setting("STARFLOW_SIM_FIRST").value_or(1));
   const std::uint64_t count = replay ? 1 : setting("STARFLOW_SIM_SEEDS").value_or(1000);
   for (std::uint64_t seed = first; seed < first + count; ++seed) {
     const auto violations = simulate(seed, Sabotage::none, replay.has_value()).violations;

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "model/json.hpp"
-#include "pipeline/step.hpp"
+#include "pipeline/records/step.hpp"
 
 namespace starflow::sim {
 namespace {
@@ -85,7 +85,7 @@ std::vector<Written> WeakStore::put(Table table, std::span<const Write> writes) 
 
 Written WeakStore::land(Table table, Write write) {
   Document closed;
-  if (world_.sabotage == Sabotage::close_before_children && table == Table::steps &&
+  if (world_.sabotage == Sabotage::close_before_children && table == Table::steps && write.body != nullptr &&
       string_at(*write.body, "state") == state_name(StepState::ran)) {
     Step step = Step::from_record({.body = *write.body});
     step.become(StepState::done);
@@ -120,7 +120,9 @@ std::vector<bool> WeakBus::publish(std::span<const Message> messages) {
   std::vector<bool> taken(messages.size());
   for (const std::size_t place : any_order(world_.dice, messages.size())) {
     const Message& message = messages[place];
-    world_.note(link_.name, message.key, message.exchange.empty() ? message.body : "");
+    world_.note(link_.name, message.key,
+                message.exchange.empty() ? message.body.substr(0, message.body.find(' ')) : "");
+    if (message.exchange.empty() && world_.dice.one_in(world_.faults.lost_ticket)) continue;
     do {
       taken[place] = link_.connection->publish(std::span(&message, 1)).front();
     } while (world_.dice.one_in(world_.faults.duplicate));
@@ -158,10 +160,6 @@ void WeakBus::ack(const std::string& queue, std::span<const std::uint64_t> tags)
 std::string WeakBus::presence() {
   link_.enter(world_.bus_outage);
   return link_.connection->presence();
-}
-
-void WeakBus::withdraw(const std::string& name) {
-  if (!link_.dead()) link_.connection->withdraw(name);
 }
 
 bool WeakBus::is_present(const std::string& name) {

@@ -63,7 +63,6 @@ class WeakBus final : public Bus {
   std::size_t backlog(const std::string& queue) override;
   bool leads(const std::string& role) override { return !link_.dead() && link_.connection->leads(role); }
   std::string presence() override;
-  void withdraw(const std::string& name) override;
   bool is_present(const std::string& name) override;
   bool ready() override;
   void stop_receiving() override { link_.connection->stop_receiving(); }

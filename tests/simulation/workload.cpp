@@ -19,6 +19,7 @@ std::set<int> some_nodes(Dice& dice, int nodes, std::size_t one_in) {
 
 Walker random_walker(Dice& dice, int nodes, std::string name) {
   Walker walker{.name = std::move(name),
+                .repeatable = !dice.one_in(3),
                 .flaky = some_nodes(dice, nodes, dice.pick<std::size_t>({0, 4})),
                 .broken = some_nodes(dice, nodes, dice.pick<std::size_t>({0, 0, 0, 6}))};
   const auto indirect_one_in = dice.pick<std::size_t>({0, 3});
@@ -81,10 +82,11 @@ Document Root::to_document() const {
 
 Workload::Workload(Dice& dice) {
   const int nodes = dice.between(3, 7);
-  for (int left = dice.between(1, 2); left > 0; --left)
+  for (int left = dice.pick<int>({1, 2, 2, 3}); left > 0; --left)
     walkers.push_back(random_walker(dice, nodes, fmt::format("walker{}", left)));
   marked = some_nodes(dice, nodes, dice.pick<std::size_t>({0, 3}));
   rolled = some_nodes(dice, nodes, dice.pick<std::size_t>({0, 4}));
+  if (dice.one_in(4)) doomed = dice.between(0, nodes - 1);
   patches = dice.pick<int>({0, 0, 3});
   for (int left = dice.between(1, 4); left > 0; --left) {
     Root root{.id = fmt::format("root{}", left),
@@ -97,6 +99,10 @@ Workload::Workload(Dice& dice) {
     }
     roots.push_back(std::move(root));
   }
+}
+
+Root Workload::doomed_root() const {
+  return {.id = node_id(doomed), .node = doomed, .budgets = {.max_depth = 3}};
 }
 
 Registry make_actors(const Workload& workload, Dice& dice, std::vector<Run>& runs) {
@@ -114,11 +120,12 @@ Registry make_actors(const Workload& workload, Dice& dice, std::vector<Run>& run
 
   for (const Walker& walker : workload.walkers) {
     const auto failures = std::make_shared<std::map<int, int>>();
-    add({.name = walker.name, .on = {"new.node"}, .repeatable = true}, [&walker, failures](Context& step) {
-      walk(walker, step);
-      const int node = node_of(step.input());
-      if (walker.flaky.contains(node) && ++(*failures)[node] <= 2) throw Failure::retryable("flaky");
-    });
+    add({.name = walker.name, .on = {"new.node"}, .repeatable = walker.repeatable},
+        [&walker, failures](Context& step) {
+          walk(walker, step);
+          const int node = node_of(step.input());
+          if (walker.flaky.contains(node) && ++(*failures)[node] <= 2) throw Failure::retryable("flaky");
+        });
   }
   const auto find_node = [](Context& step) { emit_node(step, node_of(step.input())); };
   add({.name = "relay", .on = {"new.hint"}, .repeatable = true}, find_node);

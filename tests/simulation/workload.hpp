@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/env.hpp"
+#include "pipeline/records/env.hpp"
 #include "simulation/dice.hpp"
 
 namespace starflow::sim {
@@ -27,9 +27,10 @@ struct Edge {
   int to = 0;
 };
 
-/// A repeatable actor on every node.
+/// An actor on every node.
 struct Walker {
   std::string name;
+  bool repeatable = true;
   std::map<int, std::vector<Edge>> edges;
   /// The nodes on which it fails twice, and those on which it fails for good.
   std::set<int> flaky;
@@ -65,6 +66,11 @@ struct Workload {
   std::set<int> rolled;
   /// How many patches outsiders send to one document, each with a field of its own.
   int patches = 0;
+  /// A node that a user deletes while the work goes on, and at the end posts anew. Negative for none.
+  int doomed = -1;
+
+  /// That node as a root.
+  Root doomed_root() const;
 };
 
 std::string node_id(int node);

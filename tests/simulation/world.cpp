@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "model/json.hpp"
+#include "pipeline/records/trace.hpp"
 
 namespace starflow::sim {
 namespace {
@@ -14,13 +15,13 @@ std::string gist_of(Table table, const Write& write) {
   const Document& body = *write.body;
   if (table == Table::steps) {
     return fmt::format("{} {}({}) {} depth {} {} {}", string_at(body, "trace"), string_at(body, "actor"),
-                       string_at(body, "input_id"), string_at(body, "state"),
+                       string_at(body, "on"), string_at(body, "state"),
                        integer_at(object_at(body, "lineage"), "depth"), string_at(body, "owner"),
                        to_json(object_at(body, "counts")));
   }
-  if (table == Table::claims || table == Table::traces) return fmt::format("{} {}", write.id, to_json(body));
-  // Some timers' ids are random.
-  return table == Table::timers ? std::string(string_at(body, "body")) : std::string(write.id);
+  if (table == Table::claims || table == Table::traces || table == Table::marks)
+    return fmt::format("{} {}", write.id, to_json(body));
+  return table == Table::documents ? to_json(body) : std::string(write.id);
 }
 
 }  // namespace
@@ -30,9 +31,10 @@ Written World::land(Table table, const Write& write, const std::string& server) 
   if (!result.stored()) return result;
   note(server, table_name(table), narrate_ ? gist_of(table, write) : result.rev);
   if (write.body == nullptr) return result;
-  if (table == Table::steps || table == Table::reaches) count(table, write.id, *write.body);
-  if (table == Table::traces && flag_at(*write.body, "resuming"))
-    restart(std::string(string_at(*write.body, "id")));
+  if (table == Table::steps || table == Table::visits) count(table, write.id, *write.body);
+  // Only a cancel or a continue rewrites a record without its end.
+  if (table == Table::traces && !write.rev.empty() && string_at(*write.body, "list") == kRunningTraces)
+    ++traces_[std::string(string_at(*write.body, "id"))].acts;
   return result;
 }
 
@@ -44,14 +46,11 @@ void World::count(Table table, std::string_view id, const Document& body) {
   Counts& sums = watched.shards.at(std::accumulate(id.begin(), id.end(), std::size_t{0}) % kShards);
   for (const auto& count : before) sums[count.key()] -= count.value().as_int64();
   for (const auto& count : counts) sums[count.key()] += count.value().as_int64();
-  watched.open += integer_at(counts, "open") - integer_at(before, "open");
-
-  // A trace does not wait for a step that another owns, and runs again if it has to take that one up.
-  if (before.contains("shared") && !counts.contains("shared")) restart(trace);
-  if (watched.ended && counts.contains("open")) {
-    violate(fmt::format("ended early: trace {} opens {} on {} after its end was reported", trace,
-                        string_at(body, "actor"), string_at(body, "input_id")));
-  }
+  const bool had_failed = before.contains("failed") || before.contains("failed_below");
+  if (had_failed && integer_at(counts, "entries") > integer_at(before, "entries")) ++watched.acts;
+  const bool is_cut = counts.contains("done") && integer_at(body, "cut") > 0;
+  if (before.contains("open") && (counts.contains("cancelled") || is_cut))
+    ++wasted_[std::string(id.substr(id.find('-') + 1))];
 }
 
 void World::add_shard(std::size_t shard, const std::string& trace, Counts& sums) const {
@@ -62,24 +61,13 @@ void World::add_shard(std::size_t shard, const std::string& trace, Counts& sums)
   }
 }
 
-void World::restart(const std::string& trace) {
-  ++traces_[trace].restarts;
-  traces_[trace].ended = false;
-}
-
-void World::declare_ended(const std::string& trace) {
-  Watched& watched = traces_[trace];
-  if (!watched.ended) note("observer", "ended", trace);
-  watched.ended = true;
-  if (watched.open > 0) violate(fmt::format("ended early: trace {} has {} open steps", trace, watched.open));
-}
-
 void World::violate(std::string what) {
   note("check", what);
   violations_.push_back(std::move(what));
 }
 
 void World::note(const std::string& server, std::string_view what, std::string_view detail) {
+  ++happenings_;
   for (const std::string_view part : {std::string_view(server), what, detail})
     fingerprint_ = fingerprint_ * 31 + std::hash<std::string_view>()(part);
   if (narrate_) fmt::print("{} {} {}\n", server, what, detail);

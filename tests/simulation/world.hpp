@@ -23,6 +23,12 @@ struct Faults {
   /// The server lives on, and works on deliveries that the broker gives to others too.
   std::size_t lost_connection = 0;
   std::size_t duplicate = 0;
+  std::size_t lost_ticket = 0;
+  /// Of turns. The clock jumps past every period after which work is taken to be abandoned.
+  std::size_t stall = 0;
+
+  /// With neither, an actor must run once.
+  bool has_crash_or_outage() const { return crash + lost_reply + outage + lost_connection > 0; }
 };
 
 class World {
@@ -36,10 +42,12 @@ class World {
   Written land(Table table, const Write& write, const std::string& server);
   void add_shard(std::size_t shard, const std::string& trace, Counts& sums) const;
 
-  /// How often something that may make an ended trace run again has happened to this one.
-  std::int64_t restarts(const std::string& trace) { return traces_[trace].restarts; }
-  /// From now until its next restart, an open step of this trace is a violation.
-  void declare_ended(const std::string& trace);
+  /// How often an operator has acted on the trace, which may make it run again.
+  std::int64_t acts_on(const std::string& trace) { return traces_[trace].acts; }
+  /// How many runs of this work a cancel has thrown away, or max_fanout has cut.
+  std::int64_t runs_wasted(const std::string& claim_id) { return wasted_[claim_id]; }
+  /// Grows with each write and message.
+  std::size_t happenings() const { return happenings_; }
 
   void violate(std::string what);
   const std::vector<std::string>& violations() const { return violations_; }
@@ -62,17 +70,16 @@ class World {
  private:
   struct Watched {
     std::array<Counts, kShards> shards;
-    std::int64_t open = 0;
-    std::int64_t restarts = 0;
-    bool ended = false;
+    std::int64_t acts = 0;
   };
 
   void count(Table table, std::string_view id, const Document& body);
-  void restart(const std::string& trace);
 
   std::map<std::string, Watched> traces_;
   std::map<std::pair<Table, std::string>, Document> counted_;
   std::vector<std::string> violations_;
+  std::map<std::string, std::int64_t> wasted_;
+  std::size_t happenings_ = 0;
   bool narrate_;
   std::size_t fingerprint_ = 0;
 };

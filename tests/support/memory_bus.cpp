@@ -98,11 +98,6 @@ std::string MemoryBus::presence() {
   return presence_;
 }
 
-void MemoryBus::withdraw(const std::string& name) {
-  const std::lock_guard lock(broker_.mutex_);
-  if (name == presence_) broker_.present_.erase(std::exchange(presence_, {}));
-}
-
 bool MemoryBus::is_present(const std::string& name) {
   const std::lock_guard lock(broker_.mutex_);
   return broker_.present_.contains(name);

@@ -50,7 +50,6 @@ class MemoryBus final : public Bus {
   std::size_t backlog(const std::string& queue) override;
   bool leads(const std::string& role) override;
   std::string presence() override;
-  void withdraw(const std::string& name) override;
   bool is_present(const std::string& name) override;
   bool ready() override { return true; }
   void stop_receiving() override;

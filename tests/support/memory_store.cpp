@@ -14,18 +14,8 @@ namespace {
 /// Time, then order of insertion.
 using Place = std::pair<Millis, std::int64_t>;
 
-bool in_order_of_time(Table table) {
-  return table == Table::events || table == Table::traces || table == Table::timers ||
-         table == Table::schedules || table == Table::dead_letters;
-}
-
 bool passes_filters(const Query& query, const Keys& keys) {
-  const auto fits = [](std::string_view filter, std::string_view key) {
-    return filter.empty() || filter == key;
-  };
-  return fits(query.dataset, keys.dataset) && fits(query.dtype, keys.dtype) &&
-         fits(query.actor, keys.actor) && fits(query.type, keys.type) && fits(query.trace, keys.trace) &&
-         fits(query.link, keys.link) && query.from.value_or(keys.at) <= keys.at &&
+  return keys.match(query) && query.from.value_or(keys.at) <= keys.at &&
          keys.at <= query.until.value_or(keys.at);
 }
 
@@ -76,6 +66,7 @@ Written MemoryStore::apply(Table table, const Write& write) {
   add_counts(table, row, -1);
   auto rev = fmt::format("{}-{:016x}", ++row.generation, writes_);
   if (write.body == nullptr) {
+    deleted_.emplace(table, write.id);
     rows.erase(found);
   } else {
     row.record.rev = rev;
@@ -83,11 +74,11 @@ Written MemoryStore::apply(Table table, const Write& write) {
     row.keys = keys_of(table, row.record.body);
     add_counts(table, row, 1);
   }
-  return {.rev = std::move(rev)};
+  return {.rev = std::move(rev), .id_reused = deleted_.contains({table, std::string(write.id)})};
 }
 
 void MemoryStore::add_counts(Table table, const Row& row, std::int64_t sign) {
-  if ((table != Table::steps && table != Table::reaches) || row.keys.trace.empty()) return;
+  if (!is_tallied(table) || row.keys.trace.empty()) return;
   auto& sums = sums_[std::string(row.keys.trace)];
   const auto& counts = object_at(row.record.body, "counts");
   for (const auto& count : counts) {
@@ -100,7 +91,7 @@ void MemoryStore::add_counts(Table table, const Row& row, std::int64_t sign) {
 Page MemoryStore::list(const Query& query) {
   if (query.limit == 0) throw Invalid("limit must be at least 1");
   const auto after = place_after(query);
-  const bool timed = in_order_of_time(query.table);
+  const bool timed = is_in_time_order(query);
   const auto precedes = [backward = timed && query.newest_first](const Place& left, const Place& right) {
     return backward ? right < left : left < right;
   };

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <mutex>
+#include <set>
 
 #include "ports/keys.hpp"
 #include "ports/store.hpp"
@@ -32,7 +33,8 @@ class MemoryStore final : public Store {
   void add_counts(Table table, const Row& row, std::int64_t sign);
 
   std::mutex mutex_;
-  std::array<Rows, kTableCount> tables_;
+  std::array<Rows, kTableCountWithOld> tables_;
+  std::set<std::pair<Table, std::string>> deleted_;
   std::map<std::string, Counts, std::less<>> sums_;
   std::int64_t writes_ = 0;
 };

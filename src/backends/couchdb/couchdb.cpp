@@ -1,5 +1,6 @@
 #include "backends/couchdb/couchdb.hpp"
 
+#include "backends/couchdb/format.hpp"
 #include "backends/couchdb/listing.hpp"
 #include "backends/couchdb/reads.hpp"
 #include "backends/couchdb/server.hpp"
@@ -27,6 +28,12 @@ class CouchStore final : public Store {
   Page list(const Query& query) override { return couchdb::read_page(server_, query); }
   std::vector<Counts> tally(std::span<const std::string> traces) override {
     return couchdb::read_tallies(server_, traces);
+  }
+  bool outdated() override { return couchdb::is_outdated(server_); }
+  void upgrade(const std::function<void()>& rewrite) override {
+    couchdb::write_format(server_, /*upgrading=*/true);
+    rewrite();
+    couchdb::write_format(server_, /*upgrading=*/false);
   }
   bool ready() override { return server_.ready(); }
 

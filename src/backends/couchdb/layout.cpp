@@ -42,16 +42,17 @@ void append_own_keys(std::string& out, Table table, const Document& body) {
   const Keys keys = keys_of(table, body);
   json::array listed_by;
   if (is_in_time_order(table)) listed_by.emplace_back(json::array{table_name(table), keys.at});
-  if (!keys.link.empty() && (table == Table::steps || table == Table::traces)) {
-    auto& link = listed_by.emplace_back(json::array{table_name(table), keys.link}).as_array();
+  if (!keys.links.empty() && (table == Table::steps || table == Table::traces)) {
+    auto& link = listed_by.emplace_back(json::array{table_name(table), keys.links.front()}).as_array();
     if (is_in_time_order(table)) link.emplace_back(keys.at);
   }
+  if (!keys.list.empty()) listed_by.emplace_back(json::array{lists_of(table), keys.list, keys.at});
   if (!listed_by.empty()) {
     append_name(out, "keys");
     append_json(out, listed_by);
   }
   const auto& counts = object_at(body, "counts");
-  if (!keys.trace.empty() && !counts.empty() && (table == Table::steps || table == Table::reaches)) {
+  if (!keys.trace.empty() && !counts.empty() && is_tallied(table)) {
     append_name(out, "trace");
     append_json_string(out, keys.trace);
     append_name(out, "counts");
@@ -130,10 +131,7 @@ const std::string& Databases::of(Table table) const {
   return table == Table::documents ? documents : events;
 }
 
-bool is_in_time_order(Table table) {
-  return table == Table::events || table == Table::traces || table == Table::timers ||
-         table == Table::schedules || table == Table::dead_letters;
-}
+std::string lists_of(Table table) { return fmt::format("{} lists", table_name(table)); }
 
 bool is_record_id(Table table, std::string_view id) {
   return is_utf8(id) && (is_own(table) || (!id.empty() && id.front() != '_'));

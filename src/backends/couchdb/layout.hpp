@@ -2,7 +2,8 @@
 //
 // Users' documents and events are stored as they are. An own record is
 //   {"_id": "<table>/<id>", "body": "<JSON text>", "keys": […], "trace": …, "counts": {…}}
-// with only what its table is queried by. A key is [table, time], [table, link] or [table, link, time].
+// with only what its table is queried by. A key is [table, time], [table, link], [table, link, time] or
+// ["<table> lists", list, time].
 // As text, the body costs CouchDB a third less to store and to index. One over 4 KiB, such as a step that
 // holds its outputs, is "size" and "zlib" (in base 64) instead, since all of it passes through the views.
 // Past 1 MB "zlib" is an attachment, to which no limit on documents applies.
@@ -15,7 +16,7 @@
 
 namespace starflow::couchdb {
 
-inline constexpr std::int64_t kFormatVersion = 1;
+inline constexpr std::int64_t kFormatVersion = 2;
 
 struct Databases {
   /// Throws UsageError.
@@ -28,7 +29,8 @@ struct Databases {
 };
 
 inline bool is_own(Table table) { return table != Table::documents && table != Table::events; }
-bool is_in_time_order(Table table);
+/// The first member of the keys of a table's lists.
+std::string lists_of(Table table);
 /// False for design documents, and for what else CouchDB would refuse or treat apart.
 bool is_record_id(Table table, std::string_view id);
 std::string stored_id(Table table, std::string_view id);

@@ -63,7 +63,7 @@ class Scan {
 
   Page read() {
     for (const auto* filter : {&query_.dataset, &query_.dtype, &query_.actor, &query_.type, &query_.trace,
-                               &query_.link, &query_.prefix}) {
+                               &query_.link, &query_.list, &query_.prefix}) {
       if (!is_utf8(*filter)) return {};
     }
     while (read_some()) {
@@ -120,13 +120,7 @@ class Scan {
   // CouchDB reads a row's document after the index, and it may have changed between the two.
   bool still_matches(const Record& record, Millis at) const {
     const Keys keys = keys_of(query_.table, record.body);
-    const auto passes = [](std::string_view filter, std::string_view key) {
-      return filter.empty() || filter == key;
-    };
-    return passes(query_.dataset, keys.dataset) && passes(query_.dtype, keys.dtype) &&
-           passes(query_.actor, keys.actor) && passes(query_.type, keys.type) &&
-           passes(query_.trace, keys.trace) && passes(query_.link, keys.link) &&
-           (!is_in_time_order(query_.table) || keys.at == at);
+    return keys.match(query_) && (!is_in_time_order(query_) || keys.at == at);
   }
 
   std::optional<Document> id_range() const {
@@ -146,7 +140,7 @@ class Scan {
     auto first = selection_->key;
     auto last = selection_->key;
     bool resumes = start_.has_value();
-    if (is_in_time_order(query_.table)) {
+    if (is_in_time_order(query_)) {
       const bool backward = query_.newest_first;
       Millis low = from_;
       Millis high = until_;

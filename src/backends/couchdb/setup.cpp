@@ -54,7 +54,7 @@ class Setup {
     // A shard indexes one document at a time and waits for each, so the default two leave cores idle.
     make_database(databases.own, "?q=4");
     const auto format = make_document(databases.own, "/format", {{"version", kFormatVersion}});
-    if (const auto version = integer_at(format, "version"); version != kFormatVersion) {
+    if (const auto version = integer_at(format, "version"); version < 1 || version > kFormatVersion) {
       throw UsageError(
           fmt::format("the database {} has format {}, and this Starflow reads format {}: upgrade Starflow, "
                       "or name another database",

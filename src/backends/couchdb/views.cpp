@@ -6,6 +6,7 @@
 
 #include "model/json.hpp"
 #include "model/text.hpp"
+#include "ports/keys.hpp"
 
 namespace starflow::couchdb {
 namespace {
@@ -16,7 +17,6 @@ constexpr Millis kViewTimeout = 30'000;
 constexpr std::string_view kMapOfUsers = R"(function (doc) {{
   function text(value) {{ return typeof value === "string" ? value : ""; }}
   function member(value, name) {{ return value !== null && typeof value === "object" ? value[name] : undefined; }}
-  function field(name) {{ var value = member(doc.data, name); return value === undefined ? doc[name] : value; }}
   function millis(seconds) {{
     if (typeof seconds !== "number") return 0;
     return (seconds < 0 ? -1 : 1) * Math.round(Math.min(Math.abs(seconds), 1e11) * 1000);
@@ -25,6 +25,20 @@ constexpr std::string_view kMapOfUsers = R"(function (doc) {{
   if (key.indexOf("") < 0) emit(key, null);
 }})";
 
+// The rules of model/relation.cpp.
+constexpr std::string_view kMapOfTargets = R"(function (doc) {
+  function text(value) { return typeof value === "string" ? value : ""; }
+  function id(end) {
+    if (end === null || typeof end !== "object") return text(end);
+    return text(end.document_id) || text(end.id) || text(end.entity_id) || text(end.external_id);
+  }
+  if (doc.dtype !== "relation") return;
+  var data = doc.data !== null && typeof doc.data === "object" ? doc.data : {};
+  var ids = Array.isArray(data.object) && data.object.length > 0 ? data.object.map(id)
+          : [id(data.object) || text(data.target === undefined ? doc.target : data.target)];
+  ids.sort().forEach(function (end, i) { if (end !== "" && end !== ids[i - 1]) emit([end], null); });
+})";
+
 struct UsersKey {
   Table table;
   std::string_view name;
@@ -32,13 +46,11 @@ struct UsersKey {
   std::string_view script;
 };
 
-constexpr std::array<UsersKey, 7> kUsersKeys = {{
+constexpr std::array<UsersKey, 6> kUsersKeys = {{
     {Table::documents, "dataset", &Query::dataset, R"(text(doc.dataset) || "default")"},
     {Table::documents, "dtype", &Query::dtype, "text(doc.dtype)"},
     {Table::documents, "trace", &Query::trace,
      R"(text(member(member(doc.extensions, "star_server"), "trace_id")))"},
-    {Table::documents, "link", &Query::link,
-     R"(doc.dtype === "relation" ? text(member(doc.data, "object")) || text(field("target")) : "")"},
     {Table::events, "actor", &Query::actor, "text(doc.actorName)"},
     {Table::events, "type", &Query::type, "text(doc.eventType)"},
     {Table::events, "trace", &Query::trace, "text(doc.traceId)"},
@@ -49,13 +61,16 @@ Document bytewise_view(std::string_view map) {
   return {{"map", map}, {"options", Document{{"collation", "raw"}}}};
 }
 
+// A design document is never updated in place, so one whose views change needs a new name.
 Design design_of(std::string_view name, Document views) {
-  return {fmt::format("/_design/starflow-{}-{}", kFormatVersion, name),
-          {{"autoupdate", false}, {"views", std::move(views)}}};
+  return {fmt::format("/_design/starflow-1-{}", name), {{"autoupdate", false}, {"views", std::move(views)}}};
 }
 
 // A design document for each combination of filters, so that a query brings only its own index up to date.
 std::optional<Selection> select_users_view(const Query& query) {
+  if (!query.link.empty())
+    return Selection{{design_of("targets", {{"index", bytewise_view(kMapOfTargets)}}), "index"},
+                     json::array(1, json::value(query.link))};
   Selection selection;
   std::vector<std::string_view> names;
   std::vector<std::string_view> scripts;
@@ -88,10 +103,12 @@ View tally_view() { return {own_design(), "tally"}; }
 
 std::optional<Selection> select_view(const Query& query) {
   if (!is_own(query.table)) return select_users_view(query);
-  if (query.link.empty() && !is_in_time_order(query.table)) return std::nullopt;
+  if (query.link.empty() && !is_in_time_order(query)) return std::nullopt;
   Selection selection{.view = {own_design(), "index"}};
-  selection.key.emplace_back(table_name(query.table));
-  if (!query.link.empty()) selection.key.emplace_back(query.link);
+  selection.key.emplace_back(query.list.empty() ? std::string(table_name(query.table))
+                                                : lists_of(query.table));
+  if (const auto& name = query.list.empty() ? query.link : query.list; !name.empty())
+    selection.key.emplace_back(name);
   return selection;
 }
 

@@ -93,6 +93,9 @@ class BulkWriter {
       batch.push_back(std::move(pending));
     }
     write_batch(batch);
+    // An insert goes on from the revision of a tombstone.
+    for (std::size_t index = 0; index < writes.size(); ++index)
+      results[index].id_reused = writes[index].rev.empty() && !results[index].rev.starts_with("1-");
     return results;
   }
 

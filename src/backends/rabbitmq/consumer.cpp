@@ -120,7 +120,6 @@ Instant Consumer::tend(Connection& connection) {
       connection.send(queue.channel, AMQP_BASIC_ACK_METHOD, amqp_basic_ack_t{ack.tag, ack.multiple ? 1 : 0});
     }
   }
-  presence_.tend(connection);
   Instant due = Instant::max();
   for (auto* entry : queues) {
     tend_queue(connection, entry->first, entry->second);

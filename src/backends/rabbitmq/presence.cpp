@@ -30,31 +30,15 @@ std::string Presence::name(Link& link) {
   return name;
 }
 
-void Presence::withdraw(Link& link, const std::string& name) {
-  const std::lock_guard lock(mutex_);
-  if (name.empty() || name != current_) return;
-  withdrawn_.push_back(std::exchange(current_, {}));
-  link.wake();
-}
-
 bool Presence::is_present(Link& link, const std::string& name) {
   bool present = false;
   link.run([&](Connection& connection) { present = is_claimed(connection, queue_of(name)); });
   return present;
 }
 
-void Presence::tend(Connection& connection) {
-  std::unique_lock lock(mutex_);
-  const auto names = std::exchange(withdrawn_, {});
-  lock.unlock();
-  // A refusal ends the connection, and so the queue too.
-  for (const auto& name : names) release_queue(connection, queue_of(name));
-}
-
 void Presence::forget() {
   const std::lock_guard lock(mutex_);
   current_.clear();
-  withdrawn_.clear();
 }
 
 }  // namespace starflow::rabbitmq

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <mutex>
-#include <vector>
 
 #include "backends/rabbitmq/link.hpp"
 
@@ -12,11 +11,9 @@ class Presence {
  public:
   // The calls of Bus.
   std::string name(Link& link);
-  void withdraw(Link& link, const std::string& name);
   static bool is_present(Link& link, const std::string& name);
 
   // For the link's thread only.
-  void tend(Connection& connection);
   void forget();
 
  private:
@@ -25,7 +22,6 @@ class Presence {
   std::mutex mutex_;
   /// Empty until it is asked for. Only the link's thread gives it a name.
   std::string current_;
-  std::vector<std::string> withdrawn_;
 };
 
 }  // namespace starflow::rabbitmq

@@ -4,6 +4,7 @@
 
 #include "backends/rabbitmq/consumer.hpp"
 #include "backends/rabbitmq/publisher.hpp"
+#include "backends/rabbitmq/topology.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
 
@@ -68,8 +69,13 @@ class RabbitBus final : public Bus {
   }
 
   std::string presence() override { return consumer_.presence().name(consumer_.link()); }
-  void withdraw(const std::string& name) override { consumer_.presence().withdraw(consumer_.link(), name); }
   bool is_present(const std::string& name) override { return Presence::is_present(consumer_.link(), name); }
+
+  bool has_consumers(const std::string& queue) override {
+    std::size_t consumers = 0;
+    consumer_.link().run([&](Connection& connection) { consumers = consumer_count(connection, queue); });
+    return consumers > 0;
+  }
 
   bool ready() override { return consumer_.link().up() && publisher_.ready(); }
 

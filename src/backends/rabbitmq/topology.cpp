@@ -61,14 +61,17 @@ std::optional<std::size_t> queue_length(Connection& connection, std::string_view
   return length;
 }
 
+std::size_t consumer_count(Connection& connection, std::string_view name) {
+  std::size_t count = 0;
+  granted(connection, AMQP_QUEUE_DECLARE_METHOD, amqp_queue_declare_t{.queue = bytes_of(name), .passive = 1},
+          AMQP_NOT_FOUND,
+          [&](const Incoming& answer) { count = answer.fields<amqp_queue_declare_ok_t>().consumer_count; });
+  return count;
+}
+
 bool claim_queue(Connection& connection, std::string_view name) {
   return granted(connection, AMQP_QUEUE_DECLARE_METHOD,
                  amqp_queue_declare_t{.queue = bytes_of(name), .exclusive = 1}, AMQP_RESOURCE_LOCKED);
-}
-
-void release_queue(Connection& connection, std::string_view name) {
-  connection.call(connection.spare_channel(), AMQP_QUEUE_DELETE_METHOD,
-                  amqp_queue_delete_t{.queue = bytes_of(name)});
 }
 
 bool is_claimed(Connection& connection, std::string_view name) {

@@ -13,10 +13,10 @@ void ensure_queue(Connection& connection, std::string_view name, const Bindings&
 
 /// How many messages are ready in a queue; nothing if it is missing.
 std::optional<std::size_t> queue_length(Connection& connection, std::string_view name);
+std::size_t consumer_count(Connection& connection, std::string_view name);
 
 /// Takes or keeps a queue that only this connection can use, and that ends with it.
 bool claim_queue(Connection& connection, std::string_view name);
-void release_queue(Connection& connection, std::string_view name);
 /// By any connection.
 bool is_claimed(Connection& connection, std::string_view name);
 

@@ -107,7 +107,7 @@ std::size_t EmbeddedBus::backlog(const std::string& queue) {
     // Counts only the few rows in hand.
     auto row = connection.prepare(
         "SELECT size - (SELECT count(*) FROM messages WHERE queue = ?1 AND seq <= ?2) FROM queues WHERE name "
-        "= ?1");
+        "= ?1 AND EXISTS (SELECT 1 FROM messages WHERE queue = ?1 AND seq > ?2)");
     if (row.with(queue, received).next_row()) waiting = row.integer(0);
   });
   return static_cast<std::size_t>(waiting);

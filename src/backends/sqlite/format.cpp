@@ -3,16 +3,19 @@
 #include <fmt/core.h>
 #include <sqlite3.h>
 
+#include "backends/sqlite/index_keys.hpp"
 #include "model/error.hpp"
-#include "ports/store.hpp"
+#include "model/json.hpp"
+#include "ports/keys.hpp"
 
 namespace starflow::sqlite {
 namespace {
 
 constexpr std::int64_t kApplicationId = 0x53464C57;  // "SFLW"
-constexpr std::int64_t kFormatVersion = 1;
+constexpr std::int64_t kFormatVersion = 2;
 
 // An absent key is empty, and costs one byte. The body comes last, so that reading a key never walks it.
+// `type` also holds the list that an own record is on.
 // `key` and `link_key` are those of index_keys.hpp. The writer, not an index, keeps ids unique.
 constexpr std::string_view kRecordTable = R"(
   CREATE TABLE {0}(seq INTEGER PRIMARY KEY, key INTEGER, id TEXT, rev TEXT, dataset TEXT, dtype TEXT, actor TEXT,
@@ -34,7 +37,6 @@ constexpr std::string_view kIndexesAndOtherTables = R"(
   CREATE INDEX steps_by_link ON steps(link_key) WHERE link <> '';
   CREATE INDEX traces_by_time ON traces(at);
   CREATE INDEX traces_by_link ON traces(link_key, at) WHERE link <> '';
-  CREATE INDEX timers_by_time ON timers(at);
   CREATE INDEX schedules_by_time ON schedules(at);
   CREATE INDEX dead_letters_by_time ON dead_letters(at);
 
@@ -46,12 +48,23 @@ constexpr std::string_view kIndexesAndOtherTables = R"(
   CREATE TABLE probe(seq INTEGER PRIMARY KEY, filler BLOB);
 )";
 
+// `more_links` holds a relation's targets past the first.
+constexpr std::string_view kSinceFormat2 = R"(
+  CREATE INDEX intents_by_time ON intents(at);
+  CREATE INDEX steps_by_type ON steps(type, at) WHERE type <> '';
+  CREATE INDEX traces_by_type ON traces(type, at) WHERE type <> '';
+  CREATE INDEX marks_by_type ON marks(type, at) WHERE type <> '';
+  CREATE TABLE more_links(seq INTEGER, link TEXT, PRIMARY KEY(seq, link)) WITHOUT ROWID;
+  CREATE INDEX more_links_by_link ON more_links(link);
+)";
+
 void lay_out(Connection& connection) {
   std::string script = "BEGIN IMMEDIATE;";
   for (std::size_t table = 0; table < kTableCount; ++table) {
     script += fmt::format(kRecordTable, table_name(static_cast<Table>(table)));
   }
   script += kIndexesAndOtherTables;
+  script += kSinceFormat2;
   script += fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; COMMIT;", kApplicationId,
                         kFormatVersion);
   connection.run_script(script);
@@ -63,6 +76,49 @@ void keep_log(Connection& connection, const std::filesystem::path& file) {
   throw UsageError(
       fmt::format("SQLite cannot keep a write-ahead log for {}. Name a folder on a local disk with --data.",
                   file.string()));
+}
+
+// With a write-ahead log, the exclusive lock is granted only while no other process has the file open.
+void lock_others_out(Connection& connection, const std::filesystem::path& file) {
+  sqlite3_busy_timeout(connection.handle(), 2000);
+  try {
+    connection.run_script("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE");
+  } catch (const Failure& failure) {
+    if (failure.code != SQLITE_BUSY) throw;
+    throw UsageError(fmt::format(
+        "{} is in format 1, and a server or command of the old release is still running on it. Stop that, "
+        "and this Starflow will upgrade the store.",
+        file.string()));
+  }
+}
+
+// Format 1 indexed only a target that is a plain string.
+void index_referred_targets(Connection& connection) {
+  auto rows = connection.prepare(
+      "SELECT seq, body FROM documents WHERE dtype = 'relation' AND instr(body, '\"object\":') > 0");
+  while (rows.next_row()) {
+    const Document body = parse_object(rows.text(1));
+    const auto links = keys_of(Table::documents, body).links;
+    if (links.empty()) continue;
+    connection.prepare("UPDATE documents SET link_key = ?, link = ? WHERE seq = ?")
+        .with(link_key(links.front()), links.front(), rows.integer(0))
+        .run();
+    for (const auto link : std::span(links).subspan(1))
+      connection.prepare("INSERT INTO more_links VALUES(?, ?)").with(rows.integer(0), link).run();
+  }
+}
+
+// The tables alone, in one transaction. The records follow, and `end_upgrade` after them.
+void upgrade_tables(Connection& connection, const std::filesystem::path& file) {
+  lock_others_out(connection, file);
+  std::string script;
+  for (const Table table : {Table::visits, Table::origins, Table::intents})
+    script += fmt::format(kRecordTable, table_name(table));
+  connection.run_script(script.append(kSinceFormat2));
+  index_referred_targets(connection);
+  connection.run_script(fmt::format(
+      "CREATE TABLE upgrading(unused); PRAGMA user_version = {}; PRAGMA locking_mode = NORMAL; COMMIT",
+      kFormatVersion));
 }
 
 [[noreturn]] void refuse_foreign(const std::filesystem::path& file) {
@@ -95,6 +151,13 @@ void ensure_format(Connection& connection, const std::filesystem::path& file) {
   }
   // A copy made by VACUUM INTO has lost the mode.
   keep_log(connection, file);
+  if (version == 1) upgrade_tables(connection, file);
 }
+
+bool is_upgrading(Connection& connection) {
+  return connection.integer("SELECT count(*) FROM sqlite_schema WHERE name = 'upgrading'") > 0;
+}
+
+void end_upgrade(Connection& connection) { connection.run_script("DROP TABLE IF EXISTS upgrading"); }
 
 }  // namespace starflow::sqlite

@@ -30,7 +30,9 @@ std::uint64_t group_bits(std::string_view id) {
 std::int64_t link_key(std::string_view link) { return link.empty() ? 0 : short_key(link) | 1; }
 
 std::int64_t id_key(Table table, std::string_view id) {
-  if (table != Table::steps && table != Table::claims && table != Table::reaches) return short_key(id);
+  const bool grouped = table == Table::steps || table == Table::claims || table == Table::visits ||
+                       table == Table::origins || table == Table::reaches;
+  if (!grouped) return short_key(id);
   return static_cast<std::int64_t>(group_bits(id) | (sha256_number(id) & kLowHalf));
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 namespace starflow::sqlite {
 namespace {
 
@@ -16,11 +18,13 @@ auto& ledger_entry(Map& map, std::string_view key) {
 
 Ledger::Sequence& Ledger::sequence(std::string_view table) {
   if (const auto found = sequences_.find(table); found != sequences_.end()) return found->second;
-  const auto last =
-      writer_.integer(fmt::format("SELECT max(ifnull((SELECT max(seq) FROM {0}), 0), ifnull((SELECT last "
-                                  "FROM sequences WHERE name = '{0}'), 0))",
+  auto row =
+      writer_.prepare(fmt::format("SELECT ifnull((SELECT max(seq) FROM {0}), 0), ifnull((SELECT last FROM "
+                                  "sequences WHERE name = '{0}'), 0)",
                                   table));
-  return sequences_.emplace(table, Sequence{.last = last}).first->second;
+  row.next_row();
+  const Sequence found{.last = std::max(row.integer(0), row.integer(1)), .was_saved = row.integer(1) > 0};
+  return sequences_.emplace(table, found).first->second;
 }
 
 void Ledger::add_to_sum(std::string_view trace, std::string_view name, std::int64_t change) {
@@ -35,7 +39,7 @@ void Ledger::flush() {
   for (auto& [table, sequence] : sequences_) {
     if (sequence.must_save)
       writer_.prepare("REPLACE INTO sequences VALUES(?, ?)").with(table, sequence.last).run();
-    sequence.must_save = false;
+    sequence.was_saved = std::exchange(sequence.must_save, false) || sequence.was_saved;
   }
   for (const auto& [queue, change] : queues_) {
     if (change == 0) continue;

@@ -18,6 +18,8 @@ class Ledger {
     std::int64_t last = 0;
     /// Set after a delete, when the table may no longer show its highest number.
     bool must_save = false;
+    /// Whether a row of the table has been deleted before that.
+    bool was_saved = false;
   };
 
   explicit Ledger(Connection& writer) : writer_(writer) {}

@@ -11,6 +11,7 @@
 #include "model/error.hpp"
 #include "model/hash.hpp"
 #include "model/json.hpp"
+#include "ports/keys.hpp"
 
 namespace starflow::sqlite {
 namespace {
@@ -21,19 +22,11 @@ constexpr auto kGreatest = std::numeric_limits<std::int64_t>::max();
 enum class Order { seq, key, time };
 
 Order order_of(const Query& query) {
-  switch (query.table) {
-    case Table::documents:
-      return Order::seq;
-    case Table::steps:
-      return query.link.empty() ? Order::key : Order::seq;
-    case Table::claims:
-    case Table::reaches:
-    case Table::marks:
-      return Order::key;
-    default:
-      return Order::time;
-  }
+  if (is_in_time_order(query)) return Order::time;
+  return query.table == Table::documents || !query.link.empty() ? Order::seq : Order::key;
 }
+
+const std::string& type_column(const Query& query) { return query.list.empty() ? query.type : query.list; }
 
 std::string cursor_text(const Query& query, const Position& position) {
   const auto place = fmt::format("{}_{}", position.rank, position.seq);
@@ -42,6 +35,7 @@ std::string cursor_text(const Query& query, const Position& position) {
 
 /// The narrowest index. The planner has no statistics to find it by.
 std::string_view index_key(const Query& query) {
+  if (!query.list.empty()) return "type";
   const bool linked =
       query.table == Table::documents || query.table == Table::steps || query.table == Table::traces;
   if (linked && !query.link.empty()) return "link";
@@ -68,7 +62,7 @@ std::string source_sql(const Query& query) {
   const std::array<std::pair<std::string_view, std::string_view>, 6> filters = {{{"dataset", query.dataset},
                                                                                  {"dtype", query.dtype},
                                                                                  {"actor", query.actor},
-                                                                                 {"type", query.type},
+                                                                                 {"type", type_column(query)},
                                                                                  {"trace", query.trace},
                                                                                  {"link", query.link}}};
   int parameter = 0;
@@ -91,6 +85,10 @@ constexpr std::string_view kWholeDataset = R"(documents WHERE seq IN (SELECT seq
       SELECT (SELECT min(dtype) FROM documents WHERE dataset = ?1 AND dtype > name) FROM dtypes WHERE name NOTNULL)
     SELECT name FROM dtypes) AND seq > ?11 ORDER BY seq LIMIT ?12) ORDER BY seq)";
 
+constexpr std::string_view kByAnyLink = R"(documents WHERE seq IN (
+    SELECT seq FROM {} seq > ?11 UNION ALL SELECT seq FROM more_links WHERE link = ?6 AND seq > ?11
+    ORDER BY seq LIMIT ?12) ORDER BY seq)";
+
 class PageReader {
  public:
   PageReader(Connection& connection, const Query& query)
@@ -110,6 +108,8 @@ class PageReader {
       scan_by_rank(after, least, greatest, false);
     } else if (index_key(query_) == "dataset" && query_.dtype.empty()) {
       scan(fmt::format(kWholeDataset, source_));
+    } else if (query_.table == Table::documents && !query_.link.empty()) {
+      scan(fmt::format(kByAnyLink, source_));
     } else {
       scan(source_ + "seq > ?11 ORDER BY seq");
     }
@@ -145,7 +145,7 @@ class PageReader {
     // The last column is there so that the statement has all its parameters.
     auto rows = connection_.prepare(
         fmt::format("SELECT seq, {}, id, rev, body, ?15 FROM {} LIMIT ?12", rank_, clauses));
-    rows.with(query_.dataset, query_.dtype, query_.actor, query_.type, query_.trace, query_.link,
+    rows.with(query_.dataset, query_.dtype, query_.actor, type_column(query_), query_.trace, query_.link,
               query_.prefix, past_ids, least, greatest, passed_seq_, limit, link_key(query_.link), from_,
               until_);
     while (rows.next_row()) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "backends/sqlite/format.hpp"
 #include "backends/sqlite/index_keys.hpp"
 #include "backends/sqlite/listing.hpp"
 #include "backends/sqlite/table_writer.hpp"
@@ -52,6 +53,17 @@ std::vector<Counts> SqliteStore::tally(std::span<const std::string> traces) {
     }
   });
   return tallies;
+}
+
+bool SqliteStore::outdated() {
+  bool upgrading = false;
+  database_->read([&](Connection& connection) { upgrading = is_upgrading(connection); });
+  return upgrading;
+}
+
+void SqliteStore::upgrade(const std::function<void()>& rewrite) {
+  rewrite();
+  database_->write([](Connection& connection, Ledger& /*ledger*/) { end_upgrade(connection); });
 }
 
 void SqliteStore::transaction(const std::function<void()>& work) {

@@ -18,6 +18,8 @@ class SqliteStore final : public Store {
   std::vector<Counts> tally(std::span<const std::string> traces) override;
   bool atomic() const override { return atomic_; }
   void transaction(const std::function<void()>& work) override;
+  bool outdated() override;
+  void upgrade(const std::function<void()>& rewrite) override;
   bool ready() override { return database_->ready(); }
 
  private:

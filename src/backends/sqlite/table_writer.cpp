@@ -43,8 +43,8 @@ TableSql make_table_sql(std::string_view name) {
 
 const TableSql& sql_for(Table table) {
   static const auto all = [] {
-    std::array<TableSql, kTableCount> tables;
-    for (std::size_t index = 0; index < kTableCount; ++index)
+    std::array<TableSql, kTableCountWithOld> tables;
+    for (std::size_t index = 0; index < kTableCountWithOld; ++index)
       tables.at(index) = make_table_sql(table_name(static_cast<Table>(index)));
     return tables;
   }();
@@ -62,8 +62,10 @@ std::string next_revision(std::string_view previous, std::int64_t seq, std::stri
 
 struct TableRow {
   Statement& bind_to(Statement& statement) const {
-    return statement.then(seq, key, id, rev, keys.dataset, keys.dtype, keys.actor, keys.type, keys.trace,
-                          link_key(keys.link), keys.link, keys.at, counts, body);
+    const std::string_view link = keys.links.empty() ? "" : keys.links.front();
+    return statement.then(seq, key, id, rev, keys.dataset, keys.dtype, keys.actor,
+                          keys.list.empty() ? keys.type : keys.list, keys.trace, link_key(link), link,
+                          keys.at, counts, body);
   }
 
   std::int64_t seq = 0;
@@ -130,7 +132,7 @@ class TableWriter {
     describe(row, write);
     ++waiting_;
     waiting_bytes_ += row.body.size();
-    return {.rev = row.rev};
+    return {.rev = row.rev, .id_reused = sequence_.must_save || sequence_.was_saved};
   }
 
   Written replace(TableRow& row, const Write& write) {
@@ -139,6 +141,8 @@ class TableWriter {
     if (const auto counts = find_.text(2); !counts.empty())
       add_counts(find_.text(1), parse_object(counts), -1);
     find_.with();
+    if (table_ == Table::documents)
+      connection_.prepare("DELETE FROM more_links WHERE seq = ?").with(row.seq).run();
     if (write.body == nullptr) {
       connection_.prepare(sql_.remove).with(row.seq).run();
       sequence_.must_save = true;
@@ -153,8 +157,10 @@ class TableWriter {
   void describe(TableRow& row, const Write& write) {
     row.rev = next_revision(write.rev, row.seq, row.body);
     row.keys = keys_of(table_, *write.body);
+    for (std::size_t more = 1; more < row.keys.links.size(); ++more)
+      connection_.prepare("INSERT INTO more_links VALUES(?, ?)").with(row.seq, row.keys.links[more]).run();
     row.counts.clear();
-    if ((table_ != Table::steps && table_ != Table::reaches) || row.keys.trace.empty()) return;
+    if (!is_tallied(table_) || row.keys.trace.empty()) return;
     const Document& counts = object_at(*write.body, "counts");
     append_json(row.counts, counts);
     add_counts(row.keys.trace, counts, 1);

@@ -113,8 +113,8 @@ TEST_F(CouchLink, SaysWhatToMendWhenItCannotStart) {
 
 TEST_F(Couch, RefusesANewerFormatAndTouchesNothing) {
   plant(couch.names.own, "");
-  plant(couch.names.own, "/format", R"({"version": 2})");
-  EXPECT_THAT(refusal_of({.url = ScratchCouch::url(), .database = documents}), HasSubstr("has format 2"));
+  plant(couch.names.own, "/format", R"({"version": 3})");
+  EXPECT_THAT(refusal_of({.url = ScratchCouch::url(), .database = documents}), HasSubstr("has format 3"));
   EXPECT_EQ(couch.send("GET", documents).status, 404);
 }
 
@@ -147,7 +147,7 @@ TEST_F(CouchLink, TellsOfAnOutageWhileIdleAndRecovers) {
   EXPECT_TRUE(eventually([&] { return !store->ready(); }));
   EXPECT_THROW(put_one(*store, Table::documents, "a"), Unavailable);
   EXPECT_THROW(get_one(*store, Table::documents, "a"), Unavailable);
-  EXPECT_THROW(store->list({.table = Table::timers}), Unavailable);
+  EXPECT_THROW(store->list({.table = Table::intents}), Unavailable);
   EXPECT_THROW(tally_of(*store, "t"), Unavailable);
   proxy.set_down(false);
   EXPECT_TRUE(eventually([&] { return store->ready(); }));

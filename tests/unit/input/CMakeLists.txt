@@ -1,1 +1,1 @@
-starflow_test(input starflow_input)
+starflow_test(input starflow_formats)

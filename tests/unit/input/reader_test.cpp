@@ -1,4 +1,4 @@
-#include "input/reader.hpp"
+#include "formats/reader.hpp"
 
 #include <gmock/gmock.h>
 

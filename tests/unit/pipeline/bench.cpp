@@ -1,10 +1,13 @@
 #include "unit/pipeline/bench.hpp"
 
+#include "items/arrival.hpp"
+#include "items/wire.hpp"
 #include "model/json.hpp"
-#include "pipeline/arrival.hpp"
-#include "pipeline/intake.hpp"
-#include "pipeline/ticket.hpp"
-#include "pipeline/wire.hpp"
+#include "pipeline/ingest/deletion.hpp"
+#include "pipeline/ingest/intents.hpp"
+#include "pipeline/records/ticket.hpp"
+#include "pipeline/steps/follow.hpp"
+#include "pipeline/traces/control.hpp"
 
 namespace starflow {
 
@@ -12,7 +15,7 @@ Bench::Server::Server(Bench& bench, Embedded opened)
     : ports(std::move(opened)),
       store(ports.store ? *ports.store : bench.memory_, bench.store_down, bench.answer_put),
       env{store, *ports.bus, bench.clock, bench.settings, bench.actors_, bench.monitor_},
-      stage(env, step_queue("watcher"), gates) {
+      stage(env, step_queue("watcher"), runner) {
   env.bus.declare({.name = stage.queue()});
 }
 
@@ -32,9 +35,13 @@ void Bench::add_idle_actor(const std::string& name, const std::string& pattern) 
   env().bus.declare({.name = step_queue(name)});
 }
 
-void Bench::restart() {
+void Bench::crash() {
   servers_.pop_front();
   add_server();
+}
+
+void Bench::restart() {
+  crash();
   settle();
 }
 
@@ -61,8 +68,12 @@ void Bench::settle() {
 
 bool Bench::work(Server& server) {
   const bool fired = std::min(server.timers.tick(), server.schedules.tick()) <= clock.now();
-  auto tickets = server.env.bus.receive(server.stage.queue(), 1, {});
-  if (tickets.empty()) return fired;
+  const auto never = [] { return false; };
+  const bool followed = follow_steps(server.env, never).changed;
+  tend_traces(server.env, never);
+  auto tickets = server.stage.keeps_tickets() ? server.stage.take_kept()
+                                              : server.env.bus.receive(server.stage.queue(), 1, {});
+  if (tickets.empty()) return fired || followed;
   const Jobs jobs = server.stage.begin(tickets);
   for (const auto& job : jobs) {
     if (!job->admit()) continue;
@@ -82,6 +93,13 @@ bool Bench::work(Server& server) {
   store_down = false;
   server.stage.finish(jobs);
   return true;
+}
+
+void Bench::sweep() {
+  redo_intents(newest_env(), clock.now());
+  finish_deletes(newest_env(), clock.now());
+  sweep_queue(newest_env(), step_queue("watcher"), clock.now());
+  settle();
 }
 
 void Bench::pass(Millis span, Millis stride) {

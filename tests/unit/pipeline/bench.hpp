@@ -6,7 +6,7 @@
 #include <deque>
 
 #include "backends/sqlite/sqlite.hpp"
-#include "pipeline/step_stage.hpp"
+#include "pipeline/steps/stage.hpp"
 #include "service/timekeeper.hpp"
 #include "support/manual_clock.hpp"
 #include "support/memory_bus.hpp"
@@ -67,10 +67,14 @@ class Bench : public testing::TestWithParam<std::string> {
 
   const Env& env() const { return servers_.front()->env; }
   const Env& newest_env() const { return servers_.back()->env; }
+  StepStage& stage() { return servers_.front()->stage; }
+  StepStage& newest_stage() { return servers_.back()->stage; }
   void add_server();
   /// One that is given steps, which nothing runs.
   void add_idle_actor(const std::string& name, const std::string& pattern);
   /// Ends the oldest server, and starts another.
+  void crash();
+  /// The same, and settles.
   void restart();
 
   /// Submits, and settles.
@@ -78,6 +82,8 @@ class Bench : public testing::TestWithParam<std::string> {
   void patch(const Document& document);
   /// Does all that is due.
   void settle();
+  /// Takes up what has been left, and settles.
+  void sweep();
   /// Moves the clock on, settling after each stride.
   void pass(Millis span, Millis stride = 10 * kMinute);
   void jump(Millis span) { pass(span, span); }
@@ -99,9 +105,9 @@ class Bench : public testing::TestWithParam<std::string> {
     Embedded ports;
     FailingStore store;
     Env env;
-    Gates gates;
+    Runner runner;
     StepStage stage;
-    Timekeeper timers{env, Table::timers};
+    Timekeeper timers{env, Table::steps};
     Timekeeper schedules{env, Table::schedules};
   };
 

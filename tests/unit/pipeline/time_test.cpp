@@ -1,13 +1,13 @@
 #include <gmock/gmock.h>
 
+#include "pipeline/ingest/deletion.hpp"
 #include "model/ids.hpp"
 #include "model/json.hpp"
 #include "model/target.hpp"
-#include "pipeline/expiry.hpp"
-#include "pipeline/records.hpp"
-#include "pipeline/schedules.hpp"
-#include "pipeline/verdict.hpp"
-#include "service/documents.hpp"
+#include "pipeline/timers/schedules.hpp"
+#include "pipeline/traces/expiry.hpp"
+#include "pipeline/traces/status.hpp"
+#include "ports/records.hpp"
 #include "unit/pipeline/bench.hpp"
 
 namespace starflow {
@@ -29,8 +29,8 @@ Document hourly() {
   return target;
 }
 
-Verdict verdict_on(const Env& env, std::string_view root_id) {
-  return read_verdicts(env, {trace_id_for(root_id)}).front();
+TraceStatus verdict_on(const Env& env, std::string_view root_id) {
+  return read_statuses(env, {trace_id_for(root_id)}).front();
 }
 
 class Schedule : public Bench {};
@@ -193,7 +193,7 @@ TEST_P(Expiry, EndedTracesAndOldEventsGoAndDocumentsStay) {
   expire_after(kDay);
   send(one_shot("first"));
   send(one_shot("second"));
-  const auto bookkeeping = {Table::traces, Table::steps, Table::claims, Table::reaches, Table::events};
+  const auto bookkeeping = {Table::traces, Table::steps, Table::claims, Table::visits, Table::events};
   expire_after(29 * kDay);
   for (const Table table : bookkeeping) EXPECT_GT(count(table), 0) << table_name(table);
   expire_after(2 * kDay);

@@ -1,13 +1,13 @@
 #include <gmock/gmock.h>
 
+#include "items/arrival.hpp"
+#include "items/wire.hpp"
 #include "model/error.hpp"
 #include "model/json.hpp"
-#include "pipeline/arrival.hpp"
-#include "pipeline/expiry.hpp"
-#include "pipeline/records.hpp"
-#include "pipeline/wire.hpp"
-#include "pipeline/writer.hpp"
-#include "service/documents.hpp"
+#include "pipeline/ingest/deletion.hpp"
+#include "pipeline/ingest/writer.hpp"
+#include "pipeline/traces/expiry.hpp"
+#include "ports/records.hpp"
 #include "unit/pipeline/bench.hpp"
 
 namespace starflow {
@@ -64,6 +64,10 @@ TEST_P(OddAnswer, ARefusedDeleteSaysWhy) {
   send(note_with("first"));
   refuse_writes_to(Table::documents);
   EXPECT_THAT([&] { delete_document(env(), "note"); }, ThrowsMessage<Invalid>(HasSubstr("a rule")));
+  answer_put = nullptr;
+  sweep();
+  EXPECT_EQ(count(Table::documents), 1U);
+  EXPECT_EQ(load_marks(env(), {"note"}).front().life, "");
 }
 
 TEST_P(OddAnswer, ARefusedExpiryStopsAndSaysWhy) {

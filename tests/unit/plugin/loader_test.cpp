@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include "app/dry_run.hpp"
-#include "app/plugin_loader.hpp"
+#include "hosts/plugin_loader.hpp"
 #include "model/error.hpp"
 #include "starflow/plugin.hpp"
 #include "starflow/testing.hpp"

@@ -1,1 +1,1 @@
-starflow_test(process starflow_process)
+starflow_test(process starflow_hosts)

@@ -1,4 +1,4 @@
-#include "process/process_actor.hpp"
+#include "hosts/process_actor.hpp"
 
 #include <fcntl.h>
 #include <gmock/gmock.h>
@@ -9,10 +9,10 @@
 #include <fstream>
 #include <thread>
 
+#include "hosts/error_log.hpp"
+#include "hosts/spawn.hpp"
 #include "model/error.hpp"
 #include "model/json.hpp"
-#include "process/error_log.hpp"
-#include "process/spawn.hpp"
 
 namespace starflow {
 namespace {

@@ -1,11 +1,11 @@
-#include "runtime/actor_host.hpp"
+#include "hosts/actor_host.hpp"
 
 #include <gtest/gtest.h>
 
 #include <atomic>
 
-#include "runtime/mailbox.hpp"
-#include "runtime/signal.hpp"
+#include "hosts/mailbox.hpp"
+#include "hosts/signal.hpp"
 #include "starflow/testing.hpp"
 #include "support/eventually.hpp"
 

@@ -4,14 +4,14 @@
 #include <gtest/gtest.h>
 
 #include "backends/sqlite/sqlite.hpp"
+#include "graph/documents.hpp"
+#include "graph/traces.hpp"
+#include "items/arrival.hpp"
+#include "items/wire.hpp"
 #include "model/json.hpp"
 #include "model/lineage.hpp"
-#include "pipeline/arrival.hpp"
-#include "pipeline/intake.hpp"
-#include "pipeline/ticket.hpp"
-#include "pipeline/wire.hpp"
-#include "service/documents.hpp"
-#include "service/traces.hpp"
+#include "pipeline/ingest/intents.hpp"
+#include "pipeline/records/ticket.hpp"
 #include "support/eventually.hpp"
 #include "support/scratch_folder.hpp"
 

@@ -1,0 +1,1 @@
+starflow_library(graph PUBLIC starflow_traces)

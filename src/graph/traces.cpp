@@ -1,0 +1,183 @@
+#include "graph/traces.hpp"
+
+#include <fmt/core.h>
+
+#include "graph/shared_work.hpp"
+#include "model/error.hpp"
+#include "model/json.hpp"
+#include "model/text.hpp"
+#include "pipeline/dispatch/claims.hpp"
+#include "pipeline/records/step.hpp"
+#include "ports/records.hpp"
+
+namespace starflow {
+namespace {
+
+Document describe_step(const Step& step) {
+  json::array outputs(step.outputs.emitted.begin(), step.outputs.emitted.end());
+  Document described{{"id", step.id},
+                     {"actor", step.actor},
+                     {"input_id", step.input_id},
+                     {"state", step.is_open() ? "open" : state_name(step.state)},
+                     {"depth", step.lineage.depth},
+                     {"outputs", std::move(outputs)},
+                     {"updates", json::array(step.outputs.updated.begin(), step.outputs.updated.end())}};
+  if (!step.lineage.parent_id.empty()) described["parent_id"] = step.lineage.parent_id;
+  if (!step.reason.empty()) described["reason"] = step.reason;
+  if (!step.message.empty()) described["message"] = step.message;
+  if (!step.owner.empty()) described["owner"] = step.owner;
+  if (step.outputs.cut > 0) described["left_out"] = step.outputs.cut;
+  if (step.state == StepState::open && step.due != 0) described["due"] = format_time(step.due);
+  return described;
+}
+
+// `done_by` is the other trace's step, whose outputs and state are shown.
+Document describe_shared(const Step& done_by, const std::string& id, std::int64_t depth,
+                         const std::string& parent_id) {
+  Document described = describe_step(done_by);
+  described["id"] = id;
+  described["owner_state"] = json::value(described["state"]);
+  described["state"] = "shared";
+  described["shared"] = true;
+  described["owner"] = done_by.lineage.trace_id;
+  described["depth"] = depth;
+  described.erase("parent_id");
+  if (!parent_id.empty()) described["parent_id"] = parent_id;
+  return described;
+}
+
+Listing list_own_steps(const Env& env, const Trace& trace, const Paging& paging) {
+  Page page = env.store.list({.table = Table::steps,
+                              .prefix = step_id_in(trace.id, ""),
+                              .after = paging.after,
+                              .limit = paging.limit});
+  auto steps = map_to(page.records, [](Record& record) { return Step::from_record(std::move(record)); });
+  std::erase_if(steps, [&](const Step& step) { return step.changed < paging.since.value_or(0); });
+  auto works = map_to(steps, [](const Step& step) {
+    return step.state == StepState::shared ? Ownership{step.claim_id(), step.owner} : Ownership{};
+  });
+  find_owners(env, works);
+  Listing listing{.next = std::move(page.next)};
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    const Step& step = steps[i];
+    const Step* doer = works[i].doer();
+    Document described = doer == nullptr
+                             ? describe_step(step)
+                             : describe_shared(*doer, step.id, step.lineage.depth, step.lineage.parent_id);
+    if (step.state == StepState::shared) described["shared"] = true;
+    if (!step.reason.empty()) described["reason"] = step.reason;
+    listing.items.emplace_back(std::move(described));
+  }
+  return listing;
+}
+
+Listing list_steps_below_shared(const Env& env, const Trace& trace, const Paging& paging) {
+  const auto work = shared_work(env, trace, !paging.after.empty());
+  auto [shared, next] = page_of(work->steps, paging.after, paging.limit);
+  auto steps = load_steps(env, map_to(shared, &SharedStep::id));
+  const auto own = get_records(env.store, Table::steps, map_to(steps, [&](const std::optional<Step>& step) {
+                                 return step ? step_id_in(trace.id, step->claim_id()) : "";
+                               }));
+  Listing listing{.next = std::move(next)};
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    auto& step = steps[i];
+    if (!step || own[i] || step->changed < paging.since.value_or(0)) continue;
+    if (!shared[i].stop.empty()) step->outputs = {}, step->message.clear(), step->reason = shared[i].stop;
+    listing.items.emplace_back(describe_shared(*step, step->id, shared[i].depth, shared[i].parent_id));
+  }
+  return listing;
+}
+
+json::array owners_awaited(const Env& env, const TraceStatus& status) {
+  std::set<std::string> owners;
+  if (status.state != TraceState::running || count_of(status.counts, "following") == 0) return {};
+  for_each_step(env, {.link = link_to_follower(status.trace.id)}, [&](std::vector<Step>& steps) {
+    for (auto& step : steps) {
+      // Until it has been looked below, it waits for the owner of the step itself.
+      if (step.below.actors.empty() && !step.owner.empty()) owners.insert(step.owner);
+      owners.merge(step.below.owners);
+    }
+    return false;
+  });
+  json::array listed(owners.begin(), owners.end());
+  return listed;
+}
+
+Document describe_trace(const Env& env, const TraceStatus& status) {
+  Document counts;
+  for (const std::string_view name : {"open", "done", "stopped", "failed", "cancelled", "handed_off",
+                                      "shared", "derived", "new", "changed", "unchanged", "rejected"}) {
+    counts[name] = count_of(status.counts, name);
+  }
+  Document stops;
+  for (const auto& [name, count] : status.counts) {
+    if (name.starts_with("stop:")) stops[name.substr(5)] = count;
+  }
+  const Trace& trace = status.trace;
+  return {{"id", trace.id},
+          {"root_id", trace.root_id},
+          {"state", state_name(status.state)},
+          {"origin", trace.origin},
+          {"started", format_time(trace.started)},
+          {"budgets", to_object(budgets_in(trace.raised, trace.budgets))},
+          {"counts", std::move(counts)},
+          {"stops", std::move(stops)},
+          {"waiting_on", owners_awaited(env, status)}};
+}
+
+}  // namespace
+
+std::string trace_meant_by(const Env& env, const std::string& id) {
+  if (id.empty() || !is_utf8(id) || get_one(env.store, Table::traces, trace_key(id))) return id;
+  const Page latest = env.store.list({.table = Table::traces, .link = id, .newest_first = true, .limit = 1});
+  return latest.records.empty() ? id : std::string(string_at(latest.records.front().body, "id"));
+}
+
+void require_trace(const Env& env, const std::string& id) {
+  if (!get_one(env.store, Table::traces, trace_key(id)))
+    throw NotFound(fmt::format("no trace has the id \"{}\"", printable(id)));
+}
+
+Document get_trace(const Env& env, const std::string& id) {
+  require_trace(env, id);
+  return describe_trace(env, read_statuses(env, {id}).front());
+}
+
+Listing list_traces(const Env& env, const std::string& root_id, const Paging& paging) {
+  Page page = env.store.list({.table = Table::traces,
+                              .link = root_id,
+                              .from = paging.since,
+                              .newest_first = true,
+                              .after = paging.after,
+                              .limit = paging.limit});
+  std::vector<std::string> ids;
+  ids.reserve(page.records.size());
+  for (const auto& record : page.records) ids.emplace_back(string_at(record.body, "id"));
+  Listing listing{.next = std::move(page.next)};
+  for (const auto& status : read_statuses(env, ids)) {
+    if (!status.trace.id.empty()) listing.items.emplace_back(describe_trace(env, status));
+  }
+  return listing;
+}
+
+Listing list_steps(const Env& env, const std::string& trace_id, const Paging& paging) {
+  constexpr std::string_view kSecondPart = "shared.";
+  Trace trace = load_trace(env, trace_id);
+  trace.id = trace_id;
+  Paging rest = paging;
+  Listing listing;
+  if (paging.after.starts_with(kSecondPart)) {
+    rest.after.erase(0, kSecondPart.size());
+  } else {
+    listing = list_own_steps(env, trace, paging);
+    if (!listing.next.empty() || !shares_work(env, trace)) return listing;
+    rest = {.limit = paging.limit - listing.items.size(), .since = paging.since};
+    if (rest.limit == 0) return listing.next = kSecondPart, listing;
+  }
+  Listing below = list_steps_below_shared(env, trace, rest);
+  std::ranges::move(below.items, std::back_inserter(listing.items));
+  if (!below.next.empty()) listing.next = std::string(kSecondPart) + below.next;
+  return listing;
+}
+
+}  // namespace starflow

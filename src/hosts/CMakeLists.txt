@@ -1,0 +1,1 @@
+starflow_library(hosts PUBLIC starflow_ports PRIVATE ${CMAKE_DL_LIBS})

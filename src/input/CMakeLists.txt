@@ -1,1 +1,0 @@
-starflow_library(input PUBLIC starflow_model)

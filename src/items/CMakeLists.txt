@@ -1,0 +1,1 @@
+starflow_library(items PUBLIC starflow_ports)

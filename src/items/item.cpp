@@ -1,0 +1,44 @@
+#include "items/item.hpp"
+
+#include <array>
+
+#include "model/fields.hpp"
+
+namespace starflow {
+namespace {
+
+constexpr std::array<std::string_view, 5> kModeNames = {"insert", "keyed", "patch", "event", "notice"};
+
+}  // namespace
+
+Document Item::to_json() const {
+  FieldWriter out;
+  out("mode", kModeNames.at(static_cast<std::size_t>(mode)));
+  out("to", addressee);
+  out.body.emplace("document", document);
+  // A step says the rest about its outputs.
+  if (sender == Sender::step) return std::move(out.body);
+  out("from", sender == Sender::worker ? "worker" : "outside");
+  if (lineage) out.body.emplace("lineage", lineage->to_json());
+  out("anchor", anchor);
+  out("routed", routed);
+  out("exchange", source.exchange);
+  out("key", source.key);
+  return std::move(out.body);
+}
+
+Item Item::from_json(Document body) {
+  Item item{.mode = enum_named<Mode>(kModeNames, string_at(body, "mode")),
+            .sender = string_at(body, "from") == "worker" ? Sender::worker : Sender::outside,
+            .document = std::move(body.at("document").as_object()),
+            .anchor = text_at(body, "anchor"),
+            .addressee = text_at(body, "to"),
+            .routed = flag_at(body, "routed"),
+            .source = {.exchange = text_at(body, "exchange"), .key = text_at(body, "key")}};
+  if (!body.contains("from")) item.sender = Sender::step;
+  if (body.contains("lineage"))
+    item.lineage = std::make_shared<Lineage>(Lineage::from_json(object_at(body, "lineage")));
+  return item;
+}
+
+}  // namespace starflow

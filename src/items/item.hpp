@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "model/envelope.hpp"
+#include "model/lineage.hpp"
+#include "model/time.hpp"
+#include "ports/bus.hpp"
+
+namespace starflow {
+
+enum class Mode {
+  /// A new document: what is stored under its id stays.
+  insert,
+  /// An entity that may be known: its new values are merged.
+  keyed,
+  patch,
+  event,
+  /// Someone's own announcement: only for subscribers.
+  notice,
+};
+
+enum class Sender {
+  outside,
+  /// An external actor that Starflow's runtime hosts.
+  worker,
+  /// A local actor, whose step keeps the counts.
+  step,
+};
+
+/// One valid document on its way in. It has its "_id".
+struct Item {
+  Mode mode = Mode::insert;
+  Sender sender = Sender::outside;
+  Document document;
+  /// The lineage that travels with the work. Null for a plain root, which seldom needs one.
+  std::shared_ptr<const Lineage> lineage;
+  /// The nearest stored document that it comes from, if its sender knows one.
+  std::string anchor;
+  /// The one actor that it is told to.
+  std::string addressee;
+  /// A target sent to the router, which delivers it even if it is stored already.
+  bool routed = false;
+  /// Outsiders who listen on its key have heard it already.
+  bool from_bus = false;
+  /// Set if an earlier try may have written it, and died before announcing it: when that try began, or zero.
+  std::optional<Millis> tried_at;
+  /// As it came, for a dead letter. Empty if it was made here.
+  Message source;
+
+  /// Whether it is part of a trace that began elsewhere.
+  bool is_derived() const { return lineage && !lineage->is_root(); }
+  bool is_external_output() const { return sender != Sender::step && is_derived(); }
+  /// An actor's word about a document that it was shown. That must not bring back one that has been deleted.
+  bool is_about_input() const {
+    return is_derived() && (mode == Mode::patch || lineage->parent_id == id_of(document));
+  }
+  /// Without the bytes of its source.
+  Document to_json() const;
+  static Item from_json(Document body);
+};
+
+}  // namespace starflow

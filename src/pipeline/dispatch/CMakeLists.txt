@@ -1,0 +1,1 @@
+starflow_library(dispatch PUBLIC starflow_records)

@@ -1,0 +1,101 @@
+#include "pipeline/dispatch/ways.hpp"
+
+#include <algorithm>
+
+#include "model/guards.hpp"
+
+namespace starflow {
+namespace {
+
+std::string_view stop_on(const Lineage& way, const Step& step, const Trace& trace, bool in_scope = true) {
+  return guard_stop(way, trace.budgets_for(way), step.actor, step.repeatable, in_scope);
+}
+
+// Keeps each way that is the best in some respect, so that the order of arrival does not matter.
+// False if the way adds nothing.
+bool add_way(Step& step, const Lineage& way, const Registry& actors) {
+  auto& ways = step.other_lineages;
+  const auto covers = [&](const Lineage& known) { return goes_as_far(known, way, actors); };
+  if (covers(step.lineage) || std::ranges::any_of(ways, covers)) return false;
+  auto kept = ways;
+  kept.push_back(step.lineage);
+  std::erase_if(kept, [&](const Lineage& known) { return goes_as_far(way, known, actors); });
+  if (kept.size() == kMostWays) return false;
+  step.lineage = way;
+  ways = std::move(kept);
+  return true;
+}
+
+void put_best_way_first(Step& step, const Trace& trace) {
+  const auto rank = [&](const Lineage& way) {
+    const std::string_view reason = stop_on(way, step, trace);
+    return std::tuple(reason == stop::kCycle, !reason.empty(), way.depth, way.hop);
+  };
+  for (auto& other : step.other_lineages) {
+    if (rank(other) < rank(step.lineage)) std::swap(other, step.lineage);
+  }
+}
+
+// Leaves the step `open` if it passes the guards, and else `stopped` or `cancelled`. False if it stays as it
+// was.
+bool judge(Step& step, std::string_view reason, const Trace& trace) {
+  const StepState passed = trace.cancelled ? StepState::cancelled : StepState::open;
+  const StepState next = reason.empty() ? passed : StepState::stopped;
+  step.epoch = trace.epoch;
+  if (step.is_skipped() && step.state == next && step.reason == reason) return false;
+  step.become(next, reason);
+  return true;
+}
+
+}  // namespace
+
+std::string_view Offer::stopped_by(const Budgets& budgets) const {
+  if (stop == stop::kFixedPoint) return stop;
+  return guard_stop(step.lineage, budgets, step.actor, step.repeatable, stop.empty());
+}
+
+bool goes_as_far(const Lineage& way, const Lineage& other, const Registry& actors) {
+  const auto is_barred_only_here = [&](const std::string& name) {
+    if (std::ranges::count(actors_passed(other), name) > 0) return false;
+    const auto* actor = actors.find(name);
+    return actor != nullptr && !actor->repeatable;
+  };
+  return way.depth <= other.depth && way.hop <= other.hop && way.scope == other.scope &&
+         std::ranges::none_of(actors_passed(way), is_barred_only_here);
+}
+
+void Draft::take(const Offer& offer, const Trace& trace, const Registry& actors) {
+  if (!step) {
+    changed = judge(step.emplace(offer.step), offer.stopped_by(trace.budgets_for(offer.step.lineage)), trace);
+    needs_owner = step->state == StepState::open;
+    return;
+  }
+  if (!offer.stop.empty()) return;
+  bool is_new = add_way(*step, offer.step.lineage, actors);
+  if (step->reason == stop::kScope || step->reason == stop::kDeleted) {
+    // Its earlier ways led to an input that was not to be had, and this one may not.
+    if (offer.again && !is_new) return;
+    step->lineage = offer.step.lineage;
+    step->other_lineages.clear();
+    is_new = true;
+  }
+  if (!is_new && !offer.again) return;
+  put_best_way_first(*step, trace);
+  const bool was_continued = step->is_held() && step->epoch < trace.epoch;
+  const bool was_cut = step->state == StepState::done && step->outputs.cut > 0 && !trace.cancelled &&
+                       step->outputs.fanout < trace.budgets_for(step->lineage).max_fanout;
+  changed = changed || is_new || was_continued;
+
+  if (step->is_skipped() || was_cut) {
+    if (was_cut) step->attempts = 0, step->become(StepState::open);
+    changed = judge(*step, stop_on(step->lineage, *step, trace), trace) || changed;
+    needs_owner = step->state == StepState::open;
+  } else if (step->state == StepState::ran || step->state == StepState::done ||
+             step->state == StepState::shared) {
+    step->epoch = trace.epoch;
+    step->following = step->following || is_new || was_continued;
+    needs_owner = needs_owner || (offer.again && step->state == StepState::shared && !trace.cancelled);
+  }
+}
+
+}  // namespace starflow

@@ -1,0 +1,1 @@
+starflow_library(ingest PUBLIC starflow_timers)

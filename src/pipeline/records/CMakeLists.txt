@@ -1,0 +1,1 @@
+starflow_library(records PUBLIC starflow_items)

@@ -1,0 +1,34 @@
+// Why a document exists. Its stored lineage tells the first reason, which so costs no record. Each other
+// derivation, and a user's supplying it, has a record that lasts as long as the document.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "pipeline/records/env.hpp"
+
+namespace starflow {
+
+struct Origin {
+  /// All three are empty if a user supplied the document.
+  std::string input;
+  std::string actor;
+  std::string trace;
+  /// The stored document that it rests on: the input, or a transient's nearest stored ancestor. With none it
+  /// rests on what a user supplied.
+  std::string anchor;
+
+  bool is_same_step(const Origin& other) const {
+    return input == other.input && actor == other.actor && trace == other.trace;
+  }
+  static Origin of(const Lineage& lineage, std::string_view anchor);
+  /// What the document's own lineage tells.
+  static Origin told_by(const Document& document);
+  /// A `first` record stands in for what the lineage tells.
+  Record to_record(std::string_view document_id, std::string_view life, bool first) const;
+};
+
+/// The first origin, and then at most `limit` others.
+std::vector<Origin> load_origins(const Env& env, const Document& document, std::size_t limit);
+
+}  // namespace starflow

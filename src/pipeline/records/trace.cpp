@@ -1,0 +1,97 @@
+#include "pipeline/records/trace.hpp"
+
+#include "model/fields.hpp"
+#include "model/hash.hpp"
+
+namespace starflow {
+namespace {
+
+constexpr auto kTraceFields = [](auto& field, auto& trace) {
+  field("id", trace.id);
+  field("link", trace.root_id);
+  field("origin", trace.origin);
+  field("at", trace.started);
+  field("rootless", trace.rootless);
+  field("first_steps", trace.first_steps);
+  field("raised", trace.raised);
+  field("cancelled", trace.cancelled);
+  field("epoch", trace.epoch);
+  field("list", trace.end);
+  field("entries_at_end", trace.entries_at_end);
+};
+
+}  // namespace
+
+Record Trace::to_record() const {
+  Record record{trace_key(id), rev, write_fields(*this, kTraceFields)};
+  record.body.emplace("list", kRunningTraces);
+  if (budgets != Budgets{}) record.body["budgets"] = to_object(budgets);
+  return record;
+}
+
+Trace Trace::from_record(Record record) {
+  Trace trace = read_fields(record.body, Trace{.rev = std::move(record.rev)}, kTraceFields);
+  trace.budgets = budgets_in(object_at(record.body, "budgets"), {});
+  if (trace.end == kRunningTraces) trace.end.clear();
+  return trace;
+}
+
+Trace Trace::starting_at(const Lineage& lineage, std::string_view trace_origin, Millis now) {
+  return {.id = lineage.trace_id,
+          .root_id = lineage.root_id,
+          .origin = std::string(trace_origin),
+          .started = now,
+          .budgets = lineage.budgets,
+          .rootless = !lineage.is_root()};
+}
+
+std::string trace_key(std::string_view trace_id) {
+  // A batch asks for the same few many times over.
+  thread_local std::string last_id;
+  thread_local std::string last_key;
+  if (last_key.empty() || last_id != trace_id) {
+    last_key = hash_parts({trace_id}, 20);
+    last_id = trace_id;
+  }
+  return last_key;
+}
+
+Trace load_trace(const Env& env, const std::string& trace_id) {
+  auto record = get_one(env.store, Table::traces, trace_key(trace_id));
+  return record ? Trace::from_record(std::move(*record)) : Trace{};
+}
+
+void TraceBook::load(const Env& env) {
+  auto records = get_records(env.store, Table::traces,
+                             map_to(traces_, [](const auto& entry) { return trace_key(entry.first); }));
+  auto record = records.begin();
+  for (auto& [id, trace] : traces_) {
+    if (auto& found = *record++) trace = Trace::from_record(std::move(*found));
+  }
+}
+
+std::map<std::string, Counts> TraceBook::tally(const Env& env) const {
+  const auto ids = map_to(traces_, [](const auto& entry) { return entry.first; });
+  auto sums = ids.empty() ? std::vector<Counts>() : env.store.tally(ids);
+  std::map<std::string, Counts> tallies;
+  for (std::size_t i = 0; i < ids.size(); ++i) tallies.emplace(ids[i], std::move(sums[i]));
+  return tallies;
+}
+
+void TraceBook::create(const Env& env, std::map<std::string, Trace> traces) {
+  const auto results = put_records(
+      env.store, Table::traces, map_to(traces, [](const auto& entry) { return entry.second.to_record(); }));
+  for (auto& entry : traces) traces_[entry.first] = std::move(entry.second);
+  if (!std::ranges::all_of(results, &Written::stored)) load(env);
+}
+
+std::int64_t count_of(const Counts& counts, std::string_view name) {
+  const auto found = counts.find(name);
+  return found == counts.end() ? 0 : found->second;
+}
+
+std::int64_t budget_spent(const Counts& counts) {
+  return count_of(counts, "derived") + count_of(counts, "looped");
+}
+
+}  // namespace starflow

@@ -1,0 +1,1 @@
+starflow_library(steps PUBLIC starflow_ingest)

@@ -1,0 +1,205 @@
+#include <fmt/core.h>
+
+#include "model/guards.hpp"
+#include "pipeline/records/mark.hpp"
+#include "pipeline/records/ticket.hpp"
+#include "pipeline/records/trace.hpp"
+#include "pipeline/steps/apply.hpp"
+#include "pipeline/steps/lease.hpp"
+
+namespace starflow {
+namespace {
+
+// One reading of a batch of tickets' steps, and what follows from it.
+class Beginning {
+ public:
+  Beginning(const Env& env, const std::string& queue, Runner& runner)
+      : env_(env), queue_(queue), runner_(runner) {}
+
+  Begun run(const std::vector<const Delivery*>& tickets) {
+    auto steps = load_steps(env_, map_to(tickets, [](const Delivery* ticket) {
+                              return Ticket::parse(ticket->message.body).step;
+                            }));
+    for (const auto& step : steps) {
+      if (step) traces_.want(step->lineage.trace_id);
+    }
+    traces_.load(env_);
+    entries_.reserve(steps.size());
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+      if (auto& step = steps[i]) {
+        sort(entries_.emplace_back(Entry{tickets[i], std::move(*step)}));
+      } else {
+        settled_.push_back(tickets[i]->tag);
+      }
+    }
+    lease();
+    make_jobs();
+    if (begun_.started.size() + begun_.kept.size() < tickets.size())
+      env_.store.transaction([&] { settle(); });
+    return std::move(begun_);
+  }
+
+ private:
+  struct Entry {
+    // Null once something else answers for the ticket.
+    const Delivery* ticket;
+    Step step;
+    std::optional<Document> input;
+    std::optional<Document> named;
+    std::string lease;
+    Quarantine::Pass pass;
+    std::int64_t fatal_crashes = 0;
+  };
+
+  const Trace& trace_of(const Step& step) const { return traces_.at(step.lineage.trace_id); }
+
+  void sort(Entry& entry) {
+    const Step& step = entry.step;
+    if (step.state == StepState::open && trace_of(step).cancelled) {
+      change(entry, StepState::cancelled);
+    } else if (!step.is_open() || step.due != 0) {
+      // The last holder of this ticket may have died between stopping the step and saying so.
+      if (entry.ticket->redelivered) unchanged_.push_back(&step);
+    } else if (queue_for(env_, step) != queue_) {
+      // Its actor has become local, or has ceased to be.
+      entry.step.moved = true;
+      step.state == StepState::ran ? resumed_.push_back(&entry.step) : changed_.push_back(&entry);
+    } else {
+      runnable_.push_back(&entry);
+    }
+  }
+
+  void change(Entry& entry, StepState state, std::string_view reason = {}) {
+    entry.step.become(state, reason);
+    entry.step.epoch = trace_of(entry.step).epoch;
+    changed_.push_back(&entry);
+  }
+
+  // Before any stop, since a step that another process is running must be left alone.
+  void lease() {
+    auto requests = map_to(runnable_, [&](const Entry* entry) {
+      const Trace& trace = trace_of(entry->step);
+      return LeaseRequest{entry->step, trace.is_request(), trace.budgets_for(entry->step.lineage).max_fanout};
+    });
+    take_leases(env_, runner_, requests);
+    auto request = requests.begin();
+    for (Entry* entry : std::exchange(runnable_, {})) {
+      using enum LeaseRequest::Answer;
+      auto& [step, is_request, max_fanout, answer, claim, pass] = *request++;
+      if (answer == later) {
+        begun_.kept.push_back(std::exchange(entry->ticket, nullptr));
+        begun_.waits_to_run_alone = begun_.waits_to_run_alone || claim.alone;
+      } else if (answer == shared) {
+        share(entry->step, claim.owner);
+        changed_.push_back(entry);
+      } else if (answer == granted && step.state == StepState::ran) {
+        resumed_.push_back(&entry->step);
+      } else if (answer != busy) {
+        entry->lease = std::move(claim.id);
+        entry->pass = std::move(pass);
+        entry->fatal_crashes = answer == fatal ? claim.crashes : 0;
+        runnable_.push_back(entry);
+      }
+    }
+  }
+
+  // Leaves no input for a step whose document has been deleted, even if another is stored under its id now.
+  void read_inputs() {
+    auto stored =
+        get_records(env_.store, Table::documents, map_to(runnable_, [](const Entry* entry) {
+                      return entry->step.input && entry->step.input_rev.empty() ? "" : entry->step.input_id;
+                    }));
+    const auto marks =
+        load_marks(env_, map_to(runnable_, [record = stored.begin()](const Entry* entry) mutable {
+                     const auto& now = *record++;
+                     return now && now->rev != entry->step.input_rev ? now->id : "";
+                   }));
+    for (std::size_t i = 0; i < runnable_.size(); ++i) {
+      const Step& step = runnable_[i]->step;
+      auto& record = stored[i];
+      if (step.input && step.input_rev.empty()) runnable_[i]->input = step.input;
+      if (record && !marks[i].outlives(step.input_life))
+        runnable_[i]->input = step.input ? step.input : with_rev(std::move(*record));
+    }
+    stored = get_records(env_.store, Table::documents, map_to(runnable_, [](const Entry* entry) {
+                           const std::string_view subject =
+                               entry->step.delivers && entry->input ? text(*entry->input, "target") : "";
+                           return std::string(could_be_id(subject) ? subject : "");
+                         }));
+    for (std::size_t i = 0; i < runnable_.size(); ++i) {
+      if (auto& record = stored[i]) runnable_[i]->named = with_rev(std::move(*record));
+    }
+  }
+
+  void make_jobs() {
+    if (runnable_.empty()) return;
+    read_inputs();
+    std::map<std::string, std::shared_ptr<LiveTrace>> live;
+    for (const auto& [id, counts] : traces_.tally(env_))
+      (live[id] = runner_.traces.of(id))->learn(budget_spent(counts), traces_.at(id).cancelled);
+    for (Entry* entry : runnable_) make_job(*entry, live.at(entry->step.lineage.trace_id));
+  }
+
+  void make_job(Entry& entry, const std::shared_ptr<LiveTrace>& live) {
+    Step& step = entry.step;
+    const Budgets budgets = trace_of(step).budgets_for(step.lineage);
+    if (!entry.input) {
+      change(entry, StepState::stopped, stop::kDeleted);
+    } else if (entry.fatal_crashes > 0) {
+      step.attempts += entry.fatal_crashes - 1;
+      const auto crash = Failure::permanent(
+          "the process died each time that it ran, the last time with nothing else running");
+      letters_.push_back(letter_for_step(step, *entry.input, dead::kFailed,
+                                         record_failure(step, crash, env_.settings.retry, env_.clock.now())));
+      env_.monitor.step_ran(step.actor, "failed", 0);
+      changed_.push_back(&entry);
+    } else if (entry.named && !step.lineage.scope.admits(*entry.named)) {
+      change(entry, StepState::stopped, stop::kScope);
+    } else if (live->spent >= budgets.max_documents) {
+      change(entry, StepState::stopped, stop::kDocuments);
+    } else {
+      step.epoch = trace_of(step).epoch;
+      const std::uint64_t tag = std::exchange(entry.ticket, nullptr)->tag;
+      begun_.started.push_back({std::make_shared<Job>(env_, std::move(step), budgets, std::move(*entry.input),
+                                                      std::move(entry.named), live, tag),
+                                std::move(entry.lease), std::move(entry.pass)});
+    }
+  }
+
+  // For the tickets that yield no job.
+  void settle() {
+    store_dead_letters(env_, letters_);
+    const auto saved = save_steps(env_, map_to(changed_, [](Entry* entry) { return &entry->step; }));
+    for (std::size_t i = 0; i < saved.size(); ++i) {
+      if (!saved[i]) begun_.kept.push_back(std::exchange(changed_[i]->ticket, nullptr));
+    }
+    act_on(env_, unchanged_);
+    take_over_steps(env_, resumed_);
+    for (const Entry& entry : entries_) {
+      if (entry.ticket != nullptr) settled_.push_back(entry.ticket->tag);
+    }
+    env_.bus.ack(queue_, settled_);
+  }
+
+  const Env& env_;
+  const std::string& queue_;
+  Runner& runner_;
+  TraceBook traces_;
+  std::vector<Entry> entries_;
+  std::vector<Entry*> runnable_;
+  std::vector<Entry*> changed_;
+  std::vector<const Step*> unchanged_;
+  std::vector<Step*> resumed_;
+  std::vector<DeadLetter> letters_;
+  std::vector<std::uint64_t> settled_;
+  Begun begun_;
+};
+
+}  // namespace
+
+Begun begin_steps(const Env& env, const std::string& queue, Runner& runner,
+                  const std::vector<const Delivery*>& tickets) {
+  return Beginning(env, queue, runner).run(tickets);
+}
+
+}  // namespace starflow

@@ -1,0 +1,147 @@
+#include <deque>
+
+#include "model/guards.hpp"
+#include "pipeline/records/events.hpp"
+#include "pipeline/records/ticket.hpp"
+#include "pipeline/steps/apply.hpp"
+#include "pipeline/steps/stage.hpp"
+
+namespace starflow {
+namespace {
+
+// One try at recording how a batch of jobs ended, against their steps as they are stored now.
+class Finishing {
+ public:
+  explicit Finishing(const Env& env) : env_(env) {}
+  Finishing(const Finishing&) = delete;
+  Finishing& operator=(const Finishing&) = delete;
+  // The outputs go back to their jobs, in case the batch has to be tried again.
+  ~Finishing() {
+    for (auto& entry : entries_) {
+      if (entry.holds_outputs) entry.job->derived().outputs = std::move(entry.step.pending);
+    }
+  }
+
+  // Returns the jobs whose step another writer changed meanwhile.
+  std::vector<Job*> run(const std::vector<Job*>& jobs, bool first_try) {
+    // Where the step's own write comes first, that write shows whether it has changed, and no reading is
+    // needed.
+    const auto ids = map_to(jobs, [&](Job* job) {
+      return first_try && job->ending() == Job::Ending::ran && is_written_first(job->derived())
+                 ? ""
+                 : job->step().id;
+    });
+    auto steps = load_steps(env_, ids);
+    for (std::size_t i = 0; i < jobs.size(); ++i) {
+      if (ids[i].empty()) steps[i] = jobs[i]->step();
+      if (auto& step = steps[i]) decide(entries_.emplace_back(Entry{jobs[i], std::move(*step)}));
+    }
+    store_dead_letters(env_, std::move(letters_));
+    const auto saved = save_steps(env_, map_to(changed_, [](Entry* entry) { return &entry->step; }));
+    std::vector<Job*> beaten;
+    for (std::size_t i = 0; i < saved.size(); ++i) {
+      if (!saved[i]) beaten.push_back(changed_[i]->job);
+      if (saved[i] && changed_[i]->step.state == StepState::ran) applying_.push_back(&changed_[i]->step);
+    }
+    act_on(env_, unchanged_);
+    apply_steps(env_, applying_);
+    take_over_steps(env_, resumed_);
+    return beaten;
+  }
+
+ private:
+  struct Entry {
+    Job* job;
+    Step step;
+    bool holds_outputs = false;
+  };
+
+  static bool is_empty(const Derived& derived) { return derived.outputs.empty() && derived.cut == 0; }
+
+  // Without a transaction the outputs go into the step first, so that a repeat applies these and no others.
+  bool is_written_first(const Derived& derived) const {
+    return is_empty(derived) || needs_write_ahead(env_.store);
+  }
+
+  void decide(Entry& entry) {
+    const Job& job = *entry.job;
+    Step& step = entry.step;
+    // Another result or a cancel came first, or an earlier try at this batch broke off.
+    const bool is_this_turn = step.turn == job.step().turn;
+    const bool cannot_apply = job.ending() == Job::Ending::failed && !job.derived().outputs.empty();
+    if (step.state == StepState::ran && is_this_turn && !cannot_apply) return resumed_.push_back(&step);
+    if (!step.is_open() || !is_this_turn) return unchanged_.push_back(&step);
+
+    step.epoch = job.step().epoch;
+    switch (job.ending()) {
+      case Job::Ending::put_off:
+        // It is begun again, and then stopped if its trace is cancelled.
+        step.become(StepState::open);
+        break;
+      case Job::Ending::exhausted:
+        step.become(StepState::stopped, stop::kDocuments);
+        break;
+      case Job::Ending::handed_off:
+        env_.monitor.step_ran(step.actor, "handed_off", 0);
+        step.become(StepState::handed_off);
+        break;
+      case Job::Ending::ran:
+        return succeed(entry);
+      case Job::Ending::failed:
+      case Job::Ending::unroutable:
+        fail(job, step);
+    }
+    changed_.push_back(&entry);
+  }
+
+  void succeed(Entry& entry) {
+    Derived& derived = entry.job->derived();
+    Step& step = entry.step;
+    env_.monitor.step_ran(step.actor, "done", entry.job->seconds());
+    step.outputs = {.derived = derived.counted,
+                    .looped = derived.looped,
+                    .cut = derived.cut,
+                    .fanout = derived.cut > 0 ? entry.job->budgets().max_fanout : 0};
+    step.become(is_empty(derived) ? StepState::done : StepState::ran);
+    if (!is_empty(derived)) step.ran_at = env_.clock.now();
+    is_written_first(derived) ? changed_.push_back(&entry) : applying_.push_back(&step);
+    step.pending = std::move(derived.outputs);
+    entry.holds_outputs = true;
+  }
+
+  void fail(const Job& job, Step& step) {
+    const Failure failure = job.failure().value_or(Failure::retryable("no cause was given"));
+    std::string message = record_failure(step, failure, env_.settings.retry, env_.clock.now());
+    env_.monitor.step_ran(step.actor, step.is_open() ? "retry" : "failed", job.seconds());
+    const std::string_view reason =
+        job.ending() == Job::Ending::unroutable ? dead::kUnroutable : dead::kFailed;
+    if (!step.is_open()) letters_.push_back(letter_for_step(step, job.input(), reason, std::move(message)));
+  }
+
+  const Env& env_;
+  std::deque<Entry> entries_;
+  std::vector<Entry*> changed_;
+  std::vector<Step*> applying_;
+  std::vector<Step*> resumed_;
+  std::vector<const Step*> unchanged_;
+  std::vector<DeadLetter> letters_;
+};
+
+}  // namespace
+
+void finish_steps(const Env& env, const std::string& queue, const Jobs& jobs) {
+  if (jobs.empty()) return;
+  env.store.transaction([&] {
+    std::vector<Document> events;
+    for (const auto& job : jobs) std::ranges::copy(job->derived().events, std::back_inserter(events));
+    record_events(env, events);
+    auto left = map_to(jobs, [](const auto& job) { return job.get(); });
+    for (int round = 0; !left.empty(); ++round) {
+      if (round == kMostRounds) throw_contended("a step");
+      left = Finishing(env).run(left, round == 0);
+    }
+    env.bus.ack(queue, map_to(jobs, [](const auto& job) { return job->tag(); }));
+  });
+}
+
+}  // namespace starflow

@@ -1,0 +1,1 @@
+starflow_library(timers PUBLIC starflow_dispatch)

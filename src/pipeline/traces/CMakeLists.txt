@@ -1,0 +1,1 @@
+starflow_library(traces PUBLIC starflow_steps)

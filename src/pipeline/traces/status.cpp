@@ -1,0 +1,87 @@
+#include "pipeline/traces/status.hpp"
+
+#include <array>
+
+#include "model/fields.hpp"
+#include "model/guards.hpp"
+
+namespace starflow {
+namespace {
+
+constexpr std::array<std::string_view, 5> kTraceStateNames = {"running", "cancelled", "failed", "truncated",
+                                                              "complete"};
+
+bool has_stored_end(const TraceStatus& status) {
+  return !status.trace.end.empty() && count_of(status.counts, "entries") <= status.trace.entries_at_end;
+}
+
+TraceState state_of(const TraceStatus& status) {
+  const Counts& counts = status.counts;
+  if (has_stored_end(status)) return enum_named<TraceState>(kTraceStateNames, status.trace.end);
+  if (count_of(counts, "open") + count_of(counts, "following") > 0 || status.lacks_first_steps())
+    return TraceState::running;
+  if (status.trace.cancelled) return TraceState::cancelled;
+  if (status.is_being_continued()) return TraceState::running;
+  if (count_of(counts, "failed") + count_of(counts, "failed_below") > 0) return TraceState::failed;
+  const auto is_truncation = [](const auto& count) {
+    return count.first.starts_with("stop:") && is_budget_stop(count.first.substr(5));
+  };
+  return std::ranges::any_of(counts, is_truncation) ? TraceState::truncated : TraceState::complete;
+}
+
+}  // namespace
+
+std::string_view state_name(TraceState state) { return kTraceStateNames.at(static_cast<std::size_t>(state)); }
+
+bool TraceStatus::is_being_continued() const {
+  return std::ranges::any_of(counts, [&](const auto& count) {
+    return count.first.starts_with("held:") && std::stoll(count.first.substr(5)) < trace.epoch;
+  });
+}
+
+std::vector<TraceStatus> read_statuses(const Env& env, const std::vector<std::string>& trace_ids) {
+  TraceBook traces;
+  for (const auto& id : trace_ids) traces.want(id);
+  traces.load(env);
+  const auto tallies = traces.tally(env);
+  auto statuses = map_to(trace_ids, [&](const std::string& id) {
+    TraceStatus status{traces.at(id), tallies.at(id)};
+    status.state = state_of(status);
+    return status;
+  });
+  // A server that has stalled may yet repeat a write. It must not take back an end that someone has read.
+  if (needs_write_ahead(env.store)) store_ends(env, statuses);
+  return statuses;
+}
+
+void store_ends(const Env& env, std::vector<TraceStatus>& statuses) {
+  std::vector<TraceStatus*> ending;
+  for (auto& status : statuses) {
+    if (status.state != TraceState::running && !status.trace.id.empty() && !has_stored_end(status))
+      ending.push_back(&status);
+  }
+  if (ending.empty()) return;
+  // A reading across shards can miss both a step that closed and the child that it opened. Then the next
+  // differs.
+  const auto again = env.store.tally(map_to(ending, [](auto* status) { return status->trace.id; }));
+  for (std::size_t i = 0; i < ending.size(); ++i) {
+    if (count_of(again[i], "writes") != count_of(ending[i]->counts, "writes"))
+      ending[i]->state = TraceState::running;
+  }
+  std::erase_if(ending, [](const auto* status) { return status->state == TraceState::running; });
+  const auto results = put_records(env.store, Table::traces, map_to(ending, [](TraceStatus* status) {
+                                     status->trace.end = state_name(status->state);
+                                     status->trace.entries_at_end = count_of(status->counts, "entries");
+                                     status->trace.first_steps.clear();
+                                     return status->trace.to_record();
+                                   }));
+  for (std::size_t i = 0; i < ending.size(); ++i) {
+    if (results[i].stored()) continue;
+    // Another reader was first, or the trace has been continued or cancelled.
+    const Trace now = load_trace(env, ending[i]->trace.id);
+    if (now.end != ending[i]->trace.end || now.epoch != ending[i]->trace.epoch)
+      ending[i]->state = TraceState::running;
+  }
+}
+
+}  // namespace starflow

@@ -1,1 +1,0 @@
-starflow_library(process PUBLIC starflow_model PRIVATE starflow_ports)

@@ -1,1 +1,0 @@
-starflow_library(runtime PUBLIC starflow_ports)

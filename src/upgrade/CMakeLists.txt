@@ -1,0 +1,1 @@
+starflow_library(upgrade PUBLIC starflow_traces)
