@@ -17,17 +17,17 @@ SharedWork walk_shared(const Env& env, const Trace& trace) {
   SharedWork work;
   const auto note = [&](const Encounter& met) {
     const Step& step = met.doer != nullptr && met.stop.empty() ? *met.doer : met.listed;
-    if (step.lineage.trace_id == trace.id) return true;
+    if (step.lineage.trace_id == trace.id) return Onward::below;
     const Lineage& way = met.offer.step.lineage;
     const SharedStep found{step.id, way.depth, way.parent_id, met.stop};
     auto [known, is_first] = work.steps.try_emplace(step.claim_id(), found);
-    if (!is_first && (known->second.stop.empty() || !met.stop.empty())) return true;
+    if (!is_first && (known->second.stop.empty() || !met.stop.empty())) return Onward::below;
     known->second = found;
     for (const auto* ids : {&step.outputs.emitted, &step.outputs.updated, &step.outputs.relations}) {
       for (const auto& id : met.stop.empty() ? std::span(*ids) : std::span<const std::string>())
         work.documents.emplace(hash_parts({id}, 24), id);
     }
-    return true;
+    return Onward::below;
   };
   std::vector<Step> tops;
   for_each_step(env, steps_of_trace(trace.id), [&](std::vector<Step>& steps) {
@@ -36,7 +36,7 @@ SharedWork walk_shared(const Env& env, const Trace& trace) {
     }
     return true;
   });
-  walk_below(env, tops, trace, note);
+  Walker(env).walk(tops, trace, note);
   return work;
 }
 

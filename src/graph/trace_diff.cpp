@@ -44,9 +44,10 @@ struct Survey {
     };
     for_each_step(env, steps_of_trace(trace_id), note_all);
     const auto shared = shared_work(env, load_trace(env, trace_id), false);
-    for (const auto& [claim_id, step] : shared->steps) {
-      if (const auto found = step.stop.empty() ? load_steps(env, {step.id}).front() : std::nullopt)
-        note(*found);
+    const auto ids = map_to(shared->steps,
+                            [](const auto& step) { return step.second.stop.empty() ? step.second.id : ""; });
+    for (const auto& step : load_steps(env, ids)) {
+      if (step) note(*step);
     }
   }
 

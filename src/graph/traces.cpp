@@ -75,7 +75,7 @@ Listing list_steps_below_shared(const Env& env, const Trace& trace, const Paging
   const auto work = shared_work(env, trace, !paging.after.empty());
   auto [shared, next] = page_of(work->steps, paging.after, paging.limit);
   auto steps = load_steps(env, map_to(shared, &SharedStep::id));
-  const auto own = get_records(env.store, Table::steps, map_to(steps, [&](const std::optional<Step>& step) {
+  const auto own = get_records(env.store, Table::steps, map_to(steps, [&](const std::unique_ptr<Step>& step) {
                                  return step ? step_id_in(trace.id, step->claim_id()) : "";
                                }));
   Listing listing{.next = std::move(next)};

@@ -22,6 +22,7 @@ Document Item::to_json() const {
   if (lineage) out.body.emplace("lineage", lineage->to_json());
   out("anchor", anchor);
   out("routed", routed);
+  if (base_rev) out.body.emplace("base_rev", *base_rev);
   out("exchange", source.exchange);
   out("key", source.key);
   return std::move(out.body);
@@ -35,6 +36,7 @@ Item Item::from_json(Document body) {
             .addressee = text_at(body, "to"),
             .routed = flag_at(body, "routed"),
             .source = {.exchange = text_at(body, "exchange"), .key = text_at(body, "key")}};
+  if (body.contains("base_rev")) item.base_rev = string_at(body, "base_rev");
   if (!body.contains("from")) item.sender = Sender::step;
   if (body.contains("lineage"))
     item.lineage = std::make_shared<Lineage>(Lineage::from_json(object_at(body, "lineage")));

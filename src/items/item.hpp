@@ -47,6 +47,9 @@ struct Item {
   bool from_bus = false;
   /// Set if an earlier try may have written it, and died before announcing it: when that try began, or zero.
   std::optional<Millis> tried_at;
+  /// In an intent, for what is merged: the revision that was stored before it. It is not merged into a later
+  /// one.
+  std::optional<std::string> base_rev;
   /// As it came, for a dead letter. Empty if it was made here.
   Message source;
 

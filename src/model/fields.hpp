@@ -27,7 +27,7 @@ struct FieldWriter {
     if (!value.empty()) body.emplace(key, value);
   }
   void operator()(std::string_view key, const TextList auto& values) {
-    if (!values.empty()) body.emplace(key, json::array(values.begin(), values.end()));
+    if (!values.empty()) body.emplace(key, json::array(values.begin(), values.end(), body.storage()));
   }
   void operator()(std::string_view key, const std::map<std::string, std::int64_t, std::less<>>& counts) {
     if (!counts.empty()) body.emplace(key, Document(counts.begin(), counts.end()));
@@ -37,7 +37,9 @@ struct FieldWriter {
 };
 
 struct FieldReader {
-  void operator()(std::string_view key, std::string& value) const { value = string_at(body, key); }
+  void operator()(std::string_view key, std::string& value) const {
+    if (const auto text = string_at(body, key); !text.empty()) value = text;
+  }
   void operator()(std::string_view key, bool& value) const { value = flag_at(body, key); }
   void operator()(std::string_view key, std::int64_t& value) const { value = integer_at(body, key); }
   void operator()(std::string_view key, std::size_t& value) const {

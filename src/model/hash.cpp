@@ -30,6 +30,13 @@ std::array<unsigned char, 32> sha256(std::string_view bytes) {
   return digest;
 }
 
+std::string hex_digits(const std::array<unsigned char, 32>& digest, std::size_t digits) {
+  std::string hex(std::min(digits, 2 * digest.size()), '0');
+  for (std::size_t i = 0; i < hex.size(); ++i)
+    hex[i] = "0123456789abcdef"[(digest[i / 2] >> (i % 2 == 0 ? 4U : 0U)) & 0xfU];
+  return hex;
+}
+
 }  // namespace
 
 std::uint64_t sha256_number(std::string_view bytes) {
@@ -39,15 +46,7 @@ std::uint64_t sha256_number(std::string_view bytes) {
   return number;
 }
 
-std::string sha256_hex(std::string_view bytes) {
-  const auto digest = sha256(bytes);
-  std::string hex(2 * digest.size(), '0');
-  for (std::size_t i = 0; i < digest.size(); ++i) {
-    hex[2 * i] = "0123456789abcdef"[digest[i] >> 4U];
-    hex[2 * i + 1] = "0123456789abcdef"[digest[i] & 0xfU];
-  }
-  return hex;
-}
+std::string sha256_hex(std::string_view bytes) { return hex_digits(sha256(bytes), 64); }
 
 std::string hash_parts(std::initializer_list<std::string_view> parts, std::size_t digits) {
   std::string joined;
@@ -56,9 +55,7 @@ std::string hash_parts(std::initializer_list<std::string_view> parts, std::size_
     if (!joined.empty()) joined += '|';
     joined.append(std::to_string(part.size())).append(1, ':').append(part);
   }
-  std::string hex = sha256_hex(joined);
-  hex.resize(digits);
-  return hex;
+  return hex_digits(sha256(joined), digits);
 }
 
 bool same_secret(std::string_view left, std::string_view right) {

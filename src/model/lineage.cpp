@@ -71,12 +71,12 @@ void Lineage::confine_to(const Bounds& bounds) {
   scope = bounds.scope.narrowed_by(scope);
 }
 
-Document Lineage::to_json() const {
-  Document object(12);
+Document Lineage::to_json(const json::storage_ptr& storage) const {
+  Document object(12, storage);
   object.emplace("trace_id", trace_id);
   object.emplace("root_id", root_id);
   if (!parent_id.empty()) object.emplace("parent_id", parent_id);
-  object.emplace("actor_path", json::array(actor_path.begin(), actor_path.end()));
+  object.emplace("actor_path", json::array(actor_path.begin(), actor_path.end(), storage));
   object.emplace("depth", depth);
   object.emplace("hop", hop);
   object.emplace("max_depth", budgets.max_depth);

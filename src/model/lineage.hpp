@@ -61,7 +61,7 @@ struct Lineage {
   void confine_to(const Bounds& bounds);
 
   /// As it stands under extensions.star_server, without the hashes.
-  Document to_json() const;
+  Document to_json(const json::storage_ptr& storage = {}) const;
   /// What `object` leaves out is as for a root, with the budgets of `base`.
   static Lineage from_json(const Document& object, const Budgets& base = {});
 };

@@ -137,14 +137,17 @@ void Engine::follow() {
     Followed followed;
     const Millis taken = millis_taken([&] {
       attempt("following shared steps", [&] {
-        if (env_.bus.leads(kTimersRole)) followed = follow_steps(env_, [&] { return stopping_.raised(); });
+        if (env_.bus.leads(kTimersRole))
+          followed = follow_steps(env_, role_ == Role::assist ? Actors::perhaps_unknown : Actors::all_known,
+                                  [&] { return stopping_.raised(); });
       });
     });
     // A look costs as much as the work that it walks, so one that changes nothing is followed by a long rest.
     const Millis rest = followed.changed || !followed.waiting ? taken : 9 * taken;
     if (stopping_.wait_for(std::chrono::milliseconds(std::min<Millis>(rest + 2, 30'000)))) return;
     looks = followed.changed ? 1 : looks + 1;
-    if (activity_.followers.sleep(env_.clock, followed.waiting ? backoff(2, looks, 250) : 1000)) looks = 0;
+    // The alarm may have come before the commit of the step that set it.
+    if (activity_.followers.sleep(env_.clock, backoff(2, looks, followed.waiting ? 250 : 1000))) looks = 0;
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "model/fields.hpp"
 #include "model/guards.hpp"
+#include "pipeline/records/mark.hpp"
 #include "pipeline/records/origin.hpp"
 #include "pipeline/records/step.hpp"
 #include "pipeline/records/ticket.hpp"
@@ -69,8 +70,16 @@ Step read_old_step(const Env& env, Record record) {
   if (step.state != StepState::ran) return step;
   step.ran_at = step.changed;
   step.due = 0;
-  // With no outputs to store, it was to offer those of an earlier run on again.
-  if (step.pending.empty()) step.following = true, step.become(StepState::done);
+  if (!step.pending.empty() || step.outputs.derived + std::ssize(step.outputs.relations) == 0) return step;
+  // It was to offer the outputs of an earlier run on. If that run was another trace's, this one has no steps
+  // on them to link to, so it is judged anew.
+  if (step.outputs.created > 0 || (!step.input && step.anchor != step.input_id)) {
+    step.following = true;
+    step.become(StepState::done);
+  } else {
+    step.state = StepState::open;
+    step.outputs = {};
+  }
   return step;
 }
 
@@ -132,6 +141,24 @@ void create_missing_traces(const Env& env, const std::vector<Step>& steps) {
 
 }  // namespace
 
+void mark_those_deleted(const Env& env, std::vector<std::string> document_ids) {
+  std::erase_if(document_ids, [](const std::string& id) { return !could_be_id(id); });
+  std::vector<Record> marks;
+  for (auto next = document_ids.begin(); next != document_ids.end();) {
+    const std::vector<std::string> ids(next, next + std::min<std::ptrdiff_t>(document_ids.end() - next, 200));
+    next += std::ssize(ids);
+    const auto stored = get_records(env.store, Table::documents, ids);
+    for (std::size_t i = 0; i < ids.size(); ++i) {
+      const DocumentMark mark{.document_id = ids[i],
+                              .life = "after format 1",
+                              .list = std::string(kDeletedMarks),
+                              .deleted_at = env.clock.now()};
+      if (!stored[i]) marks.push_back(mark.to_record());
+    }
+  }
+  put_records(env.store, Table::marks, marks);
+}
+
 void upgrade_steps(const Env& env) {
   // A trace's steps come together, so one trace at a time is enough.
   std::optional<std::pair<std::string, StepsByInput>> current;
@@ -151,6 +178,9 @@ void upgrade_steps(const Env& env) {
     follow_busy_owners(env, steps);
     env.store.transaction([&] {
       create_missing_traces(env, steps);
+      mark_those_deleted(env, map_to(steps, [](const Step& step) {
+                           return step.anchor == step.input_id ? step.input_id : "";
+                         }));
       record_origins_told(env, steps);
       put_records(env.store, Table::steps, map_to(steps, [&](const Step& step) {
                     // Without the config, a target for a local actor is listed for hand-off, and is then

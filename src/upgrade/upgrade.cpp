@@ -22,6 +22,7 @@ void each_page_of(const Env& env, Table table, const std::function<void(std::vec
 // Every trace is listed as running, until the first server stores its end.
 void upgrade_traces(const Env& env, std::vector<Record>& records) {
   std::erase_if(records, [](const Record& record) { return record.body.contains("list"); });
+  mark_those_deleted(env, map_to(records, [](const Record& trace) { return text_at(trace.body, "link"); }));
   put_records(env.store, Table::traces, map_to(records, [](Record& record) {
                 const bool resuming = flag_at(record.body, "resuming");
                 Trace trace = Trace::from_record(std::move(record));

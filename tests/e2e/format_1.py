@@ -8,7 +8,7 @@ import json
 import os
 
 import harness
-from harness import CASES, eventually
+from harness import CASES, eventually, quote
 from samples import add_walker, node, node_id, note, wait_for_calls, walked, with_lineage
 from services import DistributedSite, couch
 from stores import database_of
@@ -38,13 +38,16 @@ def serve_old(site):
 
 
 def fill(site):
-    for name in "fail-broken", "hold-held", "hold-off", "hold-queued":
+    for name in "fail-broken", "fail-gone", "hold-held", "hold-off", "hold-queued":
         site.write(name, "")
     site.config["retry"] = {"first_delay": 5}
     server = serve_old(site)
     for root in node("done"), node("sharer"), with_lineage(node("cut"), max_depth=1), node("broken"), note("n"):
         server.post(f"/new/document/{root['dtype']}", root)
         server.ended(root["_id"])
+    server.post("/new/document/node", node("gone"))
+    server.ended(node_id("gone"))
+    server.call("DELETE", f"/document/{quote(node_id('gone'))}")
     server.call("PATCH", "/document/n", {"seen": True})
     server.post("/new/document/page", with_lineage(note("orphan", "page"), parent_id="nowhere", depth=1, trace_id="t"))
     server.post("/new/document/relation", note("link", "relation", data={"subject": "n", "object": ["orphan", "found"]}))
@@ -66,7 +69,7 @@ def fill(site):
     seen = {"documents": server.list("/documents"), "traces": server.list("/traces"), "events": server.list("/events"),
             "dead-letters": server.list("/dead-letters"), "schedules": server.list("/schedules")}
     server.kill()
-    for path in [*site.folder.glob("hold-*"), *site.folder.glob("*.calls")]:
+    for path in [*site.folder.glob("hold-*"), *site.folder.glob("fail-*"), *site.folder.glob("*.calls")]:
         path.unlink()
     return seen
 

@@ -7,6 +7,7 @@ import pytest
 from browser import CHROMIUM, DRIVER, Browser
 from conftest import skip_or_fail
 from harness import ROOT, eventually
+from samples import add_walker, node, node_id, release, wait_for_calls
 from selenium.webdriver.common.keys import Keys
 
 pytestmark = [pytest.mark.large, pytest.mark.xdist_group("console")]
@@ -146,6 +147,24 @@ def test_a_failure_is_marked_counted_and_replayed(embedded, page):
     page.click("Replay")
     page.sees("No dead letters")
     eventually(lambda: server.document("answer:default:1"))
+
+
+def test_shared_work_is_drawn_as_it_goes_on_and_marked(embedded, page):
+    add_walker(embedded, {"one": ["a"], "two": ["a"], "a": ["b"], "b": ["c"]})
+    for name in "ab":
+        embedded.write(f"hold-{name}", "")
+    server = embedded.serve()
+    server.post("/new/document/node", node("one"))
+    wait_for_calls(embedded, "walker", 2)
+    server.post("/new/document/node", node("two"))
+    page.open(server, f"trace?id={server.trace_of(node_id('two'))['id']}")
+    page.sees("running", "1 shared", "waits for 1 trace", within="header")
+    release(embedded, "a")
+    assert node_id("b") in page.nodes(3)
+    release(embedded, "b")
+    assert node_id("c") in page.nodes(4)
+    page.sees("complete", within="header")
+    eventually(lambda: re.search(r"shared\s+3", page.text(".legend")), "the legend")
 
 
 def test_the_key_is_asked_for_kept_for_the_tab_and_sent_with_an_export(embedded, page):

@@ -147,6 +147,39 @@ def test_many_roots_on_one_hub_do_not_each_copy_its_children(site):
     assert steps == 2 * len(roots) + 2 * len(children)
 
 
+def test_a_requests_step_is_shared_by_way_of_another_trace(site):
+    add_walker(site, {"asked": ["x"], "above": ["x"], "one": ["above"], "two": ["above"]})
+    site.cli("run", "--actor", "walker", "asked")
+    for name in "one", "two":
+        site.run([node(name)])
+    assert sorted(call["input"].get("name", "") for call in site.calls("walker")) == ["", "above", "one", "two", "x"]
+
+
+def test_shared_work_is_held_against_the_present_config(site):
+    add_walker(site, {"a": ["b"], "b": ["c"]}, repeatable=False)
+    site.actor("starter", 'emit({"dtype": "node", "name": "a"}, key="a")', on=["new.start"])
+    site.actor("retired", on=["new.node"], where={"name": "b"})
+    site.run([note("first", "start")], "--max-depth", 2, expect=3)
+    del site.config["actors"]["retired"]
+    site.config["actors"]["walker"]["repeatable"] = True
+    assert site.run([note("second", "start")])["traces"] == {"complete": 1}
+    assert (walked(site), site.calls("retired")) == (["a", "b", "c"], [])
+
+
+def test_a_shorter_way_above_a_deleted_input_comes_to_rest(site):
+    add_walker(site, {"r": ["long", "short"], "long": ["longer"], "longer": ["meet"], "short": ["meet"]})
+    site.actor("later")
+    site.actor("delayer", 'say(target={"_id": "t", "actor": "later", "target": "x", "delay": 3})',
+               on=["new.node"], where={"name": "meet"})
+    hold(site, "short")
+    server = site.serve()
+    server.post("/new/document/node", node("r"))
+    eventually(lambda: server.request("DELETE", "/document/t").status == 200, "the target")
+    eventually(lambda: trace(server, "r")["stops"], "the stop")
+    release(site, "short")
+    assert server.ended(node_id("r"))["stops"] == {"deleted": 1}
+
+
 def test_traces_that_reach_an_input_at_the_same_moment_run_it_once(site):
     for name in "left", "right":
         site.actor(name, """

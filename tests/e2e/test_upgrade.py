@@ -47,12 +47,14 @@ def check_upgraded(site, seen):
 
 def test_all_that_was_stored_is_there_and_all_work_goes_on(site):
     server = check_upgraded(site, make_old_store(site))
-    (site.folder / "fail-broken").unlink(missing_ok=True)
-    server.post(f"/dead-letters/{server.list('/dead-letters')[0]['id']}/replay")
+    (letter,) = (letter for letter in server.list("/dead-letters") if "broken" in letter["message"])
+    server.post(f"/dead-letters/{letter['id']}/replay")
+    anew = server.request("POST", "/new/document/node", node("gone")).headers["Starflow-Trace"]
+    assert site.json("traces", "wait", anew)["counts"]["done"] == 1
     for name in "cut", "off":
         server.post(f"/traces/{server.trace_of(node_id(name))['id']}/continue", {"max_depth": 8})
     assert {server.ended(node_id(name))["state"] for name in ("broken", "cut", "off")} == {"complete"}
-    assert walked(site) == ["broken", "c", "d", "e", "f", "g", "h", "held", "off", "queued"]
+    assert walked(site) == ["broken", "c", "d", "e", "f", "g", "gone", "h", "held", "off", "queued"]
 
     site.write("graph.json", '{"late": ["a"]}')
     server.post("/new/document/node", node("late"))

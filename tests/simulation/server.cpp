@@ -72,7 +72,7 @@ void Server::start_upkeep(bool all) {
   const auto never = [] { return false; };
   const Millis until = world_.clock.now() - world_.dice.pick<Millis>({0, 0, 100});
   std::vector<std::function<void()>> chores = {
-      [=, this] { follow_steps(env_, never); }, [=, this] { tend_traces(env_, never); },
+      [=, this] { follow_steps(env_, Actors::all_known, never); }, [=, this] { tend_traces(env_, never); },
       [=, this] { redo_intents(env_, until); }, [=, this] { finish_deletes(env_, until); },
       [=, this] {
         for (const Lane& lane : lanes_) sweep_queue(env_, lane.stage.queue(), until);

@@ -28,7 +28,7 @@ struct Claim {
 /// One for each id.
 std::vector<Claim> load_claims(const Env& env, const std::vector<std::string>& ids);
 
-/// A request runs whatever others have run, so its leases are on claims of its own.
+/// A request runs whatever others have run. Where the claim is another's, its lease is on one of its own.
 std::string private_claim_id(const Step& step);
 
 /// Who does a piece of work.
@@ -37,17 +37,15 @@ struct Ownership {
   /// Whose step to look at before the claim. The trace that stores a document opens its steps with no claim,
   /// which is then made together with the lease.
   std::string likely_owner;
-  /// The asker's. A step that was cut at a smaller one has not done all of the work.
-  std::int64_t max_fanout = 0;
 
   // The answers. The claim and its owner's step are read only if the likely step does not do the work.
-  std::optional<Step> likely;
+  std::unique_ptr<Step> likely;
   Claim claim;
-  std::optional<Step> claimant;
+  std::unique_ptr<Step> claimant;
 
   /// The step that has done the work, is doing it or has failed at it. Null if it is left to whoever wants
-  /// it.
-  const Step* doer() const;
+  /// it. A step that was cut at less than the asker's `max_fanout` has not done it.
+  const Step* doer(std::int64_t max_fanout = 0) const;
 };
 void find_owners(const Env& env, std::span<Ownership> works);
 

@@ -57,8 +57,7 @@ void choose_owners(const Env& env, const TraceBook& traces, std::vector<Group>& 
   }
   auto works = map_to(groups, [&](const Group* group) {
     const Step& step = *group->draft.step;
-    return Ownership{step.claim_id(), step.owner.empty() ? group->first().likely_owner : step.owner,
-                     traces.at(step.lineage.trace_id).budgets_for(step.lineage).max_fanout};
+    return Ownership{step.claim_id(), step.owner.empty() ? group->first().likely_owner : step.owner};
   });
   find_owners(env, works);
   std::vector<Record> claims;
@@ -67,8 +66,8 @@ void choose_owners(const Env& env, const TraceBook& traces, std::vector<Group>& 
   for (std::size_t i = 0; i < groups.size(); ++i) {
     Step& step = *groups[i]->draft.step;
     const std::string& trace_id = step.lineage.trace_id;
-    const Step* doer =
-        works[i].doer() ? works[i].doer() : claimed_here.try_emplace(works[i].claim_id, &step).first->second;
+    const Step* doer = works[i].doer(traces.at(trace_id).budgets_for(step.lineage).max_fanout);
+    if (doer == nullptr) doer = claimed_here.try_emplace(works[i].claim_id, &step).first->second;
     if (doer->lineage.trace_id != trace_id && !traces.at(trace_id).is_request()) {
       if (step.state == StepState::shared) continue;
       share(step, doer->lineage.trace_id);
@@ -98,6 +97,7 @@ void note_fixed_point(const Step& stored, const Offer& offer, const Trace& trace
 // One try at writing offers against the steps as they are stored. Leaves those that need another.
 bool write_offers(const Env& env, const TraceBook& traces, std::vector<Offer>& offers, bool repeat) {
   std::vector<Group> groups;
+  groups.reserve(offers.size());
   std::unordered_map<std::string_view, std::size_t> places(offers.size());
   for (auto& offer : offers) {
     const auto [place, is_first] = places.try_emplace(offer.step.id, groups.size());
@@ -108,7 +108,8 @@ bool write_offers(const Env& env, const TraceBook& traces, std::vector<Offer>& o
                            }));
   std::vector<Offer> later;
   for (std::size_t i = 0; i < groups.size(); ++i) {
-    Draft& draft = groups[i].draft = {std::move(stored[i])};
+    Draft& draft = groups[i].draft;
+    draft.step = std::move(stored[i]);
     const Trace& trace = traces.at(groups[i].first().step.lineage.trace_id);
     for (const Offer* offer : groups[i].offers) {
       if (draft.step && !draft.step->rev.empty()) note_fixed_point(*draft.step, *offer, trace, later);

@@ -66,12 +66,15 @@ bool goes_as_far(const Lineage& way, const Lineage& other, const Registry& actor
 
 void Draft::take(const Offer& offer, const Trace& trace, const Registry& actors) {
   if (!step) {
-    changed = judge(step.emplace(offer.step), offer.stopped_by(trace.budgets_for(offer.step.lineage)), trace);
+    step = std::make_unique<Step>(offer.step);
+    changed = judge(*step, offer.stopped_by(trace.budgets_for(offer.step.lineage)), trace);
     needs_owner = step->state == StepState::open;
     return;
   }
   if (!offer.stop.empty()) return;
   bool is_new = add_way(*step, offer.step.lineage, actors);
+  // The config has changed.
+  if (offer.step.repeatable && !step->repeatable) is_new = step->repeatable = true;
   if (step->reason == stop::kScope || step->reason == stop::kDeleted) {
     // Its earlier ways led to an input that was not to be had, and this one may not.
     if (offer.again && !is_new) return;

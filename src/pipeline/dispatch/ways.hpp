@@ -13,7 +13,7 @@ bool goes_as_far(const Lineage& way, const Lineage& other, const Registry& actor
 
 /// A step as the offers so far have left it.
 struct Draft {
-  std::optional<Step> step;
+  std::unique_ptr<Step> step;
   bool changed = false;
   /// It is to run unless another trace does the work.
   bool needs_owner = false;

@@ -43,6 +43,7 @@ Lineage lineage_of(const Env& env, const Item& item, const Outcome& outcome, Top
 void dispatch_written(const Env& env, std::span<const Item> items, std::span<const Parentage> parents,
                       std::span<Outcome> outcomes) {
   std::vector<Offer> offers;
+  offers.reserve(items.size());
   std::vector<TargetChange> targets;
   bool repeat = false;
   for (std::size_t i = 0; i < items.size(); ++i) {

@@ -2,6 +2,7 @@
 
 #include "model/fields.hpp"
 #include "model/hash.hpp"
+#include "model/target.hpp"
 #include "pipeline/ingest/intake.hpp"
 
 namespace starflow {
@@ -9,6 +10,19 @@ namespace {
 
 // After this long a process that lives has most likely given the write up. If not, a repeat does no harm.
 constexpr Millis kOldIntent = 30'000;
+
+// By the time of a redo the sender may have gone on to later values, which must stay.
+void note_base_revisions(const Env& env, std::vector<Item>& items) {
+  const auto ids = map_to(items, [](const Item& item) {
+    const bool is_merged =
+        item.mode == Mode::patch || (is_target(item.document) && is_recurring(item.document));
+    return std::string(is_merged ? id_of(item.document) : "");
+  });
+  const auto stored = get_records(env.store, Table::documents, ids);
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    if (const auto& record = stored[i]; !ids[i].empty()) items[i].base_rev = record ? record->rev : "";
+  }
+}
 
 void redo(const Env& env, Record intent) {
   // The first try takes what it finds stored as announced. The new revision keeps it from removing the
@@ -44,12 +58,14 @@ Record intent_for(std::span<const Item> items, const Bounds& bounds, Millis now)
 std::vector<Outcome> submit(const Env& env, std::vector<Item>& items,
                             const std::vector<DeadLetter>& letters) {
   if (items.empty() || !needs_write_ahead(env.store)) return take_in(env, items, letters);
+  note_base_revisions(env, items);
   std::vector<Record> intent;
   intent.push_back(intent_for(items, env.settings.bounds, env.clock.now()));
   intent.front().body["presence"] = env.bus.presence();
   const Written written = put_records(env.store, Table::intents, intent).front();
   if (!written.stored()) throw_contended("an intent");
   intent.front() = {.id = intent.front().id, .rev = written.rev};
+  for (auto& item : items) item.base_rev.reset();
   auto outcomes = take_in(env, items, letters);
   remove_records(env.store, Table::intents, intent);
   return outcomes;

@@ -78,11 +78,12 @@ constexpr auto kCountedFields = [](auto& field, auto& step) {
   field("writes", step.writes);
 };
 
-Document counts_of(const Step& step) {
+Document counts_of(const Step& step, const json::storage_ptr& storage) {
   Counts stops = step.below.stops;
   if (!step.reason.empty()) ++stops[step.reason];
   if (step.outputs.cut > 0) stops[std::string(stop::kFanout)] += step.outputs.cut;
-  FieldWriter counts{write_fields(step, kCountedFields)};
+  FieldWriter counts{Document(6, storage)};
+  kCountedFields(counts, step);
   counts(step.is_open() ? "open" : state_name(step.state), 1);
   for (const auto& [reason, count] : stops) counts("stop:" + reason, count);
   if (step.is_held()) counts(fmt::format("held:{}", step.epoch), 1);
@@ -126,9 +127,9 @@ void Step::become(StepState next, std::string_view why) {
   if (((next == done && outputs.cut == 0) || next == handed_off) && !input_rev.empty()) input.reset();
 }
 
-Document Step::to_json(std::string_view queue) const {
+Document Step::to_json(std::string_view queue, const json::storage_ptr& storage) const {
   const bool delayed = state == StepState::open && due != 0;
-  FieldWriter out{Document(20)};
+  FieldWriter out{Document(16, storage)};
   kStepFields(out, *this);
   out("state", state_name(state));
   if (is_open() || following) out("list", delayed ? kDelayedSteps : is_open() ? queue : kFollowingSteps);
@@ -142,8 +143,8 @@ Document Step::to_json(std::string_view queue) const {
   };
   for (const auto& other : other_lineages) append("other_lineages", other.to_json());
   for (const auto& item : pending) append("pending", item.to_json());
-  out.body.emplace("lineage", lineage.to_json()).first->value().as_object().erase("trace_id");
-  out.body.emplace("counts", counts_of(*this));
+  out.body.emplace("lineage", lineage.to_json(storage)).first->value().as_object().erase("trace_id");
+  out.body.emplace("counts", counts_of(*this, storage));
   return std::move(out.body);
 }
 
@@ -186,13 +187,11 @@ std::string link_to_input(std::string_view input_id) { return "d" + hash_parts({
 std::string link_to_follower(std::string_view trace_id) { return "t" + trace_key(trace_id); }
 std::string link_to_failure(std::string_view id_of_step) { return std::string("f").append(id_of_step); }
 
-std::vector<std::optional<Step>> load_steps(const Env& env, const std::vector<std::string>& ids) {
-  std::vector<std::optional<Step>> steps(ids.size());
+std::vector<std::unique_ptr<Step>> load_steps(const Env& env, const std::vector<std::string>& ids) {
   auto records = get_records(env.store, Table::steps, ids);
-  for (std::size_t i = 0; i < ids.size(); ++i) {
-    if (auto& record = records[i]) steps[i] = Step::from_record(std::move(*record));
-  }
-  return steps;
+  return map_to(records, [](std::optional<Record>& record) {
+    return record ? std::make_unique<Step>(Step::from_record(std::move(*record))) : nullptr;
+  });
 }
 
 Query steps_of_trace(std::string_view trace_id) { return {.prefix = step_id_in(trace_id, "")}; }
@@ -201,9 +200,7 @@ void for_each_step(const Env& env, Query query, const std::function<bool(std::ve
   query.table = Table::steps;
   query.limit = kPageRecords;
   for_each_page(env.store, std::move(query), [&](std::vector<Record>& records) {
-    std::vector<Step> steps;
-    steps.reserve(records.size());
-    for (auto& record : records) steps.push_back(Step::from_record(std::move(record)));
+    auto steps = map_to(records, [](Record& record) { return Step::from_record(std::move(record)); });
     return visit(steps);
   });
 }

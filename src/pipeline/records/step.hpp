@@ -1,6 +1,7 @@
 // The step: one actor on one input in one trace, and the only record of work.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -132,7 +133,7 @@ struct Step {
   void become(StepState next, std::string_view why = {});
 
   /// `queue` is the list that it is on while it waits for its turn.
-  Document to_json(std::string_view queue = {}) const;
+  Document to_json(std::string_view queue = {}, const json::storage_ptr& storage = {}) const;
   static Step from_record(Record record);
 };
 
@@ -148,7 +149,8 @@ std::string link_to_input(std::string_view input_id);
 std::string link_to_follower(std::string_view trace_id);
 std::string link_to_failure(std::string_view id_of_step);
 
-std::vector<std::optional<Step>> load_steps(const Env& env, const std::vector<std::string>& ids);
+/// Null for each that is missing.
+std::vector<std::unique_ptr<Step>> load_steps(const Env& env, const std::vector<std::string>& ids);
 /// Pages of steps, until `visit` returns false.
 void for_each_step(const Env& env, Query query, const std::function<bool(std::vector<Step>&)>& visit);
 Query steps_of_trace(std::string_view trace_id);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <boost/json/monotonic_resource.hpp>
 #include <charconv>
 
 #include "pipeline/records/events.hpp"
@@ -24,12 +25,14 @@ Ticket Ticket::parse(std::string_view body) {
 
 std::vector<bool> save_steps(const Env& env, const std::vector<Step*>& steps) {
   const Millis now = env.clock.now();
-  auto results = put_records(
-      env.store, Table::steps, map_to(steps, [&](Step* step) {
-        ++step->writes;
-        step->changed = now;
-        return Record{step->id, step->rev, step->to_json(step->is_open() ? queue_for(env, *step) : "")};
-      }));
+  json::monotonic_resource arena;
+  auto results =
+      put_records(env.store, Table::steps, map_to(steps, [&](Step* step) {
+                    ++step->writes;
+                    step->changed = now;
+                    return Record{step->id, step->rev,
+                                  step->to_json(step->is_open() ? queue_for(env, *step) : "", &arena)};
+                  }));
   std::vector<bool> saved(steps.size());
   std::vector<const Step*> moved;
   for (std::size_t i = 0; i < steps.size(); ++i) {

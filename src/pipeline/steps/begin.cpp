@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <deque>
 
 #include "model/guards.hpp"
 #include "pipeline/records/mark.hpp"
@@ -24,7 +24,6 @@ class Beginning {
       if (step) traces_.want(step->lineage.trace_id);
     }
     traces_.load(env_);
-    entries_.reserve(steps.size());
     for (std::size_t i = 0; i < steps.size(); ++i) {
       if (auto& step = steps[i]) {
         sort(entries_.emplace_back(Entry{tickets[i], std::move(*step)}));
@@ -32,8 +31,11 @@ class Beginning {
         settled_.push_back(tickets[i]->tag);
       }
     }
+    // The reads come first, so that they overlap with the commit that the leases may have to wait for.
+    read_inputs();
+    read_budgets();
     lease();
-    make_jobs();
+    for (Entry* entry : runnable_) make_job(*entry, live_.at(entry->step.lineage.trace_id));
     if (begun_.started.size() + begun_.kept.size() < tickets.size())
       env_.store.transaction([&] { settle(); });
     return std::move(begun_);
@@ -131,13 +133,10 @@ class Beginning {
     }
   }
 
-  void make_jobs() {
+  void read_budgets() {
     if (runnable_.empty()) return;
-    read_inputs();
-    std::map<std::string, std::shared_ptr<LiveTrace>> live;
     for (const auto& [id, counts] : traces_.tally(env_))
-      (live[id] = runner_.traces.of(id))->learn(budget_spent(counts), traces_.at(id).cancelled);
-    for (Entry* entry : runnable_) make_job(*entry, live.at(entry->step.lineage.trace_id));
+      (live_[id] = runner_.traces.of(id))->learn(budget_spent(counts), traces_.at(id).cancelled);
   }
 
   void make_job(Entry& entry, const std::shared_ptr<LiveTrace>& live) {
@@ -185,7 +184,8 @@ class Beginning {
   const std::string& queue_;
   Runner& runner_;
   TraceBook traces_;
-  std::vector<Entry> entries_;
+  std::map<std::string, std::shared_ptr<LiveTrace>> live_;
+  std::deque<Entry> entries_;
   std::vector<Entry*> runnable_;
   std::vector<Entry*> changed_;
   std::vector<const Step*> unchanged_;

@@ -33,7 +33,7 @@ class Finishing {
     });
     auto steps = load_steps(env_, ids);
     for (std::size_t i = 0; i < jobs.size(); ++i) {
-      if (ids[i].empty()) steps[i] = jobs[i]->step();
+      if (ids[i].empty()) decide(entries_.emplace_back(Entry{jobs[i], jobs[i]->step()}));
       if (auto& step = steps[i]) decide(entries_.emplace_back(Entry{jobs[i], std::move(*step)}));
     }
     store_dead_letters(env_, std::move(letters_));

@@ -18,7 +18,8 @@ class Leasing {
     std::vector<LeaseRequest*> others;
     for (auto& request : requests) {
       const Step& step = request.step;
-      request.claim = lease_for(step, request.is_request ? private_claim_id(step) : step.claim_id());
+      request.claim = {step.claim_id(), {},       step.lineage.trace_id, step.input_life, runner_.id,
+                       presence_,       step.turn};
       request.pass = pass;
       (pass && step.turn == 0 && step.state == StepState::open ? inserts : others).push_back(&request);
     }
@@ -28,15 +29,15 @@ class Leasing {
   }
 
   void contest(const std::vector<LeaseRequest*>& requests) {
-    const auto claims = load_claims(env_, map_to(requests, [](auto* request) { return request->claim.id; }));
+    const auto claims = claims_for(requests);
     auto steps = load_steps(env_, map_to(claims, [](const Claim& claim) {
                               return claim.owner.empty() ? "" : step_id_in(claim.owner, claim.id);
                             }));
     std::vector<LeaseRequest*> takers;
     for (std::size_t i = 0; i < requests.size(); ++i) {
       LeaseRequest& request = *requests[i];
-      const Ownership rival{.max_fanout = request.max_fanout, .claimant = std::move(steps[i])};
-      request.answer = decide(request, claims[i], rival.doer() != nullptr);
+      const Ownership rival{.claimant = std::move(steps[i])};
+      request.answer = decide(request, claims[i], rival.doer(request.max_fanout) != nullptr);
       if (request.answer == Answer::granted && request.step.state == StepState::open)
         takers.push_back(&request);
     }
@@ -53,8 +54,18 @@ class Leasing {
   }
 
  private:
-  Claim lease_for(const Step& step, std::string id) const {
-    return {std::move(id), {}, step.lineage.trace_id, step.input_life, runner_.id, presence_, step.turn};
+  std::vector<Claim> claims_for(const std::vector<LeaseRequest*>& requests) const {
+    auto claims = load_claims(env_, map_to(requests, [](auto* request) { return request->claim.id; }));
+    auto own = load_claims(env_, map_to(requests, [claim = claims.begin()](auto* request) mutable {
+                             const std::string& owner = (claim++)->owner;
+                             return request->is_request && !owner.empty() && owner != request->claim.owner
+                                        ? private_claim_id(request->step)
+                                        : "";
+                           }));
+    for (std::size_t i = 0; i < claims.size(); ++i) {
+      if (!own[i].id.empty()) requests[i]->claim.id = (claims[i] = std::move(own[i])).id;
+    }
+    return claims;
   }
 
   Answer decide(LeaseRequest& request, const Claim& found, bool owner_does_it) {

@@ -5,6 +5,7 @@
 #include "model/hash.hpp"
 #include "model/json.hpp"
 #include "pipeline/records/ticket.hpp"
+#include "ports/log.hpp"
 
 namespace starflow {
 namespace {
@@ -35,6 +36,10 @@ Jobs StepStage::begin(std::vector<Delivery>& tickets) {
     in_flight_[started.job->step().id] = {std::move(started.lease), std::move(started.pass)};
     return std::move(started.job);
   });
+  if (begun.waits_to_run_alone && !reservation_)
+    log::warning(
+        queue_ +
+        ": other steps wait while those that a crash has interrupted take their last attempt, each alone");
   reservation_ = begun.waits_to_run_alone ? runner_.quarantine.reserve() : nullptr;
   std::vector<std::uint64_t> needless;
   for (const Delivery* ticket : doubles) {

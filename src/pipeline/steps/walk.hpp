@@ -2,6 +2,9 @@
 // guards.
 #pragma once
 
+#include <memory>
+#include <unordered_map>
+
 #include "pipeline/dispatch/claims.hpp"
 #include "pipeline/dispatch/offers.hpp"
 
@@ -19,11 +22,39 @@ struct Encounter {
   std::string_view stop;
   /// The walk has reached its bound, and does not look below.
   bool too_far = false;
+
+  bool leads_on() const {
+    return doer != nullptr && stop.empty() && !too_far &&
+           doer->outputs.next.size() + doer->outputs.next_by_update.size() > 0;
+  }
 };
 
-/// Visits the work of the trace's steps `tops`, and all that lies below. A piece of work is visited again
-/// only by a way that may lead further. It ends early if `visit` returns false.
-void walk_below(const Env& env, std::span<const Step> tops, const Trace& trace,
-                const std::function<bool(const Encounter&)>& visit);
+enum class Onward { below, beside, nowhere };
+
+/// Remembers what it has read, so that one serves many walks over the same work. Not thread safe.
+class Walker {
+ public:
+  explicit Walker(const Env& env) : env_(env) {}
+
+  /// Visits the work of the trace's steps `tops`, and all that lies below. A piece of work is visited again
+  /// only by a way that may lead further. `visit` says where to go on.
+  void walk(std::span<const Step> tops, const Trace& trace,
+            const std::function<Onward(const Encounter&)>& visit);
+
+  /// Forgets all, and reads what walks from `tops` will need, in far fewer calls than they would.
+  void read_ahead(std::span<const Step> tops);
+  /// After steps have been opened.
+  void forget_undone();
+
+ private:
+  class Walk;
+  using Works = std::vector<std::shared_ptr<const Ownership>>;
+  Works find(std::vector<Ownership> works);
+
+  const Env& env_;
+  /// By claim id and likely owner.
+  std::unordered_map<std::string, std::shared_ptr<const Ownership>> known_;
+  std::size_t known_bytes_ = 0;
+};
 
 }  // namespace starflow

@@ -78,22 +78,15 @@ void continue_trace(const Env& env, const std::string& trace_id, const Document&
 }
 
 bool replay_step(const Env& env, const std::string& id_of_step) {
-  const auto reenter = [&](std::vector<Step>& steps) {
-    const auto saved = save_steps(env, map_to(steps, [](Step& step) {
-                                    if (step.state == StepState::failed)
-                                      step.attempts = 0, step.become(StepState::open);
-                                    step.following = step.state != StepState::open;
-                                    step.below = {};
-                                    ++step.entries;
-                                    return &step;
-                                  }));
-    if (std::ranges::count(saved, false) > 0) throw_contended("a step");
-    return true;
-  };
   auto step = std::move(load_steps(env, {id_of_step}).front());
   if (!step) return false;
-  if (std::vector<Step> failed{std::move(*step)}; failed.front().state == StepState::failed) reenter(failed);
-  for_each_step(env, {.link = link_to_failure(id_of_step)}, reenter);
+  if (step->state == StepState::failed) {
+    step->become(StepState::open);
+    step->attempts = 0;
+    ++step->entries;
+    if (!save_steps(env, {&*step}).front()) throw_contended("a step");
+  }
+  follow_replayed(env, id_of_step);
   return true;
 }
 
@@ -102,7 +95,7 @@ void tend_traces(const Env& env, const std::function<bool()>& interrupted) {
   for_each_page(env.store, running, [&](const std::vector<Record>& records) {
     auto statuses = read_statuses(
         env, map_to(records, [](const Record& record) { return std::string(string_at(record.body, "id")); }));
-    store_ends(env, statuses);
+    if (!needs_write_ahead(env.store)) store_ends(env, statuses);
     for (const TraceStatus& status : statuses) {
       if (status.lacks_first_steps()) offer_first_steps(env, status.trace);
       if (status.trace.cancelled ? count_of(status.counts, "open") > 0 : status.is_being_continued())

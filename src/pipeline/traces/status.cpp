@@ -50,7 +50,14 @@ std::vector<TraceStatus> read_statuses(const Env& env, const std::vector<std::st
     return status;
   });
   // A server that has stalled may yet repeat a write. It must not take back an end that someone has read.
-  if (needs_write_ahead(env.store)) store_ends(env, statuses);
+  try {
+    if (needs_write_ahead(env.store)) store_ends(env, statuses);
+  } catch (const Unavailable&) {
+    // The store can be read and not written, so the ends that are not stored must wait.
+    for (auto& status : statuses) {
+      if (!has_stored_end(status)) status.state = TraceState::running;
+    }
+  }
   return statuses;
 }
 
@@ -69,17 +76,18 @@ void store_ends(const Env& env, std::vector<TraceStatus>& statuses) {
       ending[i]->state = TraceState::running;
   }
   std::erase_if(ending, [](const auto* status) { return status->state == TraceState::running; });
-  const auto results = put_records(env.store, Table::traces, map_to(ending, [](TraceStatus* status) {
-                                     status->trace.end = state_name(status->state);
-                                     status->trace.entries_at_end = count_of(status->counts, "entries");
-                                     status->trace.first_steps.clear();
-                                     return status->trace.to_record();
+  const auto results = put_records(env.store, Table::traces, map_to(ending, [](const TraceStatus* status) {
+                                     Trace ended = status->trace;
+                                     ended.end = state_name(status->state);
+                                     ended.entries_at_end = count_of(status->counts, "entries");
+                                     ended.first_steps.clear();
+                                     return ended.to_record();
                                    }));
   for (std::size_t i = 0; i < ending.size(); ++i) {
     if (results[i].stored()) continue;
     // Another reader was first, or the trace has been continued or cancelled.
     const Trace now = load_trace(env, ending[i]->trace.id);
-    if (now.end != ending[i]->trace.end || now.epoch != ending[i]->trace.epoch)
+    if (now.end != state_name(ending[i]->state) || now.epoch != ending[i]->trace.epoch)
       ending[i]->state = TraceState::running;
   }
 }

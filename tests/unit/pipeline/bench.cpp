@@ -69,7 +69,7 @@ void Bench::settle() {
 bool Bench::work(Server& server) {
   const bool fired = std::min(server.timers.tick(), server.schedules.tick()) <= clock.now();
   const auto never = [] { return false; };
-  const bool followed = follow_steps(server.env, never).changed;
+  const bool followed = follow_steps(server.env, Actors::all_known, never).changed;
   tend_traces(server.env, never);
   auto tickets = server.stage.keeps_tickets() ? server.stage.take_kept()
                                               : server.env.bus.receive(server.stage.queue(), 1, {});

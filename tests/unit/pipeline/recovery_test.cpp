@@ -107,6 +107,23 @@ TEST_P(Recovery, AStepIsRunThoughItsInputChangesBeforeTheWriteIsRedone) {
               testing::UnorderedElementsAre(2, 3));
 }
 
+TEST_P(Recovery, ARedoneUpdateDoesNotOverwriteALaterOne) {
+  const auto page = [](int number) { return Document{{"_id", "p"}, {"dtype", "page"}, {"n", number}}; };
+  const auto redone = [&] {
+    jump(kMinute);
+    sweep();
+    return get_one(env().store, Table::documents, "p").value_or(Record{}).body.at("n");
+  };
+  send(page(1));
+  break_off_before(Table::documents);
+  EXPECT_THROW(patch(page(2)), Unavailable);
+  EXPECT_EQ(redone(), 2);
+  break_off_before(Table::intents, true);
+  EXPECT_THROW(patch(page(3)), Unavailable);
+  patch(page(4));
+  EXPECT_EQ(redone(), 4);
+}
+
 TEST_P(Recovery, ATraceWithHalfItsFirstStepsRunsUntilItHasThemAll) {
   add_idle_actor("one", "new.note");
   add_idle_actor("other", "new.note");

@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
-#include "pipeline/ingest/deletion.hpp"
 #include "model/ids.hpp"
 #include "model/json.hpp"
 #include "model/target.hpp"
+#include "pipeline/ingest/deletion.hpp"
 #include "pipeline/timers/schedules.hpp"
 #include "pipeline/traces/expiry.hpp"
 #include "pipeline/traces/status.hpp"

@@ -18,6 +18,7 @@ export interface Trace {
   budgets: Record<Budget, number>;
   counts: Record<"open" | "done" | "stopped" | "failed" | "cancelled" | "handed_off" | "shared" | "derived", number>;
   stops: Record<string, number>;
+  waiting_on: string[];
 }
 
 export interface Step {
@@ -29,6 +30,8 @@ export interface Step {
   reason?: string;
   message?: string;
   left_out?: number;
+  shared?: boolean;
+  owner_state?: string;
 }
 
 export interface Link {

@@ -43,7 +43,8 @@ export class Explorer {
 
   async show(trace: Trace): Promise<void> {
     const state = JSON.stringify([trace, this.limit]);
-    if (state === this.read) return;
+    // Shared work goes on without a change in the trace that waits for it.
+    if (state === this.read && trace.waiting_on.length === 0) return;
     // A canvas does not redraw its text when a font arrives.
     const [graph] = await Promise.all([readGraph(trace, RECORDS_PER_NODE * this.limit), document.fonts.load("12px Inter")]);
     if (this.view.signal.aborted) return;

@@ -3,7 +3,7 @@ import { getMany, path } from "../api/client";
 import type { Doc, Link, Step, Trace } from "../api/types";
 import { labelOf, lineageOf, linkOf, textAt } from "../document/read";
 
-export type Mark = "failed" | "stopped" | "working";
+export type Mark = "failed" | "stopped" | "working" | "shared";
 
 export interface GraphNode {
   id: string;
@@ -23,12 +23,14 @@ export interface Graph {
 }
 
 /** Worst first. */
-export const MARKS: Mark[] = ["failed", "stopped", "working"];
+export const MARKS: Mark[] = ["failed", "stopped", "working", "shared"];
 
-function markOf({ state, left_out }: Step): Mark | undefined {
+function markOf(step: Step): Mark | undefined {
+  const { left_out, shared, owner_state: state = step.state } = step;
   if (state === "failed") return "failed";
   if (state === "stopped" || state === "cancelled" || left_out) return "stopped";
-  return state === "open" ? "working" : undefined;
+  if (state === "open") return "working";
+  return shared ? "shared" : undefined;
 }
 
 export function otherEnd(link: Link, id: string): string {

@@ -30,7 +30,7 @@ export class NodeList {
   }
 
   show(graph: Graph): void {
-    const rank = ({ mark }: GraphNode): number => (mark && mark !== "working" ? MARKS.indexOf(mark) : MARKS.length);
+    const rank = ({ mark }: GraphNode): number => (mark === "failed" || mark === "stopped" ? MARKS.indexOf(mark) : MARKS.length);
     this.nodes = [...graph.nodes.values()].sort((one, other) => rank(one) - rank(other));
     this.render();
   }

@@ -42,6 +42,7 @@ export function graphStyle(large: boolean): StylesheetJson {
       },
     },
     { selector: "edge[!label]", style: { "line-style": large ? "solid" : "dashed" } },
+    { selector: "node[mark = 'shared']", style: { ...ring("edge"), "outline-style": "dashed" } },
     { selector: "node[mark = 'working']", style: { ...ring("accent"), "outline-opacity": 0.45 } },
     { selector: "node[mark = 'stopped']", style: { ...ring("amber"), shape: "round-rectangle" } },
     { selector: "node[mark = 'failed']", style: { ...ring("red"), shape: "diamond" } },
