@@ -16,24 +16,15 @@ bool save_mark(const Env& env, DocumentMark& mark) {
   return written.stored();
 }
 
-void call_off(const Env& env, DocumentMark& mark) {
-  mark = {mark.document_id, mark.rev, mark.earlier_hash, mark.earlier_life};
-  save_mark(env, mark);
-}
-
 }  // namespace
 
-void forget_earlier_lives(const Env& env, const DocumentMark& mark) {
-  for (const Table table : {Table::claims, Table::origins}) {
-    for_each_page(
-        env.store, {.table = table, .prefix = document_key(mark.document_id), .limit = kPageRecords},
-        [&](std::vector<Record>& records) {
-          std::erase_if(records,
-                        [&](const Record& record) { return !mark.outlives(string_at(record.body, "life")); });
-          remove_records(env.store, table, records);
-          return true;
-        });
-  }
+void forget_earlier_lives(const Env& env, const DocumentMark& mark, Table table) {
+  const Query all{.table = table, .prefix = document_key(mark.document_id), .limit = kPageRecords};
+  for_each_page(env.store, all, [&](std::vector<Record>& records) {
+    std::erase_if(records,
+                  [&](const Record& record) { return !mark.outlives(string_at(record.body, "life")); });
+    return remove_records(env.store, table, records), true;
+  });
 }
 
 bool finish_delete(const Env& env, DocumentMark& mark) {
@@ -42,12 +33,13 @@ bool finish_delete(const Env& env, DocumentMark& mark) {
   const Write write{mark.document_id, mark.deleted_rev, nullptr};
   const Written written = env.store.put(Table::documents, std::span(&write, 1)).front();
   if (written.status == Written::Status::refused) {
-    call_off(env, mark);
+    save_mark(env, mark = {mark.document_id, mark.rev, mark.earlier_hash, mark.earlier_life});
     throw Invalid("the store refuses to delete it: " + written.message);
   }
   const bool is_gone = written.stored() || !get_one(env.store, Table::documents, mark.document_id);
   if (is_gone && schedule) remove_records(env.store, Table::schedules, {*schedule});
-  if (is_gone) forget_earlier_lives(env, mark);
+  // Its claims stay until the mark expires, since they may hold leases.
+  if (is_gone) forget_earlier_lives(env, mark, Table::origins);
   mark.list = kDeletedMarks;
   mark.earlier_hash.clear(), mark.earlier_life.clear();
   save_mark(env, mark);

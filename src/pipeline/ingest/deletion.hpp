@@ -5,7 +5,7 @@
 
 namespace starflow {
 
-/// Also ends its schedule, and forgets its origins and which actors ran on it. False if it is not stored.
+/// Also ends its schedule, and forgets its origins. False if it is not stored.
 bool delete_document(const Env& env, const std::string& id);
 
 /// Does what is left of the delete that `mark` records, and brings `mark` up to date. False if the document
@@ -14,7 +14,7 @@ bool finish_delete(const Env& env, DocumentMark& mark);
 /// Those that began by `until`.
 void finish_deletes(const Env& env, Millis until);
 
-/// Removes the claims and origins of the document's earlier lives.
-void forget_earlier_lives(const Env& env, const DocumentMark& mark);
+/// Removes the claims or the origins of the document's earlier lives.
+void forget_earlier_lives(const Env& env, const DocumentMark& mark, Table table);
 
 }  // namespace starflow

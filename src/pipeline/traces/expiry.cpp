@@ -68,14 +68,13 @@ void expire_trace(const Env& env, const Record& record, Millis cutoff) {
 // kept, the mark keeps a new post out of that trace.
 void expire_deletion(const Env& env, const Record& record) {
   DocumentMark mark = DocumentMark::from_record(record);
-  if (get_one(env.store, Table::documents, mark.document_id)) {
-    forget_earlier_lives(env, mark);
-    mark.list.clear();
-    put_records(env.store, Table::marks, {mark.to_record()});
-  } else if (env.store.list({.table = Table::traces, .link = mark.document_id, .limit = 1}).records.empty()) {
-    forget_earlier_lives(env, mark);
-    remove_records(env.store, Table::marks, {record});
-  }
+  const bool is_stored = get_one(env.store, Table::documents, mark.document_id).has_value();
+  const Query traces{.table = Table::traces, .link = mark.document_id, .limit = 1};
+  if (!is_stored && !env.store.list(traces).records.empty()) return;
+  for (const Table table : {Table::claims, Table::origins}) forget_earlier_lives(env, mark, table);
+  mark.list.clear();
+  if (!is_stored) return remove_records(env.store, Table::marks, {record});
+  put_records(env.store, Table::marks, {mark.to_record()});
 }
 
 // Events that were there before Starflow first ran are not its own to remove.

@@ -144,12 +144,13 @@ TEST_P(Recovery, ATraceWithHalfItsFirstStepsRunsUntilItHasThemAll) {
 }
 
 TEST_P(Recovery, ADeleteThatBreaksOffIsFinished) {
-  for (const Table table : {Table::documents, Table::claims}) {
+  for (const Table table : {Table::documents, Table::origins}) {
+    send_target();
     send_target();
     break_off_before(table, true);
     EXPECT_THROW(delete_document(env(), "t"), Unavailable);
     sweep();
-    EXPECT_EQ(count(Table::documents) + count(Table::claims), 0U) << table_name(table);
+    EXPECT_EQ(count(Table::documents) + count(Table::origins), 0U) << table_name(table);
   }
   EXPECT_THAT(calls, SizeIs(2));
 }
