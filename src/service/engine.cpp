@@ -19,7 +19,7 @@
 namespace starflow {
 namespace {
 
-constexpr Millis kTendEvery = 2000;
+constexpr Millis kTendEvery = 3000;
 // Also the age at which an open step on an empty queue is taken to have lost its ticket.
 constexpr Millis kSweepEvery = 5000;
 
@@ -66,11 +66,7 @@ void Engine::start() {
       [this] { repeat("watching for cancellations", 250, [&] { runner_.traces.refresh(env_); }); });
   threads_.emplace_back([this] { follow(); });
   threads_.emplace_back([this] { sweep(); });
-  threads_.emplace_back([this] {
-    repeat("tending traces", kTendEvery, [&] {
-      if (env_.bus.leads(kTimersRole)) tend_traces(env_, [&] { return stopping_.raised(); });
-    });
-  });
+  threads_.emplace_back([this] { tend(); });
   if (role_ != Role::serve) return;
   for (const auto& queue : intake_) threads_.emplace_back([this, &queue] { consume(queue.name); });
   threads_.emplace_back([this] { keep_time(Table::schedules); });
@@ -143,12 +139,26 @@ void Engine::follow() {
       });
     });
     // A look costs as much as the work that it walks, so one that changes nothing is followed by a long rest.
-    const Millis rest = followed.changed || !followed.waiting ? taken : 9 * taken;
-    if (stopping_.wait_for(std::chrono::milliseconds(std::min<Millis>(rest + 2, 30'000)))) return;
+    const Millis rest =
+        followed.changed ? taken : std::min<Millis>(9 * taken, followed.waiting ? 30'000 : 3000);
+    if (stopping_.wait_for(std::chrono::milliseconds(rest + 2))) return;
     looks = followed.changed ? 1 : looks + 1;
     // The alarm may have come before the commit of the step that set it.
     if (activity_.followers.sleep(env_.clock, backoff(2, looks, followed.waiting ? 250 : 1000))) looks = 0;
   }
+}
+
+// It goes on only through pages on which traces have ended, so that many that wait cost an idle server
+// little.
+void Engine::tend() {
+  std::map<std::string_view, std::string> cursors{{kSteeredTraces, ""}, {kRunningTraces, ""}};
+  repeat("tending traces", kTendEvery, [&] {
+    for (auto& [list, cursor] : cursors) {
+      while (env_.bus.leads(kTimersRole) && !stopping_.raised() && tend_traces(env_, list, cursor) > 0 &&
+             !cursor.empty()) {
+      }
+    }
+  });
 }
 
 void Engine::sweep() {
@@ -158,7 +168,7 @@ void Engine::sweep() {
     const Millis until = env_.clock.now() - age;
     if (role_ != Role::assist) redo_intents(env_, until);
     finish_deletes(env_, until);
-    for (const auto& runner : runners_) sweep_queue(env_, runner->queue(), until);
+    for (const auto& runner : runners_) runner->sweep(until);
     age = kSweepEvery;
   });
 }

@@ -41,6 +41,7 @@ class Engine {
   void consume(const std::string& queue);
   void keep_time(Table table);
   void follow();
+  void tend();
   void sweep();
   /// Leaves nine tenths of the time, and at least `pause`, to other work.
   void repeat(std::string_view what, Millis pause, const std::function<void()>& work) const;

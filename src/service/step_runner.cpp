@@ -15,6 +15,7 @@ namespace starflow {
 namespace {
 
 constexpr std::size_t kUsualPrefetch = 256;
+constexpr int kMostSweepsSkipped = 4;
 // Parsed, a document takes about three times its text.
 constexpr std::size_t kInputBytes = std::size_t{8} << 20U;
 constexpr std::size_t kResultBytes = std::size_t{6} << 20U;
@@ -77,8 +78,8 @@ void StepRunner::stop(std::chrono::steady_clock::time_point deadline) {
   try {
     if (env_.store.ready()) stage_.end_leases();
   } catch (const Unavailable& error) {
-    log::warning(fmt::format("the unfinished steps of {} will count as interrupted by a crash: {}", queue(),
-                             error.what()));
+    log::warning(fmt::format("the unfinished steps of {} will count as interrupted by a crash: {}",
+                             stage_.queue(), error.what()));
   }
 }
 
@@ -86,6 +87,13 @@ bool StepRunner::idle() const {
   if (env_.bus.backlog(stage_.queue()) > 0) return false;
   const std::lock_guard lock(mutex_);
   return in_flight_ == 0 && !beginning_ && !stage_.keeps_tickets();
+}
+
+void StepRunner::sweep(Millis until) {
+  // While it gets through its work, the old steps of an empty queue are mostly those that it has taken ahead.
+  if (has_committed_.exchange(false) && ++sweeps_skipped_ <= kMostSweepsSkipped) return;
+  sweeps_skipped_ = 0;
+  sweep_queue(env_, stage_.queue(), until);
 }
 
 void StepRunner::feed() {
@@ -217,6 +225,7 @@ void StepRunner::commit(const Jobs& jobs) {
 
 void StepRunner::release(const Jobs& jobs) {
   const std::lock_guard lock(mutex_);
+  has_committed_ = true;
   in_flight_ -= jobs.size();
   double seconds = 0;
   for (const auto& job : jobs) {

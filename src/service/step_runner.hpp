@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <memory>
 #include <mutex>
@@ -22,13 +23,14 @@ class StepRunner {
   StepRunner(const StepRunner&) = delete;
   StepRunner& operator=(const StepRunner&) = delete;
 
-  const std::string& queue() const { return stage_.queue(); }
   void start();
   /// Takes and starts no further step.
   void close();
   /// Commits what ends before `deadline`. The rest stays on the queue.
   void stop(std::chrono::steady_clock::time_point deadline);
   bool idle() const;
+  /// For the one thread that sweeps.
+  void sweep(Millis until);
 
  private:
   void feed();
@@ -57,6 +59,8 @@ class StepRunner {
   std::size_t in_flight_ = 0;
   std::size_t bytes_in_flight_ = 0;
   bool beginning_ = false;
+  std::atomic<bool> has_committed_ = false;
+  int sweeps_skipped_ = 0;
 
   std::thread feeder_;
   std::thread committer_;

@@ -33,7 +33,7 @@ Written World::land(Table table, const Write& write, const std::string& server) 
   if (write.body == nullptr) return result;
   if (table == Table::steps || table == Table::visits) count(table, write.id, *write.body);
   // Only a cancel or a continue rewrites a record without its end.
-  if (table == Table::traces && !write.rev.empty() && string_at(*write.body, "list") == kRunningTraces)
+  if (table == Table::traces && !write.rev.empty() && string_at(*write.body, "list") == kSteeredTraces)
     ++traces_[std::string(string_at(*write.body, "id"))].acts;
   return result;
 }

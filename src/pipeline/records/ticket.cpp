@@ -60,6 +60,9 @@ void act_on(const Env& env, const std::vector<const Step*>& steps) {
           {.key = queue_for(env, *step), .body = fmt::format("{} {}", step->id, step->input_bytes)});
     }
   }
+  // Steps that run together then lie together in the store's trees. Different traces keep their order.
+  if (tickets.size() > 256 && steps.front()->lineage.trace_id == steps.back()->lineage.trace_id)
+    std::ranges::sort(tickets, {}, &Message::body);
   record_events(env, events);
   if (!tickets.empty()) env.bus.publish(tickets);
 }

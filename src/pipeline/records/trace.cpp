@@ -24,7 +24,7 @@ constexpr auto kTraceFields = [](auto& field, auto& trace) {
 
 Record Trace::to_record() const {
   Record record{trace_key(id), rev, write_fields(*this, kTraceFields)};
-  record.body.emplace("list", kRunningTraces);
+  record.body.emplace("list", cancelled || epoch > 0 ? kSteeredTraces : kRunningTraces);
   if (budgets != Budgets{}) record.body["budgets"] = to_object(budgets);
   return record;
 }
@@ -32,7 +32,7 @@ Record Trace::to_record() const {
 Trace Trace::from_record(Record record) {
   Trace trace = read_fields(record.body, Trace{.rev = std::move(record.rev)}, kTraceFields);
   trace.budgets = budgets_in(object_at(record.body, "budgets"), {});
-  if (trace.end == kRunningTraces) trace.end.clear();
+  if (trace.end == kRunningTraces || trace.end == kSteeredTraces) trace.end.clear();
   return trace;
 }
 

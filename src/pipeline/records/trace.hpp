@@ -16,7 +16,8 @@ inline constexpr std::string_view kTarget = "target";
 inline constexpr std::string_view kFiring = "firing";
 }  // namespace origin
 
-/// The list of the traces whose end is not stored.
+/// The lists of the traces whose end is not stored: those that were cancelled or continued, and the others.
+inline constexpr std::string_view kSteeredTraces = "steered";
 inline constexpr std::string_view kRunningTraces = "running";
 
 struct Trace {

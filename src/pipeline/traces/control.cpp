@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "model/error.hpp"
-#include "model/json.hpp"
+#include "model/fields.hpp"
 #include "model/text.hpp"
 #include "pipeline/dispatch/offers.hpp"
 #include "pipeline/records/ticket.hpp"
@@ -90,19 +90,20 @@ bool replay_step(const Env& env, const std::string& id_of_step) {
   return true;
 }
 
-void tend_traces(const Env& env, const std::function<bool()>& interrupted) {
-  const Query running{.table = Table::traces, .list = std::string(kRunningTraces), .limit = kPageRecords};
-  for_each_page(env.store, running, [&](const std::vector<Record>& records) {
-    auto statuses = read_statuses(
-        env, map_to(records, [](const Record& record) { return std::string(string_at(record.body, "id")); }));
-    if (!needs_write_ahead(env.store)) store_ends(env, statuses);
-    for (const TraceStatus& status : statuses) {
-      if (status.lacks_first_steps()) offer_first_steps(env, status.trace);
-      if (status.trace.cancelled ? count_of(status.counts, "open") > 0 : status.is_being_continued())
-        align_steps(env, status.trace);
-    }
-    return !interrupted();
-  });
+std::size_t tend_traces(const Env& env, std::string_view list, std::string& cursor) {
+  Page page =
+      env.store.list({.table = Table::traces, .list = std::string(list), .after = cursor, .limit = 500});
+  auto statuses =
+      read_statuses(env, map_to(page.records, [](const Record& trace) { return text_at(trace.body, "id"); }));
+  if (!needs_write_ahead(env.store)) store_ends(env, statuses);
+  for (const TraceStatus& status : statuses) {
+    if (status.lacks_first_steps()) offer_first_steps(env, status.trace);
+    if (status.trace.cancelled ? count_of(status.counts, "open") > 0 : status.is_being_continued())
+      align_steps(env, status.trace);
+  }
+  cursor = std::move(page.next);
+  return statuses.size() -
+         static_cast<std::size_t>(std::ranges::count(statuses, TraceState::running, &TraceStatus::state));
 }
 
 }  // namespace starflow

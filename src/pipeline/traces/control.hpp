@@ -17,7 +17,8 @@ void continue_trace(const Env& env, const std::string& trace_id, const Document&
 /// Opens a failed step again, and has the traces that it failed follow it again. False if its record is gone.
 bool replay_step(const Env& env, const std::string& id_of_step);
 
-/// For each trace whose end is not stored: stores it, or brings its steps in line with its record.
-void tend_traces(const Env& env, const std::function<bool()>& interrupted);
+/// For one page of a list of traces, from `cursor` on: stores the end of each, or brings its steps in line
+/// with its record. Moves `cursor` on, to empty after the last page. Returns how many have ended.
+std::size_t tend_traces(const Env& env, std::string_view list, std::string& cursor);
 
 }  // namespace starflow

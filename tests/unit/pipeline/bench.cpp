@@ -70,7 +70,10 @@ bool Bench::work(Server& server) {
   const bool fired = std::min(server.timers.tick(), server.schedules.tick()) <= clock.now();
   const auto never = [] { return false; };
   const bool followed = follow_steps(server.env, Actors::all_known, never).changed;
-  tend_traces(server.env, never);
+  for (const auto list : {kSteeredTraces, kRunningTraces}) {
+    std::string cursor;
+    tend_traces(server.env, list, cursor);
+  }
   auto tickets = server.stage.keeps_tickets() ? server.stage.take_kept()
                                               : server.env.bus.receive(server.stage.queue(), 1, {});
   if (tickets.empty()) return fired || followed;
