@@ -67,6 +67,8 @@ Step read_old_step(const Env& env, Record record) {
       actor != nullptr ? actor->repeatable : (has_cycled ? step.reason != stop::kCycle : step.delivers);
   // A follower's timer was only its poll.
   if (step.state == StepState::shared) step.attempts = step.due = 0;
+  // Nobody has looked below it, so `continue` must.
+  step.below.limited = step.state == StepState::shared;
   if (step.state != StepState::ran) return step;
   step.ran_at = step.changed;
   step.due = 0;

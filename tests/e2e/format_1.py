@@ -50,8 +50,10 @@ def fill(site):
     server.call("DELETE", f"/document/{quote(node_id('gone'))}")
     server.call("PATCH", "/document/n", {"seen": True})
     server.post("/new/document/page", with_lineage(note("orphan", "page"), parent_id="nowhere", depth=1, trace_id="t"))
-    server.post("/new/document/relation", note("link", "relation", data={"subject": "n", "object": ["orphan", "found"]}))
-    server.post("/new/document/target", {"_id": "hourly", "actor": "ticker", "target": "x", "recurring": True, "delay": 3600})
+    ends = {"subject": "n", "object": ["orphan", "found"]}
+    server.post("/new/document/relation", note("link", "relation", data=ends))
+    server.post("/new/document/target", {"_id": "hourly", "actor": "ticker", "target": "x", "delay": 3600,
+                                         "recurring": True})
     server.ended("hourly")
     server.post("/new/document/target", {"_id": "far", "actor": "ticker", "target": "x", "delay": 3_000_000_000})
 
@@ -76,8 +78,8 @@ def fill(site):
 
 def dump(site):
     if isinstance(site, DistributedSite):
-        return {suffix: [row["doc"] for row in couch("GET", f"/{site.database}{suffix}/_all_docs?include_docs=true")["rows"]]
-                for suffix in SUFFIXES}
+        pages = {suffix: couch("GET", f"/{site.database}{suffix}/_all_docs?include_docs=true") for suffix in SUFFIXES}
+        return {suffix: [row["doc"] for row in page["rows"]] for suffix, page in pages.items()}
     with database_of(site) as database:
         return [*database.iterdump(), *(f"PRAGMA {name} = {database.execute(f'PRAGMA {name}').fetchone()[0]};"
                                         for name in ("application_id", "user_version"))]
@@ -105,5 +107,5 @@ def make_old_store(site):
         return saved["seen"]
     seen = fill(site)
     if os.environ.get("STARFLOW_SAVE_OLD_STORE"):
-        path.write_text(json.dumps({"seen": seen, "store": dump(site)}, separators=(",", ":")).replace("},{", "},\n{") + "\n")
+        path.write_text(json.dumps({"seen": seen, "store": dump(site)}).replace("}, {", "},\n{") + "\n")
     return seen

@@ -91,7 +91,8 @@ def test_a_trace_keeps_the_steps_on_a_deleted_document(site):
     for name in "ar":
         delete(server, node_id(name))
     assert server.get(f"/traces/{before['id']}") == before
-    assert (server.list(f"/traces/{before['id']}/steps"), site.cli("traces", "show", before["id"]).stdout) == (steps, tree)
+    assert server.list(f"/traces/{before['id']}/steps") == steps
+    assert site.cli("traces", "show", before["id"]).stdout == tree
 
 
 def test_a_step_whose_input_is_deleted_before_it_runs_says_so(site):

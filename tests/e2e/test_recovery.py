@@ -44,7 +44,8 @@ def test_an_input_that_crashes_the_process_becomes_a_dead_letter_alone(site, att
     site.config["retry"]["attempts"] = attempts
     site.config["actors"]["probe"] = {"plugin": str(PROBE_PLUGIN), "concurrency": 2}
     site.actor("bystander", "time.sleep(0.01)", on=["new.domain"])
-    documents = [note(f"d{n}", "domain", record=f"d{n}.example", **({"fatal": True} if n == 17 else {})) for n in range(30)]
+    documents = [note(f"d{n}", "domain", record=f"d{n}.example") for n in range(30)]
+    documents[17]["fatal"] = True
     assert run_until_it_survives(site, documents) == [-signal.SIGABRT] * attempts + [1]
     (letter,) = site.json("dead-letters")
     assert f"probe failed on d17 after {attempts} attempts: the process died" in letter["message"]

@@ -35,7 +35,8 @@ def test_one_traces_cycle_stop_does_not_bind_another(site):
 
 def test_one_ways_cycle_stop_does_not_bind_another_in_the_same_trace(site):
     emit_x = 'emit({"dtype": "p"}, key="x")'
-    site.actor("once", f'{emit_x} if input["dtype"] == "root" else emit({{"dtype": "found"}})', on=["new.root", "new.q"])
+    site.actor("once", f'{emit_x} if input["dtype"] == "root" else emit({{"dtype": "found"}})',
+               on=["new.root", "new.q"])
     site.actor("slow", f'wait_for_file("go"); {emit_x}', on=["new.root"])
     site.actor("two", 'emit({"dtype": "q"}, key="y")', on=["new.p"])
     server = site.serve()
@@ -63,7 +64,8 @@ def test_a_trace_waits_for_what_it_shares_and_for_nothing_else(site):
     release(site, "below")
     ended = server.ended(node_id("two"))
     assert (ended["state"], ended["waiting_on"], trace(server, "one")["state"]) == ("complete", [], "running")
-    assert {name: n for name, n in ended["counts"].items() if n} == {"done": 1, "shared": 1, "derived": 1, "unchanged": 1}
+    assert {name: n for name, n in ended["counts"].items() if n} == {
+        "done": 1, "shared": 1, "derived": 1, "unchanged": 1}
 
 
 def test_two_traces_that_wait_for_each_other_both_end(site):
@@ -75,7 +77,8 @@ def test_two_traces_that_wait_for_each_other_both_end(site):
     wait_for_calls(site, "walker", 4)
     release(site, "a")
     release(site, "b")
-    assert (waits_on(server, "one"), waits_on(server, "two")) == ([trace(server, "two")["id"]], [trace(server, "one")["id"]])
+    for name, other in ("one", "two"), ("two", "one"):
+        assert waits_on(server, name) == [trace(server, other)["id"]]
     release(site, "slow-a")
     release(site, "slow-b")
     assert [server.ended(node_id(name))["state"] for name in ("one", "two")] == ["complete"] * 2
@@ -117,7 +120,8 @@ def test_every_view_follows_shared_steps_and_marks_them(site):
     exported = site.export("--trace", sharer["id"])
     assert (node_names(exported.values()), len(of_type(exported, "relation"))) == (["a", "b", "c", "d", "two"], 4)
     assert {d["_id"]: d for d in server.list("/documents", trace=sharer["id"], limit=1)} == exported
-    assert {d["id"] for d in server.list(f"/traces/{sharer['id']}/documents") if d.get("shared")} == set(map(node_id, "bcd"))
+    reached = server.list(f"/traces/{sharer['id']}/documents")
+    assert {d["id"] for d in reached if d.get("shared")} == set(map(node_id, "bcd"))
     for limit in 1, 2, 100:
         steps = server.list(f"/traces/{sharer['id']}/steps", limit=limit)
         assert sorted((s["input_id"], s["state"], s.get("owner"), len(s["outputs"])) for s in steps) == [
@@ -129,8 +133,9 @@ def test_every_view_follows_shared_steps_and_marks_them(site):
 
 
 def test_the_example_shows_all_below_each_message(embedded):
-    embedded.cli("run", ROOT / "examples" / "messages.jsonl")
-    embedded.cli("run", "-", "--data", "alone", stdin=(ROOT / "examples" / "messages.jsonl").read_text().splitlines()[3])
+    messages = ROOT / "examples" / "messages.jsonl"
+    embedded.cli("run", messages)
+    embedded.cli("run", "-", "--data", "alone", stdin=messages.read_text().splitlines()[3])
     alone = embedded.export("--data", "alone")
     assert {i for i, d in embedded.export("--trace", "message-4").items() if d["dtype"] != "relation"} == {
         i for i, d in alone.items() if d["dtype"] != "relation"}

@@ -67,7 +67,8 @@ def test_an_upgrade_that_is_cut_off_at_any_write_of_sqlites_is_finished(embedded
     with database_of(embedded) as database:
         database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
     for cuts, size in enumerate(itertools.count(32768, 8192)):
-        done = subprocess.run(embedded.command("dead-letters"), cwd=embedded.folder, capture_output=True, timeout=PATIENCE,
+        done = subprocess.run(embedded.command("dead-letters"), cwd=embedded.folder, capture_output=True,
+                              timeout=PATIENCE,
                               preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)))
         if done.returncode == 0:
             break
@@ -85,7 +86,8 @@ def couchdb_that_kills(after_writes, victims):
     class Handler(http.server.BaseHTTPRequestHandler):
         def forward(self):
             connection = http.client.HTTPConnection(real.hostname, real.port, timeout=PATIENCE)
-            connection.request(self.command, self.path, self.rfile.read(int(self.headers.get("Content-Length", 0))), self.headers)
+            sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            connection.request(self.command, self.path, sent, self.headers)
             reply = connection.getresponse()
             body = reply.read()
             connection.close()

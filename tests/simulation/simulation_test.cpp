@@ -41,6 +41,12 @@ TEST_F(Simulated, EveryGuaranteeHolds) {
   }
 }
 
+// A delete that took a lease with it, and a walk that missed the trace which had just taken its work up.
+TEST_F(Simulated, RareRacesThatItHasFoundStayClosed) {
+  for (const std::uint64_t seed : {3720, 11719})
+    EXPECT_EQ(join(simulate(seed).violations), "") << "seed " << seed;
+}
+
 TEST_F(Simulated, ASeedAlwaysTellsTheSameStory) {
   for (std::uint64_t seed = 1; seed <= 5; ++seed) {
     EXPECT_EQ(simulate(seed).fingerprint, simulate(seed).fingerprint) << "seed " << seed;

@@ -56,8 +56,8 @@ void choose_owners(const Env& env, const TraceBook& traces, std::vector<Group>& 
     if (group.draft.needs_owner && !group.first().fresh) groups.push_back(&group);
   }
   auto works = map_to(groups, [&](const Group* group) {
-    const Step& step = *group->draft.step;
-    return Ownership{step.claim_id(), step.owner.empty() ? group->first().likely_owner : step.owner};
+    const std::string& likely = group->first().likely_owner;
+    return Ownership{group->draft.step->claim_id(), likely.empty() ? group->draft.step->owner : likely};
   });
   find_owners(env, works);
   std::vector<Record> claims;
@@ -68,13 +68,13 @@ void choose_owners(const Env& env, const TraceBook& traces, std::vector<Group>& 
     const std::string& trace_id = step.lineage.trace_id;
     const Step* doer = works[i].doer(traces.at(trace_id).budgets_for(step.lineage).max_fanout);
     if (doer == nullptr) doer = claimed_here.try_emplace(works[i].claim_id, &step).first->second;
+    // It changes even if it stays shared: whoever asked has not seen this doer, and must look again.
+    if (step.state == StepState::shared) step.become(StepState::open), groups[i]->draft.changed = true;
     if (doer->lineage.trace_id != trace_id && !traces.at(trace_id).is_request()) {
-      if (step.state == StepState::shared) continue;
       share(step, doer->lineage.trace_id);
       if (groups[i]->first().on_update) step.reason = stop::kFixedPoint;
       continue;
     }
-    if (step.state == StepState::shared) step.become(StepState::open), groups[i]->draft.changed = true;
     if (doer != &step || works[i].claim.owner == trace_id) continue;
     claims.push_back(Claim{works[i].claim_id, works[i].claim.rev, trace_id, step.input_life}.to_record());
     claimants.push_back(groups[i]);

@@ -102,7 +102,7 @@ Findings Surveyor::survey(const Step& top, Asker& asker, bool outermost) {
     if (is_skipped) found.skipping.insert(listed.lineage.trace_id);
     found.has_undone_work = found.has_undone_work || is_undone;
     if (takes_up || (is_skipped && listed.lineage.trace_id == asker.trace.id))
-      asker.offers.emplace_back(offer).again = takes_up;
+      asker.offers.emplace_back(offer).again = takes_up && !too_far;
     if (takes_up && asker.offers.size() >= kMostOffers) return Onward::nowhere;
 
     found.below.limited = found.below.limited || is_budget_stop(stop) || (stop.empty() && doer == nullptr);
