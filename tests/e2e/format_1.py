@@ -78,8 +78,9 @@ def fill(site):
 
 def dump(site):
     if isinstance(site, DistributedSite):
-        pages = {suffix: couch("GET", f"/{site.database}{suffix}/_all_docs?include_docs=true") for suffix in SUFFIXES}
-        return {suffix: [row["doc"] for row in page["rows"]] for suffix, page in pages.items()}
+        # Unlike _all_docs, this has the tombstones.
+        pages = {suffix: couch("GET", f"/{site.database}{suffix}/_changes?include_docs=true") for suffix in SUFFIXES}
+        return {suffix: [row["doc"] for row in page["results"]] for suffix, page in pages.items()}
     with database_of(site) as database:
         return [*database.iterdump(), *(f"PRAGMA {name} = {database.execute(f'PRAGMA {name}').fetchone()[0]};"
                                         for name in ("application_id", "user_version"))]

@@ -41,9 +41,10 @@ TEST_F(Simulated, EveryGuaranteeHolds) {
   }
 }
 
-// A delete that took a lease with it, and a walk that missed the trace which had just taken its work up.
+// A delete that took a lease with it, a walk that missed the trace which had just taken its work up, and an
+// update that a stalled server wrote after its intent was gone.
 TEST_F(Simulated, RareRacesThatItHasFoundStayClosed) {
-  for (const std::uint64_t seed : {3720, 11719})
+  for (const std::uint64_t seed : {3720, 11719, 77577})
     EXPECT_EQ(join(simulate(seed).violations), "") << "seed " << seed;
 }
 

@@ -44,6 +44,31 @@ void redo(const Env& env, Record intent) {
   remove_one(env.store, Table::intents, intent.id);
 }
 
+// An update goes only into the revision that an intent names, so a redo makes it or knows that nobody will.
+std::vector<Outcome> submit_with_intent(const Env& env, std::vector<Item>& items,
+                                        const std::vector<DeadLetter>& letters, int round) {
+  if (round == kMostRounds) throw_contended("a document");
+  note_base_revisions(env, items);
+  std::vector<Record> intent;
+  intent.push_back(intent_for(items, env.settings.bounds, env.clock.now()));
+  intent.front().body["presence"] = env.bus.presence();
+  const Written written = put_records(env.store, Table::intents, intent).front();
+  if (!written.stored()) throw_contended("an intent");
+  intent.front() = {.id = intent.front().id, .rev = written.rev};
+  auto outcomes = take_in(env, items, letters);
+  remove_records(env.store, Table::intents, intent);
+  std::vector<Item> overtaken;
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    if (outcomes[i].is_overtaken) overtaken.push_back(items[i]);
+  }
+  if (overtaken.empty()) return outcomes;
+  auto later = submit_with_intent(env, overtaken, {}, round + 1);
+  for (auto next = later.begin(); auto& outcome : outcomes) {
+    if (outcome.is_overtaken) outcome = std::move(*next++);
+  }
+  return outcomes;
+}
+
 }  // namespace
 
 Record intent_for(std::span<const Item> items, const Bounds& bounds, Millis now) {
@@ -58,17 +83,7 @@ Record intent_for(std::span<const Item> items, const Bounds& bounds, Millis now)
 std::vector<Outcome> submit(const Env& env, std::vector<Item>& items,
                             const std::vector<DeadLetter>& letters) {
   if (items.empty() || !needs_write_ahead(env.store)) return take_in(env, items, letters);
-  note_base_revisions(env, items);
-  std::vector<Record> intent;
-  intent.push_back(intent_for(items, env.settings.bounds, env.clock.now()));
-  intent.front().body["presence"] = env.bus.presence();
-  const Written written = put_records(env.store, Table::intents, intent).front();
-  if (!written.stored()) throw_contended("an intent");
-  intent.front() = {.id = intent.front().id, .rev = written.rev};
-  for (auto& item : items) item.base_rev.reset();
-  auto outcomes = take_in(env, items, letters);
-  remove_records(env.store, Table::intents, intent);
-  return outcomes;
+  return submit_with_intent(env, items, letters, 0);
 }
 
 bool redo_intents(const Env& env, Millis until) {

@@ -25,6 +25,8 @@ struct Outcome {
   bool is_changed = false;
   /// It was stored before, and not by the item's trace.
   bool was_known = false;
+  /// It was not merged, since the document is no longer at the item's `base_rev`.
+  bool is_overtaken = false;
   /// The trace in which actors work on it, if any do.
   std::string trace_id;
   /// See DocumentMark.

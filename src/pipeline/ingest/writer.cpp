@@ -87,9 +87,9 @@ class Fold {
     }
 
     Document next = *current_;
-    Change change = Change::none;
-    if (!repeat || item.base_rev.value_or(rev_) == rev_)
-      change = item.mode == Mode::keyed ? merge_finding(next, incoming) : merge_patch(next, incoming);
+    Change change = item.mode == Mode::keyed ? merge_finding(next, incoming) : merge_patch(next, incoming);
+    outcome.is_overtaken = change != Change::none && item.base_rev.value_or(rev_) != rev_;
+    if (outcome.is_overtaken) change = Change::none;
     // An earlier try may have made the update, unless this is the first content and others have added to it.
     const auto is_outgrown = [&] { return is_first() && content_hash(*current_) != first_hash(); };
     outcome.is_changed = change == Change::content || (repeat && was_updated_ && !is_outgrown());

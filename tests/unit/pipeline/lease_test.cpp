@@ -63,15 +63,16 @@ TEST_P(SharedQueue, ASecondTicketDoesNotRunAStepAgain) {
   EXPECT_EQ(env().bus.backlog(queue), 0U);
 }
 
-TEST_P(SharedQueue, AJobThatACancelInterruptedLeavesTheReopenedStepToItsNewTicket) {
+TEST_P(SharedQueue, AJobThatACancelInterruptedLeavesTheReopenedStepAlone) {
   queue_target();
   const Jobs interrupted = begin_on(env(), stage());
   cancel_trace(env(), trace_id_for("t"));
   continue_trace(env(), trace_id_for("t"), {});
   interrupted.at(0)->end_as(Job::Ending::put_off);
-  const std::size_t tickets = env().bus.backlog(queue);
+  const auto revision = [&] { return get_one(env().store, Table::steps, interrupted.at(0)->step().id)->rev; };
+  const std::string reopened = revision();
   stage().finish(interrupted);
-  EXPECT_EQ(env().bus.backlog(queue), tickets);
+  EXPECT_EQ(revision(), reopened);
   settle();
   EXPECT_THAT(calls, SizeIs(1));
 }
