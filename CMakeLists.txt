@@ -13,6 +13,7 @@ include(cmake/Targets.cmake)
 # One library a folder, so that the linker holds the direction of the dependencies.
 add_subdirectory(src/model)
 add_subdirectory(src/ports)
+add_subdirectory(src/sql)
 add_subdirectory(src/schema)
 add_subdirectory(src/formats)
 add_subdirectory(src/hosts)

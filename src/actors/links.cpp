@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "model/address.hpp"
+#include "model/utf8.hpp"
 
 namespace starflow {
 namespace {
@@ -48,22 +49,8 @@ std::size_t leading(const RE2& pattern, std::string_view text) {
 
 bool is_one_of(char character, std::string_view set) { return set.find(character) != kNowhere; }
 bool is_wide(char byte) { return static_cast<unsigned char>(byte) >= 0x80; }
-bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80; }
 bool is_alnum(char byte) {
   return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') || (byte >= '0' && byte <= '9');
-}
-
-std::size_t character_size(std::string_view text) {
-  std::size_t size = 1;
-  while (size < text.size() && is_continuation(text[size])) ++size;
-  return size;
-}
-
-std::string_view last_character(std::string_view text) {
-  std::size_t start = text.size();
-  while (start > 0 && is_continuation(text[--start])) {
-  }
-  return text.substr(start);
 }
 
 /// What the name between "&" and ";" stands for; 0 unless it is ASCII or ends a link as a space does.
@@ -114,7 +101,7 @@ std::size_t host_size(std::string_view run) {
   run = run.substr(0, run.find(".."));
   const auto last_dot = run.find_last_of('.', run.find_last_not_of('.'));
   bool dotted = false;
-  for (std::size_t at = 0; at < run.size(); at += character_size(run.substr(at))) {
+  for (std::size_t at = 0; at < run.size(); at += first_character(run.substr(at)).size()) {
     const auto rest = run.substr(at);
     dotted = dotted || rest.front() == '.';
     if (!is_wide(rest.front())) continue;
@@ -217,7 +204,7 @@ class LinkScanner {
         awaited.pop_back();
       }
       in_query_ = in_query_ || byte == '?';
-      at_ += character_size(text_.substr(at_));
+      at_ += first_character(text_.substr(at_)).size();
     }
     const bool closed = closer_ != 0 && text_.substr(at_).starts_with(closer_);
     if (!awaited.empty() && !closed) at_ = first_unclosed;

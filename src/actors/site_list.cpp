@@ -32,8 +32,7 @@ std::string with_account(std::string pattern, std::string_view account) {
 
 std::string without_characters(std::string name, std::string_view unwanted) {
   while (!unwanted.empty()) {
-    std::size_t size = 1;
-    while (size < unwanted.size() && (static_cast<unsigned char>(unwanted[size]) & 0xc0U) == 0x80U) ++size;
+    const std::size_t size = first_character(unwanted).size();
     for (std::size_t at = 0; (at = name.find(unwanted.substr(0, size), at)) != std::string::npos;)
       name.erase(at, size);
     unwanted.remove_prefix(size);

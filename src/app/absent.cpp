@@ -35,6 +35,10 @@ class AbsentStore final : public Store {
     throw UsageError(advice_);
   }
   Page list(const Query& /*query*/) override { throw UsageError(advice_); }
+  std::size_t count_fitting(Table /*table*/, std::span<const std::string> /*ids*/) override {
+    throw UsageError(advice_);
+  }
+  std::vector<std::string> lists(Table /*table*/) override { throw UsageError(advice_); }
   std::vector<Counts> tally(std::span<const std::string> /*traces*/) override { throw UsageError(advice_); }
   bool ready() override { return false; }
 

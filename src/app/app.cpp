@@ -81,9 +81,15 @@ std::string App::open_store(Access access, bool with_embedded_bus) {
 
 std::unique_ptr<Bus> connect_to_rabbitmq(const Config& config) {
   const bool for_couchdb_alone = config.amqp.starts_with("amqp://") && config.couchdb.starts_with("https://");
+  // One byte past the limits tells that a message is too large. A worker's dead letter is larger than its
+  // original.
+  const SizeLimits& limits = config.settings.limits;
+  const std::size_t longest_body =
+      1 + std::max({limits.max_request_bytes, 2 * limits.max_document_bytes, SizeLimits().max_request_bytes});
   return open_rabbitmq({.url = config.amqp,
                         .quorum = config.quorum_queues,
-                        .ca_file = for_couchdb_alone ? "" : config.ca_file});
+                        .ca_file = for_couchdb_alone ? "" : config.ca_file,
+                        .longest_body = longest_body});
 }
 
 bool App::is_alone() const { return !bus_->shared() && !server_runs_on(config_.data); }

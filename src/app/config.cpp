@@ -96,6 +96,7 @@ Settings read_settings(const Section& top) {
   const Section retry = top.section("retry", {"attempts", "first_delay"});
   settings.retry = {retry.whole("attempts", settings.retry.attempts, 1, 1000),
                     retry.span("first_delay", settings.retry.first_delay, 1)};
+  settings.stall_after = top.span("stall_after", settings.stall_after, 100);
   const Section keep = top.section("keep", {"traces", "events"});
   settings.keep_traces = keep.span("traces", settings.keep_traces, 0);
   settings.keep_events = keep.span("events", settings.keep_events, 0);
@@ -113,9 +114,9 @@ Config load_config(const Document& flags, ServerSettings server) {
   Document merged = merge_sources(flags, server);
   Document shown = merged;
   shown.erase("folder");
-  const std::vector<std::string_view> keys = {"data",     "schema",  "listen",        "amqp",       "couchdb",
-                                              "database", "ca_file", "quorum_queues", "predicates", "enable",
-                                              "limits",   "scope",   "retry",         "keep",       "actors"};
+  const std::vector<std::string_view> keys = {
+      "data",       "schema", "listen", "amqp",  "couchdb", "database", "ca_file", "quorum_queues",
+      "predicates", "enable", "limits", "scope", "retry",   "keep",     "actors",  "stall_after"};
   const Section top(shown, "", keys);
 
   Config config{.settings = read_settings(top),

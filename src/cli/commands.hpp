@@ -14,6 +14,7 @@ Command targets_command();
 Command events_command();
 Command dead_letters_command();
 Command actors_command();
+Command compact_command();
 Command test_actor_command();
 
 }  // namespace starflow::cli

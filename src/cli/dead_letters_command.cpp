@@ -32,53 +32,42 @@ int show_letter(const Arguments& arguments) {
   return kComplete;
 }
 
-// All the ids are read first: a letter that fails again would be listed again.
-std::vector<std::string> chosen_letters(const Arguments& arguments, const Env& env) {
-  if (arguments.has("--all") == arguments.has("ID"))
-    throw UsageError("name the dead letters by their ids, or give --all");
-  std::vector<std::string> ids = arguments.values("ID");
-  for (Paging paging{.limit = 1000}; arguments.has("--all");) {
-    Listing page = list_dead_letters(env, paging);
-    for (const auto& letter : page.items) ids.emplace_back(string_at(letter.get_object(), "id"));
-    if (page.next.empty()) {
-      std::ranges::reverse(ids);
-      break;
-    }
-    paging.after = std::move(page.next);
-  }
-  return ids;
-}
-
 // One that cannot be dealt with spares the others.
 int for_each_letter(const Arguments& arguments, const Env& env,
                     const std::function<Document(const std::string&)>& act) {
+  if (arguments.has("--all") == arguments.has("ID"))
+    throw UsageError("name the dead letters by their ids, or give --all");
+  const bool as_json = arguments.has("--json");
   int code = kComplete;
-  json::array results;
-  for (const auto& id : chosen_letters(arguments, env)) {
+  bool first = true;
+  const auto deal_with = [&](const std::string& id) {
     const auto report = [&](const std::exception& error) {
       log::error(fmt::format("{}: {}", id, error.what()));
       code = kFailed;
     };
     try {
-      const Document& result = results.emplace_back(act(id)).get_object();
-      if (!arguments.has("--json")) print_line(fmt::format("{} {}", id, cell(result, "outcome")));
+      const Document result = act(id);
+      print(as_json ? (std::exchange(first, false) ? "[" : ",") + to_json(result)
+                    : fmt::format("{} {}\n", id, cell(result, "outcome")));
     } catch (const Invalid& error) {
       report(error);
     } catch (const NotFound& error) {
       report(error);
     }
-  }
-  if (arguments.has("--json")) print_line(to_json(results));
+  };
+  if (arguments.has("--all")) for_each_dead_letter(env, deal_with);
+  for (const auto& id : arguments.values("ID")) deal_with(id);
+  if (as_json) print_line(first ? "[]" : "]");
   return code;
 }
 
 int replay_letters(const Arguments& arguments) {
   interruption();
   App app(config_from(arguments), App::Access::change);
-  std::vector<std::string> traces;
+  TraceWatch traces(app.env());
   const int code = for_each_letter(arguments, app.env(), [&](const std::string& id) {
     Document result = replay_dead_letter(app.env(), id, arguments.has("--as-update"));
-    traces.emplace_back(string_at(result, "trace_id"));
+    traces.add(std::string(string_at(result, "trace_id")));
     return result;
   });
   if (!app.is_alone()) return code;

@@ -116,9 +116,9 @@ class Feed::Reader {
     LineReader reader(source_for(path));
     for (auto line = reader.next(); line && !closed_; line = reader.next()) {
       if (line->error.empty()) {
-        add_target(line->text, {path, line->line});
+        add_target(line->bytes, {path, line->line});
       } else {
-        reject(line->error, document_message(kIngestKey, "target", std::move(line->text)),
+        reject(line->error, document_message(kIngestKey, "target", std::move(line->bytes)),
                {path, line->line});
       }
     }

@@ -21,7 +21,7 @@ int run_program(int argc, char** argv) {
     const std::vector<Command> commands = {
         run_command(),          serve_command(),  worker_command(),     export_command(),
         why_command(),          traces_command(), targets_command(),    events_command(),
-        dead_letters_command(), actors_command(), test_actor_command(),
+        dead_letters_command(), actors_command(), test_actor_command(), compact_command(),
     };
     const int code = parse_and_run(commands, shared_options(), argc, argv);
     flush_output();

@@ -21,19 +21,15 @@ using Row = std::vector<std::string>;
   throw std::runtime_error(fmt::format("cannot write the output: {}", std::strerror(errno)));
 }
 
-std::size_t width_of(std::string_view text) {
-  return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xc0U) != 0x80U; });
-}
-
 void print_table(const std::vector<Row>& rows) {
   std::vector<std::size_t> widths(rows.front().size());
   for (const auto& row : rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width_of(row[i]));
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], character_count(row[i]));
   }
   for (const auto& row : rows) {
     std::string line;
     for (std::size_t i = 0; i < row.size(); ++i)
-      line.append(row[i]).append(widths[i] - width_of(row[i]) + 2, ' ');
+      line.append(row[i]).append(widths[i] - character_count(row[i]) + 2, ' ');
     print_line(line.substr(0, line.find_last_not_of(' ') + 1));
   }
 }

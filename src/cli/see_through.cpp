@@ -5,8 +5,7 @@
 
 namespace starflow::cli {
 
-TraceWatch::Report see_through(App& app, const Arguments& arguments,
-                               const std::vector<std::string>& trace_ids, std::optional<Millis> timeout) {
+void see_through(App& app, const Arguments& arguments, TraceWatch& traces, std::optional<Millis> timeout) {
   using Steady = std::chrono::steady_clock;
   const auto deadline =
       timeout ? Steady::now() + std::chrono::milliseconds(std::min<Millis>(*timeout, Millis{1} << 40))
@@ -17,13 +16,17 @@ TraceWatch::Report see_through(App& app, const Arguments& arguments,
     engine = std::make_unique<Engine>(app.env(), app.activity(), Engine::Role::assist);
     engine->start();
   }
-  TraceWatch watch(app.env());
-  for (const auto& id : trace_ids) watch.add(id);
-  auto report = watch.wait({engine.get(), false, [&] { return app.is_alone(); }}, interruption(),
-                           [&] { return Steady::now() >= deadline; });
+  const auto report = traces.wait({engine.get(), false, [&] { return app.is_alone(); }}, interruption(),
+                                  [&] { return Steady::now() >= deadline; });
   if (engine) engine->stop(2000);
   advise(arguments, report);
-  return report;
+}
+
+void see_through(App& app, const Arguments& arguments, const std::string& trace_id,
+                 std::optional<Millis> timeout) {
+  TraceWatch traces(app.env());
+  traces.add(trace_id);
+  see_through(app, arguments, traces, timeout);
 }
 
 }  // namespace starflow::cli

@@ -29,7 +29,8 @@ int serve(const Arguments& arguments) {
   const Metrics& metrics = app.activity().measure(env.actors);
   Engine engine(env, app.activity(), Engine::Role::serve);
   Submitter submitter(env);
-  const http::Services services{env, app.config().actors, app.activity(), metrics, submitter};
+  const http::Services services{env,     app.config().actors, app.activity(),
+                                metrics, submitter,           engine.stalls()};
   HttpServer server(options, http::make_handler(services, app.config().api_key));
   std::optional<ServerMark> mark;
   if (app.config().couchdb.empty()) mark.emplace(app.config().data, app.config().merged);

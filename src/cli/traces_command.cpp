@@ -61,10 +61,12 @@ int report_trace(const Arguments& arguments, const Document& trace) {
 }
 
 int list_all_traces(const Arguments& arguments) {
-  const std::string state = arguments.value("--state");
-  const std::vector<std::string_view> states = {"running", "cancelled", "failed", "truncated", "complete"};
-  if (!state.empty() && std::ranges::find(states, state) == states.end())
-    throw UsageError("--state is one of: " + join(states));
+  const TraceFilter filter{arguments.value("--root"), arguments.value("--state")};
+  try {
+    check_trace_state(filter.state);
+  } catch (const Invalid& error) {
+    throw UsageError(std::string("--") + error.what());
+  }
   const App app(config_from(arguments), App::Access::read);
   const auto count = [](std::string title, std::string_view name) {
     return Column{std::move(title), [name](const Document& trace) {
@@ -75,14 +77,8 @@ int list_all_traces(const Arguments& arguments) {
                                        column("STARTED", "started"), count("OPEN", "open"),
                                        count("DONE", "done"),        count("NEW", "new"),
                                        {"STOPS", stops_of},          column("ROOT", "root_id")};
-  print_list(arguments, "traces", columns, since_from(arguments, app.env()), [&](const Paging& paging) {
-    Listing page = list_traces(app.env(), arguments.value("--root"), paging);
-    const auto in_other_state = [&](const json::value& trace) {
-      return !state.empty() && string_at(trace.get_object(), "state") != state;
-    };
-    page.items.erase(std::remove_if(page.items.begin(), page.items.end(), in_other_state), page.items.end());
-    return page;
-  });
+  print_list(arguments, "traces", columns, since_from(arguments, app.env()),
+             [&](const Paging& paging) { return list_traces(app.env(), filter, paging); });
   return kComplete;
 }
 
@@ -102,7 +98,7 @@ int wait_for_trace(const Arguments& arguments) {
   interruption();
   App app(config_from(arguments), App::Access::read);
   const std::string id = find_trace(app.env(), arguments.value("ID"));
-  see_through(app, arguments, {id}, span_from(arguments, "--timeout"));
+  see_through(app, arguments, id, span_from(arguments, "--timeout"));
   return report_trace(arguments, get_trace(app.env(), id));
 }
 
@@ -122,7 +118,7 @@ int continue_one_trace(const Arguments& arguments) {
   } catch (const Invalid& error) {
     throw UsageError(error.what());
   }
-  if (app.is_alone()) see_through(app, arguments, {id});
+  if (app.is_alone()) see_through(app, arguments, id);
   const int code = report_trace(arguments, get_trace(app.env(), id));
   return code == kStillRunning || !app.is_alone() ? kComplete : code;
 }

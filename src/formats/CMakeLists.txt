@@ -1,1 +1,1 @@
-starflow_library(formats PUBLIC starflow_model PRIVATE starflow_ports)
+starflow_library(formats PUBLIC starflow_model starflow_sql)

@@ -1,6 +1,10 @@
 #include "formats/byte_window.hpp"
 
+#include <fmt/core.h>
+
 #include <cstring>
+
+#include "model/error.hpp"
 
 namespace starflow {
 namespace {
@@ -51,6 +55,10 @@ bool ByteWindow::skip_byte_order_mark() {
 
 bool ByteWindow::fill() {
   if (ended_) return false;
+  if (item_bytes_ > longest_item_) {
+    throw TooLarge(fmt::format("line {}: a line or item goes on past {} MiB, so the rest is not read",
+                               item_line_, longest_item_ >> 20U));
+  }
   if (begin_ > 0) {
     std::memmove(buffer_.data(), buffer_.data() + begin_, end_ - begin_);
     end_ -= begin_;
@@ -59,6 +67,7 @@ bool ByteWindow::fill() {
   if (buffer_.size() < end_ + kReadBytes) buffer_.resize(end_ + kReadBytes);
   const std::size_t count = source_({buffer_.data() + end_, kReadBytes});
   end_ += count;
+  item_bytes_ += count;
   short_read_ = count < kReadBytes;
   ended_ = count == 0;
   return !ended_;

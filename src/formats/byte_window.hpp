@@ -24,7 +24,14 @@ inline bool is_one_of(int byte, std::string_view set) {
 /// Holds the bytes from the current position to the furthest one looked at, so callers bound their offsets.
 class ByteWindow {
  public:
-  explicit ByteWindow(ByteSource source) : source_(std::move(source)) {}
+  static constexpr std::size_t kLongestItem = std::size_t{128} << 20U;
+
+  explicit ByteWindow(ByteSource source, std::size_t longest_item = kLongestItem)
+      : source_(std::move(source)), longest_item_(longest_item) {}
+
+  /// Reading throws TooLarge once it has gone `longest_item` bytes past the last call, so an input always
+  /// ends or gives items.
+  void begin_item() { item_bytes_ = 0, item_line_ = line_; }
 
   /// The byte at an offset from the current position, or kEndOfInput. Reads only if it has to.
   int peek(std::size_t offset = 0) {
@@ -59,6 +66,9 @@ class ByteWindow {
   bool fill();
 
   ByteSource source_;
+  std::size_t longest_item_;
+  std::size_t item_bytes_ = 0;
+  std::size_t item_line_ = 1;
   std::string buffer_;
   std::size_t begin_ = 0;
   std::size_t end_ = 0;

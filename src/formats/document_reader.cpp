@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/extent.hpp"
-#include "formats/file_kind.hpp"
+#include "formats/broken_item.hpp"
 #include "formats/reader.hpp"
 #include "model/error.hpp"
 #include "model/json.hpp"
@@ -22,18 +21,23 @@ std::string_view object_line(std::string_view bytes) {
   return line.ends_with('}') && line.find('\r') == std::string_view::npos ? line : std::string_view();
 }
 
+// Or as one that is cut short, or has a fault further in.
+bool starts_as_object(const InputItem& item) {
+  if (item.document || !item.bytes.starts_with('{')) return item.document.has_value();
+  const auto first_key = item.bytes.find_first_not_of(" \t\r\n", 1);
+  return is_text(item.bytes) || item.bytes[first_key] == '"';
+}
+
 }  // namespace
 
 std::optional<InputItem> DocumentReader::next() {
-  if (refused_) return std::nullopt;
-  if (!started_) {
-    started_ = refused_ = true;
+  return probation_.next([this] { return read_item(); }, starts_as_object);
+}
+
+std::optional<InputItem> DocumentReader::read_item() {
+  for (window_.begin_item();;) {
     skip_space();
-    require_json(window_, limits_.max_document_bytes + kLookAheadBytes);
-    refused_ = false;
-  }
-  while (true) {
-    skip_space();
+    if (window_.peek() != ',') window_.begin_item();
     if (array_) {
       if (auto item = advance_in_array(*array_)) return item;
     } else if (window_.peek() == kEndOfInput) {
@@ -43,7 +47,7 @@ std::optional<InputItem> DocumentReader::next() {
       window_.skip();
     } else {
       if (auto item = read_whole_line()) return item;
-      if (auto item = read_balanced()) return item;
+      if (auto item = read_sound()) return item;
       return read_broken();
     }
   }
@@ -94,7 +98,7 @@ std::optional<InputItem> DocumentReader::advance_in_array(OpenArray& array) {
     return InputItem{.line = window_.line(), .error = "not JSON: a comma is missing between array elements"};
   }
   if (!array.column) array.column = window_.column();
-  auto item = read_balanced();
+  auto item = read_sound();
   array.comma_due = true;
   array.after_broken = !item;
   if (item) return item;
@@ -117,9 +121,16 @@ std::optional<InputItem> DocumentReader::read_whole_line() {
 }
 
 // Sound JSON in any layout.
-std::optional<InputItem> DocumentReader::read_balanced() {
-  const std::size_t length = balanced_length(window_, limits_.max_document_bytes, limits_.max_nesting);
-  if (length == 0) return std::nullopt;
+std::optional<InputItem> DocumentReader::read_sound() {
+  if (!is_one_of(window_.peek(), "{[")) return std::nullopt;
+  auto parsed = parse_first_value(
+      [this](std::size_t offset) {
+        window_.peek(offset);
+        return window_.buffered().substr(0, limits_.max_document_bytes).substr(offset);
+      },
+      limits_.max_nesting);
+  if (!parsed) return std::nullopt;
+  auto& [value, length] = *parsed;
   if (!array_ && !window_.would_wait(length)) {
     // Other text after it means that it may be only the start of what was meant.
     const std::size_t after = window_.after_blanks(length);
@@ -128,12 +139,10 @@ std::optional<InputItem> DocumentReader::read_balanced() {
       return std::nullopt;
   }
   InputItem item{window_.line(), std::string(window_.buffered().substr(0, length))};
-  try {
-    item.document = parse_object(item.bytes, limits_.max_nesting);
-  } catch (const Malformed&) {
-    return std::nullopt;
-  } catch (const Invalid& error) {
-    item.error = error.what();
+  if (value.is_object()) {
+    item.document = std::move(value.get_object());
+  } else {
+    item.error = "expected a JSON object, not an array";
   }
   window_.skip(length);
   return item;

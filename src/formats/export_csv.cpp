@@ -5,6 +5,7 @@
 
 #include "formats/export_columns.hpp"
 #include "formats/export_pass.hpp"
+#include "model/utf8.hpp"
 
 namespace starflow {
 namespace {
@@ -22,14 +23,17 @@ bool starts_formula(std::string_view text) {
 void append_csv_text(std::string& out, std::string_view text) {
   out += starts_formula(text) ? "\"'" : "\"";
   std::size_t units = 0;
-  for (const char letter : legible(text)) {
-    const auto byte = static_cast<unsigned char>(letter);
-    if ((byte & 0xc0U) != 0x80U) units += byte >= 0xf0U ? 2 : 1;
+  const std::string whole = legible(text);
+  for (std::string_view rest = whole; !rest.empty();) {
+    const std::string_view character = first_character(rest);
+    rest.remove_prefix(character.size());
+    // A spreadsheet counts in UTF-16.
+    units += character.size() == 4 ? 2 : 1;
     if (units > kLongestCell) {
       out += "…";
       break;
     }
-    out.append(letter == '"' ? 2 : 1, letter);
+    out += character == "\"" ? "\"\"" : character;
   }
   out += '"';
 }

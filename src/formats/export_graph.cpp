@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include "formats/export_columns.hpp"
-#include "formats/id_set.hpp"
 #include "model/envelope.hpp"
 #include "model/hash.hpp"
 #include "model/json.hpp"
 #include "model/relation.hpp"
 #include "model/text.hpp"
+#include "sql/temporary_set.hpp"
 
 namespace starflow {
 namespace {
@@ -63,7 +63,7 @@ class GraphWalk {
 
   std::shared_ptr<GraphNotation> notation_;
   bool adds_ends_;
-  IdSet written_;
+  TemporarySet written_;
 };
 
 }  // namespace

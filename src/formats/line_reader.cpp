@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "formats/file_kind.hpp"
 #include "formats/reader.hpp"
 #include "model/json.hpp"
 
@@ -43,14 +42,16 @@ std::size_t comment_start(std::string_view text) {
 }  // namespace
 
 std::optional<InputLine> LineReader::next() {
-  if (!started_) {
-    started_ = refused_ = true;
-    require_text(window_);
-    refused_ = false;
-  }
-  while (!refused_) {
+  return probation_.next([this] { return read_line(); },
+                         [](const InputLine& line) { return is_text(line.bytes); });
+}
+
+std::optional<InputLine> LineReader::read_line() {
+  while (true) {
+    window_.begin_item();
     while (is_line_break(window_.peek())) window_.skip();
-    if (window_.peek() == kEndOfInput) break;
+    if (window_.peek() == kEndOfInput) return std::nullopt;
+    window_.begin_item();
 
     const std::size_t length = window_.line_end(0, kMaxLineBytes + 1);
     const std::string_view whole = window_.buffered().substr(0, length);
@@ -62,12 +63,11 @@ std::optional<InputLine> LineReader::next() {
 
     if (length > kMaxLineBytes && comment == std::string_view::npos) {
       line.error = fmt::format("the line is longer than the limit of {} bytes", kMaxLineBytes);
-    } else if (!is_utf8(line.text) || line.text.find('\0') != std::string::npos) {
+    } else if (!is_text(line.bytes)) {
       line.error = "the line is not UTF-8 text";
     }
-    if (!line.text.empty() || !line.error.empty()) return line;
+    if (!line.bytes.empty() || !line.error.empty()) return line;
   }
-  return std::nullopt;
 }
 
 }  // namespace starflow

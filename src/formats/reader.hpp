@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "formats/byte_window.hpp"
+#include "formats/probation.hpp"
 #include "model/limits.hpp"
 #include "starflow/document.hpp"
 
@@ -31,9 +32,12 @@ struct InputItem {
 /// Reads JSON Lines, arrays of objects and pretty-printed objects, in any mix.
 class DocumentReader {
  public:
-  DocumentReader(ByteSource source, SizeLimits limits) : window_(std::move(source)), limits_(limits) {}
+  DocumentReader(ByteSource source, SizeLimits limits)
+      : window_(std::move(source), std::max(ByteWindow::kLongestItem, 2 * limits.max_document_bytes)),
+        limits_(limits) {}
 
   /// Empty at the end. Throws Malformed, once and before any item, if the input is not UTF-8 JSON at all.
+  /// Throws TooLarge at an item that seems never to end.
   std::optional<InputItem> next();
 
  private:
@@ -47,24 +51,24 @@ class DocumentReader {
     bool after_broken = false;
   };
 
+  std::optional<InputItem> read_item();
   void skip_space();
   bool opens_array();
   std::optional<InputItem> advance_in_array(OpenArray& array);
   std::optional<InputItem> read_whole_line();
-  std::optional<InputItem> read_balanced();
+  std::optional<InputItem> read_sound();
   InputItem read_broken();
 
   ByteWindow window_;
   SizeLimits limits_;
   std::optional<OpenArray> array_;
-  bool started_ = false;
-  bool refused_ = false;
+  Probation<InputItem> probation_{"UTF-8 JSON"};
 };
 
 struct InputLine {
   std::size_t line = 0;
   /// Without its comment and surrounding spaces. With an error, what was read of the line.
-  std::string text;
+  std::string bytes;
   std::string error;
 };
 
@@ -76,12 +80,14 @@ class LineReader {
   explicit LineReader(ByteSource source) : window_(std::move(source)) {}
 
   /// Empty at the end. Throws Malformed, once and before any line, if the input is not UTF-8 text at all.
+  /// Throws TooLarge at a line that seems never to end.
   std::optional<InputLine> next();
 
  private:
+  std::optional<InputLine> read_line();
+
   ByteWindow window_;
-  bool started_ = false;
-  bool refused_ = false;
+  Probation<InputLine> probation_{"UTF-8 text"};
 };
 
 }  // namespace starflow

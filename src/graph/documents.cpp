@@ -57,23 +57,31 @@ class DocumentWalk {
   }
 
   std::string read_own(std::string after) {
-    Page page = env_.store.list({.dataset = filter_.dataset,
-                                 .dtype = filter_.dtype,
-                                 .trace = filter_.trace,
-                                 .after = std::move(after),
-                                 .limit = paging_.limit - taken_});
+    Page page =
+        env_.store.list({.dataset = filter_.dataset,
+                         .dtype = filter_.dtype,
+                         .trace = filter_.trace,
+                         .from = since_ > 0 && filter_.trace.empty() ? std::optional(since_) : std::nullopt,
+                         .after = std::move(after),
+                         .limit = paging_.limit - taken_});
     for (auto& record : page.records) offer(std::move(record), visited::kNew);
     if (!page.next.empty()) return "o" + page.next;
     return filter_.trace.empty() ? "" : "r";
   }
 
   std::string read_visited(std::string after) {
-    const Page page = env_.store.list({.table = Table::visits,
-                                       .prefix = step_id_in(filter_.trace, ""),
-                                       .after = std::move(after),
-                                       .limit = paging_.limit - taken_});
-    const auto ids = map_to(
-        page.records, [](const Record& visit) { return std::string(string_at(visit.body, "document")); });
+    Query query{.table = Table::visits,
+                .prefix = step_id_in(filter_.trace, ""),
+                .after = std::move(after),
+                .limit = paging_.limit - taken_};
+    const auto documents_in = [](const Page& visits) {
+      return map_to(visits.records,
+                    [](const Record& visit) { return std::string(string_at(visit.body, "document")); });
+    };
+    Page page = env_.store.list(query);
+    if (query.limit = fitting(documents_in(page)); query.limit < page.records.size())
+      page = env_.store.list(query);
+    const auto ids = documents_in(page);
     auto documents = get_records(env_.store, Table::documents, ids);
     for (std::size_t i = 0; i < ids.size(); ++i) {
       if (auto& document = documents[i]; is_others(document))
@@ -85,7 +93,8 @@ class DocumentWalk {
 
   std::string read_shared(const std::string& after) {
     const auto shared = shared_work(env_, trace_, !after.empty());
-    const auto page = page_of(shared->documents, after, paging_.limit - taken_);
+    const auto page = page_of(shared->documents, after,
+                              fitting(page_of(shared->documents, after, paging_.limit - taken_).values));
     auto documents = get_records(env_.store, Table::documents, page.values);
     const auto visits =
         get_records(env_.store, Table::visits,
@@ -97,6 +106,10 @@ class DocumentWalk {
     return page.next.empty() ? "" : "s" + page.next;
   }
 
+  std::size_t fitting(const std::vector<std::string>& ids) const {
+    return ids.size() < 2 ? 1 : env_.store.count_fitting(Table::documents, ids);
+  }
+
   bool is_others(const std::optional<Record>& document) const {
     return document && document->id != trace_.root_id && !belongs_to(document->body, filter_.trace);
   }
@@ -105,7 +118,7 @@ class DocumentWalk {
     const Document& body = record.body;
     if (!filter_.dataset.empty() && dataset_of(body) != filter_.dataset) return;
     if (!filter_.dtype.empty() && dtype_of(body) != filter_.dtype) return;
-    if (paging_.since && updated_at(body).value_or(0) < *paging_.since / 1000 * 1000) return;
+    if (paging_.since && updated_at(body).value_or(0) < since_) return;
     bytes_ += footprint(body);
     if (visit_(std::move(record), reached, shared)) ++taken_;
   }
@@ -114,6 +127,8 @@ class DocumentWalk {
   const DocumentFilter& filter_;
   const Paging& paging_;
   Visit visit_;
+  // Documents are dated to the second.
+  const Millis since_ = paging_.since.value_or(0) / 1000 * 1000;
   Trace trace_;
   std::size_t taken_ = 0;
   std::size_t bytes_ = 0;

@@ -143,19 +143,12 @@ Document get_trace(const Env& env, const std::string& id) {
   return describe_trace(env, read_statuses(env, {id}).front());
 }
 
-Listing list_traces(const Env& env, const std::string& root_id, const Paging& paging) {
-  Page page = env.store.list({.table = Table::traces,
-                              .link = root_id,
-                              .from = paging.since,
-                              .newest_first = true,
-                              .after = paging.after,
-                              .limit = paging.limit});
-  std::vector<std::string> ids;
-  ids.reserve(page.records.size());
-  for (const auto& record : page.records) ids.emplace_back(string_at(record.body, "id"));
+Listing list_traces(const Env& env, const TraceFilter& filter, const Paging& paging) {
+  Page page = read_trace_page(env, filter, paging);
   Listing listing{.next = std::move(page.next)};
-  for (const auto& status : read_statuses(env, ids)) {
-    if (!status.trace.id.empty()) listing.items.emplace_back(describe_trace(env, status));
+  for (const auto& status : read_statuses(env, trace_ids_in(page.records))) {
+    if (!status.trace.id.empty() && (filter.state.empty() || filter.state == state_name(status.state)))
+      listing.items.emplace_back(describe_trace(env, status));
   }
   return listing;
 }

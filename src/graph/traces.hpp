@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/listing.hpp"
+#include "graph/trace_pages.hpp"
 #include "pipeline/traces/status.hpp"
 
 namespace starflow {
@@ -12,7 +12,7 @@ void require_trace(const Env& env, const std::string& id);
 /// {"id", "root_id", "state", "origin", "started", "budgets", "counts", "stops", "waiting_on"}
 Document get_trace(const Env& env, const std::string& id);
 /// Newest first; of one root, if that is not empty.
-Listing list_traces(const Env& env, const std::string& root_id, const Paging& paging);
+Listing list_traces(const Env& env, const TraceFilter& filter, const Paging& paging);
 /// Its own, and then the steps of other traces that lie below those that it shares.
 Listing list_steps(const Env& env, const std::string& trace_id, const Paging& paging);
 

@@ -12,9 +12,6 @@
 namespace starflow::http {
 namespace {
 
-// Larger bodies are parsed on a worker, so that they do not hold up other connections.
-constexpr std::size_t kQuickBodyBytes = std::size_t{16} << 10U;
-
 // Whether the path fits, and what stands for its placeholder.
 bool fits(std::string_view pattern, const std::vector<std::string>& segments, std::string_view& name) {
   pattern.remove_prefix(1);
@@ -38,6 +35,7 @@ struct Match {
         return;
       }
       other_methods.push_back(candidate.method);
+      if (candidate.method == "GET") other_methods.emplace_back("HEAD");
     }
   }
 
@@ -92,10 +90,10 @@ void handle(const Services& services, HttpRequest request, const Respond& respon
   }
 }
 
-bool is_quick(const HttpRequest& request) {
-  if (request.target == "/health") return true;
-  return request.method == "POST" && request.body.size() <= kQuickBodyBytes &&
-         request.target.starts_with("/new/");
+Lane lane_of(const HttpRequest& request) {
+  if (request.target == "/health" || (request.method == "POST" && request.target.starts_with("/new/")))
+    return Lane::immediate;
+  return request.target == "/ready" || request.target == "/metrics" ? Lane::urgent : Lane::ordinary;
 }
 
 }  // namespace
@@ -116,7 +114,7 @@ HttpHandler make_handler(const Services& services, const std::string& api_key) {
   return {.admit = [api_key](const HttpRequest& request) { return admit(request, api_key); },
           .handle = [&services](HttpRequest request,
                                 const Respond& respond) { handle(services, std::move(request), respond); },
-          .quick = is_quick};
+          .lane = lane_of};
 }
 
 HttpOptions listen_options(std::string_view listen, bool has_api_key) {

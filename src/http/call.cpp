@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 
 #include "model/error.hpp"
@@ -17,28 +18,12 @@ constexpr std::size_t kLargestPage = 1000;
 
 // Takes raw UTF-8 and brackets too, as curl sends them and a strict URL parser would refuse.
 std::string decoded(std::string_view text, bool plus_is_space) {
-  std::string plain;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text[i] != '%') {
-      plain += plus_is_space && text[i] == '+' ? ' ' : text[i];
-      continue;
-    }
-    const std::string_view digits = text.substr(i + 1, 2);
-    unsigned byte = 0;
-    if (digits.size() != 2 || std::from_chars(digits.begin(), digits.end(), byte, 16).ptr != digits.end()) {
-      throw BadRequest("the URL has a % that starts no escape; write a percent sign as %25");
-    }
-    plain += static_cast<char>(byte);
-    i += 2;
-  }
-  if (!is_utf8(plain)) throw BadRequest("the URL is not UTF-8");
-  return plain;
-}
-
-std::string_view take_until(std::string_view& rest, char separator) {
-  const std::string_view part = rest.substr(0, rest.find(separator));
-  rest.remove_prefix(std::min(part.size() + 1, rest.size()));
-  return part;
+  std::string escaped(text);
+  if (plus_is_space) std::ranges::replace(escaped, '+', ' ');
+  auto plain = percent_decoded(escaped);
+  if (!plain) throw BadRequest("the URL has a % that starts no escape; write a percent sign as %25");
+  if (!is_utf8(*plain)) throw BadRequest("the URL is not UTF-8");
+  return std::move(*plain);
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "model/error.hpp"
 #include "model/json.hpp"
 #include "model/text.hpp"
+#include "pipeline/ingest/intake.hpp"
 #include "pipeline/ingest/intents.hpp"
 #include "ports/records.hpp"
 
@@ -91,11 +92,12 @@ class Bulk {
       Message source = local_source(kIngestKey, *input.document, std::move(input.bytes));
       items_.push_back(make_item(std::move(*input.document), source, env_.settings, env_.clock.now()));
       indexes_.push_back(total_);
+      bytes_ += footprint(items_.back().document);
     } catch (const Invalid& error) {
       fail(total_, error.what());
     }
     ++total_;
-    if (items_.size() >= kBulkBatch) flush();
+    if (items_.size() >= kBulkBatch || bytes_ >= kIngestBytes) flush();
   }
 
   Document finish() {
@@ -119,6 +121,7 @@ class Bulk {
     }
     items_.clear();
     indexes_.clear();
+    bytes_ = 0;
   }
 
   void fail(std::size_t index, std::string_view message) {
@@ -129,6 +132,7 @@ class Bulk {
   const Env& env_;
   std::vector<Item> items_;
   std::vector<std::size_t> indexes_;
+  std::size_t bytes_ = 0;
   std::size_t total_ = 0;
   std::size_t failed_ = 0;
   std::size_t dead_letters_ = 0;

@@ -13,6 +13,8 @@ namespace {
 constexpr std::string_view kShapes = R"({
   "Object": {},
   "Ok": {"status": "string"},
+  "Ready": {"status": "string", "stalls": "array"},
+  "Compaction": {"bytes_before": "integer", "bytes_after": "integer"},
   "Error": {"status": "string", "code": "string", "msg": "string"},
   "Document": {"_id?": "string", "_rev?": "string", "dtype?": "string", "dataset?": "string", "sources?": "array"},
   "Patch": {"dtype?": "string"},

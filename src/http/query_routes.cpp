@@ -161,10 +161,11 @@ void add_trace_routes(std::vector<Route>& routes) {
       return list(env, call.name, paging);
     };
   };
-  routes.push_back(list_route("/traces", "List traces, newest first", {"root", "since"}, "traces:Trace",
-                              [](const Env& env, const Call& call, const Paging& paging) {
-                                return list_traces(env, call.parameter("root"), paging);
-                              }));
+  routes.push_back(
+      list_route("/traces", "List traces, newest first", {"root", "state", "since"}, "traces:Trace",
+                 [](const Env& env, const Call& call, const Paging& paging) {
+                   return list_traces(env, {call.parameter("root"), call.parameter("state")}, paging);
+                 }));
   routes.push_back(
       {"GET", "/traces/{id}", "A trace's state and counts", {}, "", "Trace", about_one(get_trace)});
   routes.push_back(list_route("/traces/{id}/steps", "List a trace's steps", {"since"}, "steps:Step",

@@ -18,6 +18,7 @@ struct Services {
   const Activity& activity;
   const Metrics& metrics;
   Submitter& submitter;
+  Stalls& stalls;
 };
 
 struct Route {

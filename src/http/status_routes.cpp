@@ -1,4 +1,6 @@
 #include "http/routes.hpp"
+#include "model/json.hpp"
+#include "service/changes.hpp"
 
 namespace starflow::http {
 namespace {
@@ -13,13 +15,27 @@ HttpResponse get_health(const Services& /*services*/, Call& /*call*/) {
 }
 
 HttpResponse get_ready(const Services& services, Call& call) {
-  require_ready(services.env);
-  return get_health(services, call);
+  HttpResponse response = get_health(services, call);
+  try {
+    require_ready(services.env);
+  } catch (const Unavailable&) {
+    response = error_response();
+  }
+  Document body = parse_object(response.body);
+  json::array& stalls = body["stalls"].emplace_array();
+  for (const auto& [what, cause, why, lasted] : services.stalls.current())
+    stalls.emplace_back(Document{{"what", what}, {"cause", cause}, {"why", why}, {"seconds", lasted / 1000}});
+  response.body = to_json(body);
+  return response;
+}
+
+HttpResponse post_compact(const Services& services, Call& /*call*/) {
+  return json_response(compact(services.env));
 }
 
 HttpResponse get_metrics(const Services& services, Call& /*call*/) {
   return {.content_type = "text/plain; version=0.0.4; charset=utf-8",
-          .body = services.metrics.scrape(services.env)};
+          .body = services.metrics.scrape(services.env, services.stalls.current())};
 }
 
 HttpResponse get_openapi(const Services& /*services*/, Call& /*call*/) {
@@ -34,13 +50,15 @@ void add_status_routes(std::vector<Route>& routes) {
       {"GET", "/health", "Whether the process answers", {}, "", "Ok", get_health, nullptr, true});
   routes.push_back({"GET",
                     "/ready",
-                    "Whether store and bus can take work; 503 if not",
+                    "Whether store and bus can take work; 503 if not. Also what is stalled",
                     {},
                     "",
-                    "Ok",
+                    "Ready",
                     get_ready,
                     nullptr,
                     true});
+  routes.push_back(
+      {"POST", "/compact", "Give back the space of what was deleted", {}, "", "Compaction", post_compact});
   routes.push_back({"GET", "/metrics", "Metrics for Prometheus", {}, "", "text/plain", get_metrics});
   routes.push_back({"GET", "/openapi.json", "This description", {}, "", "Object", get_openapi});
 }

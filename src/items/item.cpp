@@ -2,7 +2,9 @@
 
 #include <array>
 
+#include "model/envelope.hpp"
 #include "model/fields.hpp"
+#include "ports/store.hpp"
 
 namespace starflow {
 namespace {
@@ -41,6 +43,21 @@ Item Item::from_json(Document body) {
   if (body.contains("lineage"))
     item.lineage = std::make_shared<Lineage>(Lineage::from_json(object_at(body, "lineage")));
   return item;
+}
+
+std::size_t count_fitting(Store& store, std::span<const Item> items) {
+  std::vector<std::string> ids;
+  std::vector<std::size_t> places;
+  for (std::size_t place = 0; place < items.size(); ++place) {
+    if (items[place].mode != Mode::patch) continue;
+    ids.emplace_back(id_of(items[place].document));
+    places.push_back(place);
+  }
+  // A few of the largest do no harm, and are not worth a reading.
+  constexpr std::size_t kAlwaysFit = 2;
+  const std::size_t fitting =
+      ids.size() <= kAlwaysFit ? ids.size() : store.count_fitting(Table::documents, ids);
+  return fitting == ids.size() ? items.size() : places[fitting];
 }
 
 }  // namespace starflow

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "model/envelope.hpp"
@@ -64,5 +65,9 @@ struct Item {
   Document to_json() const;
   static Item from_json(Document body);
 };
+
+class Store;
+/// How many of the first items can be ingested together, given the size of the documents that they patch.
+std::size_t count_fitting(Store& store, std::span<const Item> items);
 
 }  // namespace starflow

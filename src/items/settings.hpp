@@ -32,6 +32,8 @@ struct Settings {
   std::set<std::string, std::less<>> predicates;
   /// How a document breaks the operator's schema, if it does. May be empty.
   std::function<std::optional<std::string>(const Document&)> schema;
+  /// How long work may be held up before that is reported.
+  Millis stall_after = 30'000;
   /// Zero keeps them for ever.
   Millis keep_traces = kThirtyDays;
   Millis keep_events = kThirtyDays;

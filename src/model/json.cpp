@@ -1,18 +1,9 @@
 #include "model/json.hpp"
 
 #include <algorithm>
-#include <boost/locale/utf.hpp>
-#include <cstring>
 
 namespace starflow {
 namespace {
-
-// Advances past one character, and says whether it was well formed.
-bool skip_character(std::string_view::iterator& at, std::string_view::iterator end) {
-  namespace utf = boost::locale::utf;
-  const auto character = utf::utf_traits<char>::decode(at, end);
-  return character != utf::illegal && character != utf::incomplete;
-}
 
 long double exact_number(const json::value& value) {
   if (value.is_int64()) return static_cast<long double>(value.get_int64());
@@ -39,32 +30,6 @@ std::string_view kind_name(const json::value& value) {
   if (value.is_string()) return "a string";
   if (value.is_number()) return "a number";
   return value.is_bool() ? "a boolean" : "null";
-}
-
-bool is_utf8(std::string_view bytes) {
-  // Most text is ASCII, which is passed eight bytes at a time.
-  for (std::uint64_t word = 0; bytes.size() >= sizeof word; bytes.remove_prefix(sizeof word)) {
-    std::memcpy(&word, bytes.data(), sizeof word);
-    if ((word & 0x8080808080808080) != 0) break;
-  }
-  for (const auto* at = bytes.begin(); at != bytes.end();) {
-    if (!skip_character(at, bytes.end())) return false;
-  }
-  return true;
-}
-
-std::string as_utf8(std::string_view bytes) {
-  std::string out;
-  for (const auto* at = bytes.begin(); at != bytes.end();) {
-    const auto* start = at;
-    if (skip_character(at, bytes.end())) {
-      out.append(start, at);
-    } else {
-      out += "\uFFFD";
-      at = start + 1;
-    }
-  }
-  return out;
 }
 
 std::string_view string_at(const Document& object, std::string_view key) {

@@ -2,9 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "model/utf8.hpp"
 #include "starflow/document.hpp"
 
 namespace starflow {
@@ -16,6 +19,11 @@ inline constexpr std::size_t kOwnNesting = 600;
 json::value parse_json(std::string_view text, std::size_t max_nesting = kOwnNesting);
 /// Also throws Invalid if the value is not an object.
 Document parse_object(std::string_view text, std::size_t max_nesting = kOwnNesting);
+
+/// Parses the value at the start of a stream, and says how many bytes it takes. `bytes_from` gives some bytes
+/// from an offset on, or none at the end. Nothing if `parse_json` would throw.
+std::optional<std::pair<json::value, std::size_t>> parse_first_value(
+    const std::function<std::string_view(std::size_t offset)>& bytes_from, std::size_t max_nesting);
 
 void append_json(std::string& out, const json::value& value);
 void append_json(std::string& out, const Document& object);
@@ -30,10 +38,6 @@ std::string to_json(const Document& object);
 bool same_value(const json::value& left, const json::value& right);
 /// "an object", "a string" and so on, for messages.
 std::string_view kind_name(const json::value& value);
-
-bool is_utf8(std::string_view bytes);
-/// With each byte that is not UTF-8 replaced by U+FFFD.
-std::string as_utf8(std::string_view bytes);
 
 // Direct members only; a member that is absent or of another type gives the fallback.
 std::string_view string_at(const Document& object, std::string_view key);

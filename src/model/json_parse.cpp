@@ -97,6 +97,29 @@ json::value parse_json(std::string_view text, std::size_t max_nesting) {
       fmt::format("not JSON: {} at byte {}", error ? error.message() : "text after the value", used + 1));
 }
 
+std::optional<std::pair<json::value, std::size_t>> parse_first_value(
+    const std::function<std::string_view(std::size_t offset)>& bytes_from, std::size_t max_nesting) {
+  json::parse_options options;
+  options.max_depth = max_nesting;
+  json::basic_parser<ExactHandler> parser(options);
+  for (std::size_t offset = 0;;) {
+    const std::string_view bytes = bytes_from(offset);
+    json::error_code error;
+    std::size_t used = 0;
+    try {
+      used = parser.write_some(true, bytes.data(), bytes.size(), error);
+    } catch (const Invalid&) {
+      return std::nullopt;
+    }
+    if (error || bytes.empty()) return std::nullopt;
+    // It has taken the spaces after the value too.
+    if (parser.done())
+      return std::pair(parser.handler().release(),
+                       offset + bytes.substr(0, used).find_last_not_of(" \t\r\n") + 1);
+    offset += used;
+  }
+}
+
 Document parse_object(std::string_view text, std::size_t max_nesting) {
   json::value value = parse_json(text, max_nesting);
   if (!value.is_object()) throw Invalid(fmt::format("expected a JSON object, not {}", kind_name(value)));

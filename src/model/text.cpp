@@ -1,20 +1,41 @@
 #include "model/text.hpp"
 
-#include "model/json.hpp"
+#include <charconv>
+
+#include "model/utf8.hpp"
 
 namespace starflow {
 
 std::string printable(std::string_view text, std::size_t max_bytes) {
-  const auto byte = [](char character) { return static_cast<unsigned char>(character); };
-  std::size_t kept = std::min(text.size(), max_bytes);
-  while (kept > 0 && kept < text.size() && (byte(text[kept]) & 0xc0U) == 0x80U) --kept;
-  std::string line = as_utf8(text.substr(0, kept));
-  for (std::size_t i = 0; i < line.size(); ++i) {
-    if (byte(line[i]) < 0x20 || byte(line[i]) == 0x7f) line[i] = ' ';
-    // U+0080 to U+009F are controls too.
-    if (byte(line[i]) == 0xc2 && byte(line[i + 1]) < 0xa0) line[i] = line[i + 1] = ' ';
+  std::string line;
+  for (std::size_t kept = 0; kept < text.size();) {
+    const std::string_view character = first_character(text.substr(kept));
+    if (kept += character.size(); kept > max_bytes) return as_utf8(line) + "…";
+    const bool is_control = character < " " || character == "\x7f" ||
+                            (character >= "\u0080" && character < "\u00a0" && character.size() == 2);
+    is_control ? line.append(character.size(), ' ') : line.append(character);
   }
-  return kept < text.size() ? line + "…" : line;
+  return as_utf8(line);
+}
+
+std::string_view take_until(std::string_view& rest, char separator) {
+  const std::string_view part = rest.substr(0, rest.find(separator));
+  rest.remove_prefix(std::min(part.size() + 1, rest.size()));
+  return part;
+}
+
+std::optional<std::string> percent_decoded(std::string_view text) {
+  std::string plain;
+  while (text.find('%') != std::string_view::npos) {
+    plain += take_until(text, '%');
+    const std::string_view digits = text.substr(0, 2);
+    unsigned byte = 0;
+    if (digits.size() != 2 || std::from_chars(digits.begin(), digits.end(), byte, 16).ptr != digits.end())
+      return std::nullopt;
+    plain += static_cast<char>(byte);
+    text.remove_prefix(2);
+  }
+  return plain.append(text);
 }
 
 }  // namespace starflow

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -12,6 +13,11 @@ std::string printable(std::string_view text, std::size_t max_bytes = 120);
 inline std::string_view without_bom(std::string_view text) {
   return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
 }
+
+/// Removes the text up to the separator, and the separator, from `rest`.
+std::string_view take_until(std::string_view& rest, char separator);
+/// Nothing if a % starts no escape.
+std::optional<std::string> percent_decoded(std::string_view text);
 
 template <class Texts>
 std::string join(const Texts& texts, std::string_view separator = ", ") {

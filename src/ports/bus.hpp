@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -48,6 +49,20 @@ struct QueueSpec {
   /// It may hand over this many more, from a `receive` that asks for more than `prefetch` until one that asks
   /// for half of it or less. So a quick receiver gets large batches, and a slow one leaves work to others.
   std::size_t extra_prefetch = 0;
+  /// Outsiders decide how large its messages are. Of all such queues together, a shared bus holds about
+  /// kHeldBytes that are not acknowledged.
+  bool large_messages = false;
+
+  bool operator==(const QueueSpec&) const = default;
+};
+
+/// A queue that some messages were routed to is full. The other queues have them, and the other messages.
+struct Rejected : Unavailable {
+  Rejected(const std::string& message, std::vector<std::size_t> which, std::vector<bool> result)
+      : Unavailable(message), places(std::move(which)), routed(std::move(result)) {}
+  std::vector<std::size_t> places;
+  /// What `publish` would have returned.
+  std::vector<bool> routed;
 };
 
 /// Thread safe, with one receiving thread for each queue. Calls throw Unavailable unless they say otherwise,
@@ -66,7 +81,7 @@ class Bus {
   /// Returns when every message is durable, or joins the store's transaction. The result is false for each
   /// mandatory message that no queue took. A message sent straight to a queue is never dropped: the queue
   /// is made if it is missing, or the call throws.
-  /// Throws TooLarge, after sending the others, for one that the bus will never take.
+  /// Throws TooLarge, after sending the others, for one that the bus will never take; or else Rejected.
   virtual std::vector<bool> publish(std::span<const Message> messages) = 0;
 
   /// Whatever has arrived on a declared queue, up to `max` messages and about kReceiveBytes, waiting up to
@@ -84,14 +99,17 @@ class Bus {
   virtual std::size_t backlog(const std::string& queue) = 0;
 
   /// Tries to take, or keeps, a role that one process holds at a time, until it ends. Never throws.
+  /// While a cluster mends, two may hold it for a few seconds.
   virtual bool leads(const std::string& role) = 0;
 
   /// A name by which any process can tell that this one lives. It ends with the connection, and the next call
   /// gives a new one. A bus that is not shared needs none: each of its queues has one consumer.
   virtual std::string presence() { return {}; }
   virtual bool is_present(const std::string& /*presence*/) { return false; }
-  /// Of a shared bus: whether any process consumes the queue.
+  /// Whether any process consumes the queue.
   virtual bool has_consumers(const std::string& /*queue*/) { return false; }
+  /// By queue, why this process cannot receive from it. Quick, and never throws.
+  virtual std::map<std::string, std::string> troubles() { return {}; }
 
   /// Whether it can take messages now. Quick, and never throws.
   virtual bool ready() = 0;
@@ -99,6 +117,7 @@ class Bus {
   /// For shutdown: from now on `receive` returns empty at once. Publishing and acknowledging still work.
   virtual void stop_receiving() = 0;
 };
-inline constexpr std::size_t kReceiveBytes = std::size_t{16} << 20U;
+inline constexpr std::size_t kReceiveBytes = std::size_t{4} << 20U;
+inline constexpr std::size_t kHeldBytes = std::size_t{16} << 20U;
 
 }  // namespace starflow

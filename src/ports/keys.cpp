@@ -38,7 +38,8 @@ Keys keys_of(Table table, const Document& body) {
   return {.dataset = dataset_of(body),
           .dtype = dtype_of(body),
           .trace = string_at(lineage_in(body), "trace_id"),
-          .links = is_relation(body) ? targets_of(body) : std::vector<std::string_view>()};
+          .links = is_relation(body) ? targets_of(body) : std::vector<std::string_view>(),
+          .at = updated_at(body).value_or(0)};
 }
 
 bool Keys::match(const Query& query) const {

@@ -28,7 +28,8 @@ Keys keys_of(Table table, const Document& body);
 
 bool is_in_time_order(Table table);
 inline bool is_in_time_order(const Query& query) {
-  return is_in_time_order(query.table) || !query.list.empty();
+  return is_in_time_order(query.table) || !query.list.empty() ||
+         (query.table == Table::documents && query.from.has_value());
 }
 /// Whether `tally` sums its records' counts.
 inline bool is_tallied(Table table) { return table == Table::steps || table == Table::visits; }

@@ -71,6 +71,7 @@ struct Written {
 /// does not grow with the table:
 ///
 ///   documents       any of dataset, dtype and trace; or link alone      in a stable order
+///   documents       any of dataset and dtype, with a `from` above zero  by their date of update
 ///   events          any of actor, type and trace; from, until           by time
 ///   steps           prefix; or link                                     in a stable order
 ///   claims, visits, origins    prefix                                   in a stable order
@@ -107,7 +108,13 @@ struct Page {
   /// Opaque and safe in a URL. Empty exactly when no record follows.
   std::string next;
 };
-inline constexpr std::size_t kPageBytes = std::size_t{16} << 20U;
+inline constexpr std::size_t kPageBytes = std::size_t{2} << 20U;
+
+/// The size of a store's files.
+struct Compaction {
+  std::uint64_t bytes_before = 0;
+  std::uint64_t bytes_after = 0;
+};
 
 /// Sums by name. A name whose sum is zero is absent.
 using Counts = std::map<std::string, std::int64_t, std::less<>>;
@@ -120,10 +127,15 @@ class Store {
 
   /// One result for each id, in order.
   virtual std::vector<std::optional<Record>> get(Table table, std::span<const std::string> ids) = 0;
+  /// How many of the first ids have records that together stay within about kPageBytes; one at least. It
+  /// holds none of them in memory.
+  virtual std::size_t count_fitting(Table table, std::span<const std::string> ids) = 0;
   /// One result for each write, in order. Of two inserts of one id the first wins. Durable on return, or with
   /// the enclosing transaction.
   virtual std::vector<Written> put(Table table, std::span<const Write> writes) = 0;
   virtual Page list(const Query& query) = 0;
+  /// The lists that hold a record of the table. The cost grows only with their number.
+  virtual std::vector<std::string> lists(Table table) = 0;
   /// For each trace, the sum of the "counts" objects of the steps and visits whose "trace" it is. The cost
   /// grows neither with the trace nor with the store.
   virtual std::vector<Counts> tally(std::span<const std::string> traces) = 0;
@@ -137,6 +149,11 @@ class Store {
   virtual bool outdated() { return false; }
   /// Shuts the old release out, runs `rewrite`, and only then ceases to be outdated.
   virtual void upgrade(const std::function<void()>& /*rewrite*/) {}
+
+  /// Removes what the store has made for itself and no longer needs. Cheap enough for a chore.
+  virtual void tidy() {}
+  /// Gives the space of deleted records back to the system. It reads the whole store, and writers may wait.
+  virtual Compaction compact() { return {}; }
 
   /// Whether it can take writes now. Quick, and never throws.
   virtual bool ready() = 0;

@@ -94,10 +94,7 @@ bool check_count(CountRange range, std::size_t count, std::string_view unit, std
 
 bool check_string(const Rules& rules, std::string_view text, Failure* failure) {
   if (rules.length.least > 0 || text.size() > rules.length.most) {
-    const auto characters = std::ranges::count_if(
-        text, [](char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) != 0x80U; });
-    if (!check_count(rules.length, static_cast<std::size_t>(characters), "character", "Length", failure))
-      return false;
+    if (!check_count(rules.length, character_count(text), "character", "Length", failure)) return false;
   }
   if (rules.date_time && !is_date_time(text)) {
     return fail(failure,

@@ -22,4 +22,10 @@ Document resume(const Env& env, const std::string& trace_id, const Document& bud
   return get_trace(env, trace_id);
 }
 
+Document compact(const Env& env) {
+  env.store.tidy();
+  const Compaction sizes = env.store.compact();
+  return {{"bytes_before", sizes.bytes_before}, {"bytes_after", sizes.bytes_after}};
+}
+
 }  // namespace starflow

@@ -11,4 +11,7 @@ void remove_document(const Env& env, const std::string& id);
 Document cancel(const Env& env, const std::string& trace_id);
 Document resume(const Env& env, const std::string& trace_id, const Document& budgets);
 
+/// {"bytes_before", "bytes_after"}
+Document compact(const Env& env);
+
 }  // namespace starflow

@@ -12,6 +12,7 @@
 #include "pipeline/ingest/intents.hpp"
 #include "pipeline/traces/control.hpp"
 #include "ports/records.hpp"
+#include "sql/temporary_set.hpp"
 
 namespace starflow {
 namespace {
@@ -29,7 +30,7 @@ Record find_letter(const Env& env, const std::string& id) {
 Document describe_letter(Record record) {
   Document letter{{"id", record.id}, {"time", format_time(integer_at(record.body, "at"))}};
   for (auto& member : record.body) {
-    if (member.key() != "at" && member.key() != "lineage_header")
+    if (member.key() != "at" && member.key() != "type" && !member.key().ends_with("_header"))
       letter[member.key()] = std::move(member.value());
   }
   return letter;
@@ -61,6 +62,17 @@ Listing list_dead_letters(const Env& env, const Paging& paging) {
   return listing;
 }
 
+void for_each_dead_letter(const Env& env, const std::function<void(const std::string&)>& visit) {
+  // All the ids are read first: a letter that fails again would be listed again.
+  TemporarySet ids;
+  for_each_page(env.store, {.table = Table::dead_letters, .limit = kPageRecords},
+                [&](const std::vector<Record>& page) {
+                  for (const Record& letter : page) ids.insert(letter.id);
+                  return true;
+                });
+  ids.for_each(visit);
+}
+
 Document get_dead_letter(const Env& env, const std::string& id) {
   return describe_letter(find_letter(env, id));
 }
@@ -73,8 +85,9 @@ Document replay_dead_letter(const Env& env, const std::string& id, bool as_updat
   const Record record = find_letter(env, id);
   DeadLetter letter = DeadLetter::from_json(record.body);
   if (letter.cut) throw Invalid("only the start of it was kept, so it can only be dropped");
-  const bool is_work = !letter.step.empty() || letter.source.exchange.empty();
-  if (as_update && (is_work || letter.source.exchange == kEventsExchange))
+  const bool is_work = letter.is_work();
+  const bool is_announcement = is_own(letter.source);
+  if (as_update && (is_work || is_announcement || letter.source.exchange == kEventsExchange))
     throw Invalid("only a document can be replayed as an update");
 
   Outcome outcome{.trace_id = letter.trace_id};
@@ -83,8 +96,12 @@ Document replay_dead_letter(const Env& env, const std::string& id, bool as_updat
       if (!replay_step(env, letter.step))
         throw Invalid("the record of its step is gone, so it can only be dropped");
     });
-  } else if (is_work) {
-    env.bus.publish(std::span(&letter.source, 1));
+  } else if (is_work || is_announcement) {
+    try {
+      env.bus.publish(std::span(&letter.source, 1));
+    } catch (const Rejected& error) {
+      throw Invalid(fmt::format("it is still a dead letter: {}", error.what()));
+    }
   } else {
     outcome = resubmit(env, std::move(letter.source), as_update);
   }
@@ -96,7 +113,10 @@ Document replay_dead_letter(const Env& env, const std::string& id, bool as_updat
     throw Invalid(
         fmt::format("it is still the dead letter {}: {}{}", outcome.letter_id, outcome.message, hint));
   }
-  Document result{{"id", id}, {"outcome", is_work ? "queued" : fate_name(outcome.fate)}};
+  Document result{{"id", id},
+                  {"outcome", is_announcement ? "announced"
+                              : is_work       ? "queued"
+                                              : fate_name(outcome.fate)}};
   if (!outcome.trace_id.empty()) result["trace_id"] = outcome.trace_id;
   return result;
 }

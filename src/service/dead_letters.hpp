@@ -7,6 +7,8 @@ namespace starflow {
 
 /// Newest first. A large body is left out, and `get_dead_letter` has it.
 Listing list_dead_letters(const Env& env, const Paging& paging);
+/// The ids of those that are there now, oldest first.
+void for_each_dead_letter(const Env& env, const std::function<void(const std::string& id)>& visit);
 Document get_dead_letter(const Env& env, const std::string& id);
 void drop_dead_letter(const Env& env, const std::string& id);
 

@@ -12,6 +12,7 @@
 #include "pipeline/traces/control.hpp"
 #include "pipeline/traces/expiry.hpp"
 #include "ports/log.hpp"
+#include "service/lookout.hpp"
 #include "service/outages.hpp"
 #include "service/step_runner.hpp"
 #include "service/timekeeper.hpp"
@@ -43,15 +44,16 @@ Millis expiry_pause(const Settings& settings) {
 Engine::Engine(const Env& env, Activity& activity, Role role) : env_(env), activity_(activity), role_(role) {
   for (const auto& actor : env.actors.all()) {
     try {
-      runners_.push_back(std::make_unique<StepRunner>(env, &actor, runner_));
+      runners_.push_back(std::make_unique<StepRunner>(env, &actor, runner_, stalls_));
     } catch (const Unavailable&) {
       throw;
     } catch (const std::exception& error) {
       throw UsageError(fmt::format("actor {} cannot start: {}", actor.name, error.what()));
     }
   }
-  if (role != Role::assist) runners_.push_back(std::make_unique<StepRunner>(env, nullptr, runner_));
+  if (role != Role::assist) runners_.push_back(std::make_unique<StepRunner>(env, nullptr, runner_, stalls_));
   if (!env.bus.shared()) return;
+  own_events_since(env);
   // Even `run` declares them, so that what producers send waits for a server.
   intake_ = intake_queues(env.actors);
   for (const auto& queue : intake_) env.bus.declare(queue);
@@ -72,9 +74,12 @@ void Engine::start() {
   threads_.emplace_back([this] { keep_time(Table::schedules); });
   threads_.emplace_back([this] {
     repeat("expiry", expiry_pause(env_.settings), [&] {
-      if (env_.bus.leads("expiry")) expire(env_, [&] { return stopping_.raised(); });
+      if (!env_.bus.leads("expiry")) return;
+      expire(env_, [&] { return stopping_.raised(); });
+      env_.store.tidy();
     });
   });
+  threads_.emplace_back([this] { look_out(); });
 }
 
 void Engine::stop(Millis grace) {
@@ -173,7 +178,19 @@ void Engine::sweep() {
   });
 }
 
-void Engine::repeat(std::string_view what, Millis pause, const std::function<void()>& work) const {
+void Engine::look_out() {
+  Lookout lookout(env_);
+  repeat("looking for stalls", std::min(env_.settings.stall_after / 6, kSweepEvery), [&] {
+    stalls_.replace(&env_.bus, troubled_queues(env_.bus));
+    try {
+      stalls_.replace(&lookout, lookout.look());
+    } catch (const Unavailable&) {
+      // Whatever the outage holds up reports it.
+    }
+  });
+}
+
+void Engine::repeat(std::string_view what, Millis pause, const std::function<void()>& work) {
   for (Millis rest = 0; !stopping_.wait_for(std::chrono::milliseconds(rest));) {
     // The time of the last try alone, since an outage is no work.
     Millis taken = 0;
@@ -182,11 +199,15 @@ void Engine::repeat(std::string_view what, Millis pause, const std::function<voi
   }
 }
 
-bool Engine::attempt(std::string_view what, const std::function<void()>& work) const {
+bool Engine::attempt(std::string_view what, const std::function<void()>& work) {
+  thread_local char this_thread = 0;
   try {
-    return wait_out_outages(what, stopping_, work);
+    const bool done = wait_out_outages(what, stopping_, work, &stalls_);
+    stalls_.clear(&this_thread, what);
+    return done;
   } catch (const std::exception& error) {
     log::error(fmt::format("{}: {}", what, error.what()));
+    stalls_.note(&this_thread, {std::string(what), stall::kError, error.what()});
     return false;
   }
 }

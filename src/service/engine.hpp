@@ -7,6 +7,7 @@
 #include "hosts/signal.hpp"
 #include "pipeline/steps/stage.hpp"
 #include "service/activity.hpp"
+#include "service/stalls.hpp"
 
 namespace starflow {
 
@@ -36,6 +37,7 @@ class Engine {
   void stop(Millis grace);
   /// Whether no step is here, or on a queue that this process serves.
   bool idle() const;
+  Stalls& stalls() { return stalls_; }
 
  private:
   void consume(const std::string& queue);
@@ -43,13 +45,15 @@ class Engine {
   void follow();
   void tend();
   void sweep();
+  void look_out();
   /// Leaves nine tenths of the time, and at least `pause`, to other work.
-  void repeat(std::string_view what, Millis pause, const std::function<void()>& work) const;
-  bool attempt(std::string_view what, const std::function<void()>& work) const;
+  void repeat(std::string_view what, Millis pause, const std::function<void()>& work);
+  bool attempt(std::string_view what, const std::function<void()>& work);
 
   const Env& env_;
   Activity& activity_;
   Role role_;
+  Stalls stalls_{env_.settings.stall_after};
   Runner runner_;
   std::vector<std::unique_ptr<StepRunner>> runners_;
   std::vector<QueueSpec> intake_;

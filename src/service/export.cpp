@@ -52,7 +52,11 @@ bool Export::next(std::string& out) {
   const ExportPass& pass = passes_.at(pass_);
   Listing page = list_documents(env_, pass.filter, paging_);
   if (paging_.after.empty()) out += pass.opening;
-  for (const auto& document : page.items) pass.visit(document.get_object(), out);
+  if (paging_.after.empty() && paging_.since) seen_ = std::make_unique<TemporarySet>();
+  for (const auto& document : page.items) {
+    if (!seen_ || seen_->insert(string_at(document.get_object(), "_id")))
+      pass.visit(document.get_object(), out);
+  }
   paging_.after = std::move(page.next);
   if (!paging_.after.empty()) return true;
   if (pass.finish) pass.finish(out);

@@ -5,6 +5,7 @@
 
 #include "formats/export_pass.hpp"
 #include "graph/documents.hpp"
+#include "sql/temporary_set.hpp"
 
 namespace starflow {
 
@@ -27,6 +28,8 @@ class Export {
   std::vector<ExportPass> passes_;
   std::size_t pass_ = 0;
   Paging paging_;
+  /// With a `since`, a document that is updated during a pass is listed again.
+  std::unique_ptr<TemporarySet> seen_;
 };
 
 }  // namespace starflow

@@ -88,7 +88,7 @@ struct Metrics::Series {
                         stop::kFixedPoint, stop::kScope, stop::kDeleted, kOtherLabel})),
         dead_letters(counters(counter("dead_letters_total", "Dead letters made"), "reason",
                               {dead::kInvalid, dead::kConflict, dead::kBudget, dead::kUnroutable,
-                               dead::kFailed, dead::kDeleted, kOtherLabel})),
+                               dead::kFailed, dead::kDeleted, dead::kUnannounced, kOtherLabel})),
         steps(actors,
               [&](const std::string& actor) {
                 return counters(counter("steps_total", "Attempts at steps, by actor and outcome"), "outcome",
@@ -127,7 +127,7 @@ void Metrics::stage_ran(std::string_view stage, double seconds) {
 void Metrics::stopped(std::string_view reason) { series_->stops[reason]->Increment(); }
 void Metrics::dead_letter(std::string_view reason) { series_->dead_letters[reason]->Increment(); }
 
-std::string Metrics::scrape(const Env& env) const {
+std::string Metrics::scrape(const Env& env, const std::vector<Stall>& stalls) const {
   prometheus::Registry now;
   const auto gauge = [&](const std::string& name, const std::string& help) -> auto& {
     return prometheus::BuildGauge().Name("starflow_" + name).Help(help).Register(now);
@@ -136,6 +136,11 @@ std::string Metrics::scrape(const Env& env) const {
   auto& bus_ready = ready.Add({{"part", "bus"}});
   bus_ready.Set(env.bus.ready() ? 1 : 0);
   ready.Add({{"part", "store"}}).Set(env.store.ready() ? 1 : 0);
+  gauge("stalls", "How many queues and chores are stalled").Add({}).Set(static_cast<double>(stalls.size()));
+  auto& stalled = gauge("stalled_seconds", "How long each has been held up");
+  for (const Stall& stall : stalls)
+    stalled.Add({{"what", stall.what}, {"cause", std::string(stall.cause)}})
+        .Set(static_cast<double>(stall.lasted) / 1000);
   auto& backlog = gauge("backlog", "Messages that wait in a queue");
   try {
     for (const auto& queue : served_queues(env)) {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "pipeline/records/env.hpp"
+#include "service/stalls.hpp"
 
 namespace starflow {
 
@@ -48,7 +49,7 @@ class Metrics : public Monitor {
   void dead_letter(std::string_view reason) override;
 
   /// In Prometheus's text format, with the backlogs as they are now.
-  std::string scrape(const Env& env) const;
+  std::string scrape(const Env& env, const std::vector<Stall>& stalls) const;
 
  private:
   struct Series;

@@ -36,9 +36,10 @@ void hand_off_apart(const Env& env, const Jobs& jobs) {
 
 }  // namespace
 
-StepRunner::StepRunner(const Env& env, const ActorDefinition* actor, Runner& runner)
+StepRunner::StepRunner(const Env& env, const ActorDefinition* actor, Runner& runner, Stalls& stalls)
     : env_(env),
       actor_(actor),
+      stalls_(stalls),
       stage_(env, actor == nullptr ? std::string(kHandOffQueue) : step_queue(actor->name), runner),
       results_(kResultBytes),
       window_(window_for(actor)) {
@@ -94,6 +95,10 @@ void StepRunner::sweep(Millis until) {
   if (has_committed_.exchange(false) && ++sweeps_skipped_ <= kMostSweepsSkipped) return;
   sweeps_skipped_ = 0;
   sweep_queue(env_, stage_.queue(), until);
+}
+
+bool StepRunner::patiently(const Signal& give_up, const std::function<void()>& work) {
+  return wait_out_outages(stage_.queue(), give_up, work, &stalls_);
 }
 
 void StepRunner::feed() {
@@ -155,7 +160,7 @@ void StepRunner::begin_in_parts(std::vector<Delivery> tickets) {
 void StepRunner::begin(std::vector<Delivery> tickets) {
   try {
     const StageTimer timer(env_, stage::kBegin);
-    if (!closed_.raised()) wait_out_outages(stage_.queue(), closed_, [&] { run(stage_.begin(tickets)); });
+    if (!closed_.raised()) patiently(closed_, [&] { run(stage_.begin(tickets)); });
   } catch (const std::exception& error) {
     // A record that cannot be read must not hold up its neighbours.
     if (tickets.size() != 1) {
@@ -168,7 +173,7 @@ void StepRunner::begin(std::vector<Delivery> tickets) {
         .message = fmt::format("a step on {} cannot be begun: {}", stage_.queue(), error.what()),
         .source = {.key = stage_.queue(), .body = ticket.message.body}};
     log::error(letter.message);
-    wait_out_outages(stage_.queue(), closed_, [&] {
+    patiently(closed_, [&] {
       store_dead_letters(env_, {letter});
       env_.bus.ack(stage_.queue(), std::span(&ticket.tag, 1));
     });
@@ -183,7 +188,7 @@ void StepRunner::run(const Jobs& jobs) {
   }
   if (host_) {
     for (const auto& job : jobs) host_->tell(job);
-  } else if (wait_out_outages(stage_.queue(), closed_, [&] { hand_off_apart(env_, jobs); })) {
+  } else if (patiently(closed_, [&] { hand_off_apart(env_, jobs); })) {
     for (const auto& job : jobs) collect(job);
   }
 }
@@ -203,10 +208,12 @@ void StepRunner::commit_results() {
 void StepRunner::commit(const Jobs& jobs) {
   try {
     const StageTimer timer(env_, stage::kCommit);
-    wait_out_outages(stage_.queue(), given_up_, [&] {
+    patiently(given_up_, [&] {
       stage_.finish(jobs);
       release(jobs);
     });
+    const auto is_stuck = [&](const auto& job) { return job->step().id == stuck_step_; };
+    if (!stuck_step_.empty() && std::ranges::any_of(jobs, is_stuck)) stalls_.clear(this, stage_.queue());
   } catch (const std::exception& error) {
     if (jobs.size() > 1) {
       for (const auto& job : jobs) commit({job});
@@ -217,6 +224,8 @@ void StepRunner::commit(const Jobs& jobs) {
     } else {
       log::error(fmt::format("the step {} stays open: {}", jobs.front()->step().id, error.what()),
                  jobs.front()->step().lineage.trace_id);
+      stuck_step_ = jobs.front()->step().id;
+      stalls_.note(this, {stage_.queue(), stall::kError, error.what()});
       stage_.forget(jobs);
       release(jobs);
     }

@@ -10,6 +10,7 @@
 #include "hosts/mailbox.hpp"
 #include "hosts/signal.hpp"
 #include "pipeline/steps/stage.hpp"
+#include "service/stalls.hpp"
 #include "service/step_window.hpp"
 
 namespace starflow {
@@ -18,7 +19,7 @@ namespace starflow {
 class StepRunner {
  public:
   /// With a null `actor` it serves the hand-off queue.
-  StepRunner(const Env& env, const ActorDefinition* actor, Runner& runner);
+  StepRunner(const Env& env, const ActorDefinition* actor, Runner& runner, Stalls& stalls);
   ~StepRunner();
   StepRunner(const StepRunner&) = delete;
   StepRunner& operator=(const StepRunner&) = delete;
@@ -33,6 +34,7 @@ class StepRunner {
   void sweep(Millis until);
 
  private:
+  bool patiently(const Signal& give_up, const std::function<void()>& work);
   void feed();
   /// How many tickets to ask for, having last `asked` for that many. Zero once closed.
   std::size_t wait_for_room(std::size_t asked);
@@ -47,6 +49,7 @@ class StepRunner {
 
   const Env& env_;
   const ActorDefinition* actor_;
+  Stalls& stalls_;
   StepStage stage_;
   Mailbox<std::shared_ptr<Job>> results_;
   std::unique_ptr<ActorHost> host_;
@@ -61,6 +64,8 @@ class StepRunner {
   bool beginning_ = false;
   std::atomic<bool> has_committed_ = false;
   int sweeps_skipped_ = 0;
+  /// For the committer: the latest step whose end could not be recorded.
+  std::string stuck_step_;
 
   std::thread feeder_;
   std::thread committer_;

@@ -1,5 +1,6 @@
 #include "service/submitter.hpp"
 
+#include "model/envelope.hpp"
 #include "pipeline/ingest/intents.hpp"
 #include "service/metrics.hpp"
 
@@ -29,7 +30,7 @@ Submitter::~Submitter() {
 }
 
 bool Submitter::try_submit(Item item, Done done) {
-  const std::size_t weight = item.source.body.size() + kBytesOfARequest;
+  const std::size_t weight = std::max(item.source.body.size(), footprint(item.document)) + kBytesOfARequest;
   return requests_.try_push({std::move(item), std::move(done)}, weight);
 }
 
@@ -37,17 +38,24 @@ void Submitter::commit(std::vector<Request> requests) {
   std::vector<Item> items;
   items.reserve(requests.size());
   for (auto& request : requests) items.push_back(std::move(request.item));
-  std::vector<Outcome> outcomes;
-  std::string outage;
-  try {
-    require_ready(env_);
-    const StageTimer timer(env_, stage::kIngest);
-    outcomes = submit(env_, items);
-  } catch (const std::exception& error) {
-    outage = error.what();
+  for (auto request = requests.begin(); !items.empty();) {
+    std::vector<Item> part;
+    std::vector<Outcome> outcomes;
+    std::string outage;
+    try {
+      require_ready(env_);
+      const StageTimer timer(env_, stage::kIngest);
+      const auto end = items.begin() + static_cast<std::ptrdiff_t>(count_fitting(env_.store, items));
+      part.assign(std::make_move_iterator(items.begin()), std::make_move_iterator(end));
+      items.erase(items.begin(), end);
+      outcomes = submit(env_, part);
+    } catch (const std::exception& error) {
+      outage = error.what();
+      if (part.empty()) part.swap(items);
+    }
+    for (std::size_t i = 0; i < part.size(); ++i)
+      (request++)->done(part[i], outcomes.empty() ? nullptr : &outcomes[i], outage);
   }
-  for (std::size_t i = 0; i < items.size(); ++i)
-    requests[i].done(items[i], outcomes.empty() ? nullptr : &outcomes[i], outage);
 }
 
 }  // namespace starflow

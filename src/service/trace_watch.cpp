@@ -26,6 +26,15 @@ void add_status(TraceWatch::Report& report, TraceStatus status) {
     report.truncated.push_back(std::move(status));
 }
 
+// With no server, nothing else would take these traces off the list of those that run.
+void store_ends_if_possible(const Env& env, std::vector<TraceStatus> statuses) {
+  try {
+    if (env.store.atomic()) store_ends(env, statuses);
+  } catch (const Unavailable&) {
+    // The report does not depend on it.
+  }
+}
+
 }  // namespace
 
 void TraceWatch::add(const std::string& trace_id) {
@@ -114,7 +123,9 @@ TraceWatch::Report TraceWatch::wait(const Helpers& helpers, const Signal& interr
     while (going && all_is_here() && !helpers.engine->idle()) going = pause();
     for_each_batch([&](const std::vector<std::string>& ids) {
       patiently([&] {
-        for (auto& status : read_statuses(env_, ids)) add_status(report, std::move(status));
+        auto statuses = read_statuses(env_, ids);
+        store_ends_if_possible(env_, statuses);
+        for (auto& status : statuses) add_status(report, std::move(status));
       });
     });
     // A trace with no step to wait for may yet be waiting to be tended.

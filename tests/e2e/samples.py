@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 from pathlib import Path
 
 from harness import PATIENCE, eventually
@@ -82,6 +83,25 @@ def walked(site):
 
 def release(site, name):
     (site.folder / f"hold-{name}").unlink()
+
+
+def connect(server, sent=b"", receive_buffer=None):
+    connection = socket.socket()
+    connection.settimeout(PATIENCE)
+    if receive_buffer:
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, receive_buffer)
+    connection.connect(("127.0.0.1", server.port))
+    connection.sendall(sent)
+    return connection
+
+
+def post_head(length):
+    return b"POST /documents/bulk HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n" % length
+
+
+def stalls(server):
+    """Once there are any. /ready must be 200 meanwhile."""
+    return eventually(lambda: server.get("/ready")["stalls"], "a stall")
 
 
 def is_running(pid):

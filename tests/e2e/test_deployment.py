@@ -157,3 +157,11 @@ def test_deleted_queues_are_declared_again(distributed, outsider):
         outsider.await_consumers(queue)
     outsider.ingest({"_id": "m", "dtype": "message", "content": "http://a.example.org/"})
     assert server.ended("m")["counts"]["derived"] == 2
+
+
+def test_an_amqp_url_may_have_a_query(distributed):
+    url = distributed.amqp_url
+    distributed.flags[distributed.flags.index("--amqp") + 1] = url + "/%2F?heartbeat=30&locale=en"
+    assert "no effect in the RabbitMQ URL: locale" in distributed.serve().log
+    distributed.flags[distributed.flags.index("--amqp") + 1] = url + "?heartbeat=soon"
+    assert "heartbeat" in distributed.cli("serve", "--listen", "127.0.0.1:0", expect=2).stderr

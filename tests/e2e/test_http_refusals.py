@@ -6,7 +6,8 @@ import sqlite3
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
 
-from harness import PATIENCE, eventually
+from harness import PATIENCE
+from samples import connect
 
 BAD_BODIES = [
     (b"", 400, "JSON"),
@@ -23,12 +24,6 @@ BAD_BODIES = [
 def assert_refused(reply, status, cause):
     assert (reply.status, reply.json["status"]) == (status, "error"), reply.body
     assert reply.json["code"] and cause in reply.json["msg"], reply.body
-
-
-def connect(server, sent=b""):
-    client = socket.create_connection(("127.0.0.1", server.port), PATIENCE)
-    client.sendall(sent)
-    return client
 
 
 def head(length):
@@ -93,17 +88,6 @@ def test_wrong_routes_and_parameters_are_errors_in_the_usual_shape(site):
         assert_refused(server.request("GET", path), status, cause)
     reply = server.request("PUT", "/document/n", {})
     assert reply.status == 405 and set(reply.headers["Allow"].split(", ")) == {"GET", "PATCH", "DELETE"}
-
-
-def test_too_many_connections_get_503_until_some_leave(embedded):
-    server = embedded.serve()
-    with ExitStack() as clients:
-        for _ in range(512):
-            clients.enter_context(connect(server))
-        reply = server.request("POST", "/new/document/note", {"_id": "n"})
-        assert_refused(reply, 503, "connections")
-        assert int(reply.headers["Retry-After"]) >= 1
-    assert eventually(lambda: server.request("GET", "/document/n").status == 404)
 
 
 def test_documents_do_not_queue_without_bound_behind_a_stalled_store(embedded):

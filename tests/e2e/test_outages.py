@@ -16,7 +16,7 @@ import pytest
 from conftest import skip_or_fail
 from harness import ROOT, eventually
 from outsider import Outsider, dead_letters, notes, stored
-from services import DistributedSite
+from services import DistributedSite, couch
 
 pytestmark = [pytest.mark.services, pytest.mark.large, pytest.mark.xdist_group("outages")]
 
@@ -215,6 +215,64 @@ def test_a_worker_makes_dead_letters_of_what_the_broker_will_never_take(site, ou
     assert "max_message_size" in letters["failed"]["message"]
     assert letters["invalid"]["cut"]
     assert stored(server, "small")
+
+
+def test_work_that_an_outage_holds_up_is_a_stall(services, site, outsider):
+    site.config["stall_after"] = 1
+    server = site.serve()
+    services("kill", "couchdb")
+    outsider.ingest(*notes(1))
+
+    def of_ingest():
+        return [stall for stall in server.request("GET", "/ready").json["stalls"] if stall["what"] == "documents.ingest"]
+    assert "CouchDB" in eventually(of_ingest)[0]["why"]
+    await_readiness(server, 503)
+    services("start", "couchdb")
+    eventually(lambda: server.request("GET", "/ready").json == {"status": "ok", "stalls": []})
+    assert server.document("note-0")
+
+
+def test_a_couchdb_that_takes_only_small_requests(site):
+    setting = "/_node/_local/_config/chttpd/max_http_request_size"
+    site.actor("spray", 'for i in range(300): emit({"dtype": "drop", "text": os.urandom(200).hex()}, key=str(i))',
+               on=["new.seed"])
+    site.actor("reader", on=["new.drop"])
+    server = site.serve()
+    couch("PUT", setting, "8000", url=site.couchdb_url)
+    try:
+        batch = [dict(each, text=os.urandom(200).hex()) for each in notes(300)]
+        huge = {"_id": "huge", "dtype": "note", "text": os.urandom(600_000).hex()}
+        answer = server.post("/documents/bulk", [*batch, huge, {"_id": "seed", "dtype": "seed"}])
+        assert (answer["succeeded"], answer["failed"]) == (301, 1)
+        assert server.ended("seed")["counts"]["done"] == 301
+        assert len(server.list("/documents")) == 901
+        (letter,) = dead_letters(server, 1)
+        assert "too_large" in letter["message"]
+        assert json.loads(server.get(f"/dead-letters/{letter['id']}")["body"]) == huge
+    finally:
+        couch("DELETE", setting, url=site.couchdb_url)
+    server.post(f"/dead-letters/{letter['id']}/replay")
+    assert server.document("huge")
+
+
+def test_a_password_that_has_become_wrong_is_named_and_seldom_tried(services, site):
+    admin = "/_node/_local/_config/admins/changing"
+    couch("PUT", admin, "first", url=site.couchdb_url)
+    url = re.sub(r"//.*@", "//changing:first@", site.couchdb_url)
+    eventually(lambda: couch("GET", "/_session", url=url).get("ok"))
+    site.flags[site.flags.index("--couchdb") + 1] = url
+    site.config["stall_after"] = 2
+    server = site.serve()
+
+    def failed_logins():
+        return (services.folder / "couchdb" / "server.log").read_text().count("Authentication failed for user changing")
+    before = failed_logins()
+    couch("PUT", admin, "second", url=site.couchdb_url)
+    stall = eventually(lambda: server.request("GET", "/ready").json["stalls"])[0]
+    assert "refuses the password" in stall["why"] and "refuses the password" in server.log
+    assert 1 <= failed_logins() - before <= 2
+    couch("PUT", admin, "first", url=site.couchdb_url)
+    await_readiness(server, 200)
 
 
 @pytest.fixture

@@ -177,6 +177,17 @@ TEST_P(BusContract, StopsReceivingButStillPublishesAndAcknowledges) {
   EXPECT_TRUE(port->receive(queue, 10, 20ms).empty());
 }
 
+TEST_P(BusContract, KnowsWhetherAnotherProcessConsumesAQueue) {
+  const auto queue = declared(*port);
+  const auto observer = factory->open();
+  EXPECT_FALSE(observer->has_consumers(queue));
+  send_to(*port, queue, {"one"});
+  take(*port, queue, 1);
+  EXPECT_TRUE(observer->has_consumers(queue));
+  port.reset();
+  EXPECT_TRUE(eventually([&] { return !observer->has_consumers(queue); }));
+}
+
 TEST_P(BusContract, RoutesByTopicOnlyIfShared) {
   const auto stem = fresh_name();
   const std::string documents(kDocumentsExchange);

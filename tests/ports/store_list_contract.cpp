@@ -203,6 +203,36 @@ TEST_P(StoreContract, EndsAPageThatGrowsLarge) {
   EXPECT_EQ(sorted(ids), (Texts{"a", "b", "c", "d", "e"}));
 }
 
+TEST_P(StoreContract, ListsDocumentsByTheirDateAsItIsNow) {
+  const auto moved = put_one(*port, Table::documents, "moved", {{"dtype", "x"}, {"dateUpdated", 1}});
+  put_one(*port, Table::documents, "b", {{"dtype", "x"}, {"dateUpdated", 20}});
+  put_one(*port, Table::documents, "a", {{"dtype", "y"}, {"dateAdded", 30}});
+  put_one(*port, Table::documents, "undated", {{"dtype", "x"}});
+  EXPECT_EQ(listed(*port, {.from = 20'000}, 1), (Texts{"b", "a"}));
+  put_one(*port, Table::documents, "moved", {{"dtype", "x"}, {"dateUpdated", 25}}, moved.rev);
+  EXPECT_EQ(listed(*port, {.from = 20'001}), (Texts{"moved", "a"}));
+  EXPECT_EQ(listed(*port, {.dataset = "default", .dtype = "x", .from = 1}), (Texts{"b", "moved"}));
+}
+
+TEST_P(StoreContract, NamesTheListsThatHoldARecord) {
+  const auto only = put_one(*port, Table::steps, "1", {{"list", "a"}, {"at", 1}});
+  for (const auto* id : {"2", "3"}) put_one(*port, Table::steps, id, {{"list", "b"}, {"at", 1}});
+  put_one(*port, Table::steps, "on none", {{"at", 1}});
+  put_one(*port, Table::traces, "1", {{"list", "c"}, {"at", 1}});
+  EXPECT_EQ(sorted(port->lists(Table::steps)), (Texts{"a", "b"}));
+  delete_one(*port, Table::steps, "1", only.rev);
+  EXPECT_EQ(port->lists(Table::steps), Texts{"b"});
+}
+
+TEST_P(StoreContract, CountsTheRecordsThatFitAPage) {
+  put_one(*port, Table::documents, "small");
+  put_one(*port, Table::documents, "large", {{"text", std::string(kPageBytes + 1, 'x')}});
+  const auto fitting = [&](const Texts& ids) { return port->count_fitting(Table::documents, ids); };
+  EXPECT_EQ(fitting({"small", "absent", "small"}), 3U);
+  EXPECT_EQ(fitting({"large", "large"}), 1U);
+  EXPECT_LT(fitting({"small", "large", "large"}), 3U);
+}
+
 TEST_P(StoreContract, RefusesACursorThatItDidNotMake) {
   for (const auto table : {Table::documents, Table::events, Table::steps}) {
     for (const auto* after : {"nonsense", "1", "1_2_ZZ_3", "[]", "\xFF", "99999999999999999999999_"}) {

@@ -40,6 +40,10 @@ class WeakStore final : public Store {
   std::vector<std::optional<Record>> get(Table table, std::span<const std::string> ids) override;
   std::vector<Written> put(Table table, std::span<const Write> writes) override;
   Page list(const Query& query) override;
+  std::size_t count_fitting(Table table, std::span<const std::string> ids) override {
+    return world_.store.count_fitting(table, ids);
+  }
+  std::vector<std::string> lists(Table table) override { return world_.store.lists(table); }
   std::vector<Counts> tally(std::span<const std::string> traces) override;
   bool ready() override { return world_.store_outage == 0; }
 

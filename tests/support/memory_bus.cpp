@@ -10,6 +10,7 @@ namespace starflow {
 MemoryBus::~MemoryBus() {
   const std::lock_guard lock(broker_.mutex_);
   for (auto& [name, consumer] : consumers_) {
+    broker_.queues_[name].consumers.erase(this);
     for (auto held = consumer.unacked.rbegin(); held != consumer.unacked.rend(); ++held) {
       broker_.queues_[name].waiting.push_front({.message = std::move(held->second), .redelivered = true});
     }
@@ -57,6 +58,7 @@ std::vector<Delivery> MemoryBus::receive(const std::string& queue, std::size_t m
                                          std::chrono::milliseconds wait) {
   std::unique_lock lock(broker_.mutex_);
   auto& consumer = consumers_[queue];
+  broker_.queues_[queue].consumers.insert(this);
   auto& waiting = broker_.queues_[queue].waiting;
   const auto can_deliver = [&] { return !waiting.empty() && consumer.unacked.size() < consumer.prefetch; };
   if (wait.count() > 0) broker_.changed_.wait_for(lock, wait, [&] { return stopped_ || can_deliver(); });
@@ -101,6 +103,12 @@ std::string MemoryBus::presence() {
 bool MemoryBus::is_present(const std::string& name) {
   const std::lock_guard lock(broker_.mutex_);
   return broker_.present_.contains(name);
+}
+
+bool MemoryBus::has_consumers(const std::string& queue) {
+  const std::lock_guard lock(broker_.mutex_);
+  const auto found = broker_.queues_.find(queue);
+  return found != broker_.queues_.end() && !found->second.consumers.empty();
 }
 
 void MemoryBus::stop_receiving() {

@@ -22,6 +22,7 @@ class MemoryBroker {
     /// Exchange and pattern.
     std::set<std::pair<std::string, std::string>> bindings;
     std::deque<Delivery> waiting;
+    std::set<const MemoryBus*> consumers;
   };
 
   /// Guards the connections too.
@@ -51,6 +52,7 @@ class MemoryBus final : public Bus {
   bool leads(const std::string& role) override;
   std::string presence() override;
   bool is_present(const std::string& name) override;
+  bool has_consumers(const std::string& queue) override;
   bool ready() override { return true; }
   void stop_receiving() override;
 

@@ -44,6 +44,14 @@ std::vector<std::optional<Record>> MemoryStore::get(Table table, std::span<const
   return records;
 }
 
+std::size_t MemoryStore::count_fitting(Table table, std::span<const std::string> ids) {
+  std::size_t count = 0;
+  for (std::size_t bytes = 0; count < ids.size() && bytes < kPageBytes; ++count) {
+    if (const auto record = get(table, ids.subspan(count, 1)).front()) bytes += to_json(record->body).size();
+  }
+  return count;
+}
+
 std::vector<Written> MemoryStore::put(Table table, std::span<const Write> writes) {
   const std::lock_guard lock(mutex_);
   std::vector<Written> results;
@@ -121,6 +129,14 @@ Page MemoryStore::list(const Query& query) {
     }
   }
   return page;
+}
+
+std::vector<std::string> MemoryStore::lists(Table table) {
+  const std::lock_guard lock(mutex_);
+  std::set<std::string> names;
+  for (const auto& [id, row] : rows_of(table)) names.emplace(row.keys.list);
+  names.erase("");
+  return {names.begin(), names.end()};
 }
 
 std::vector<Counts> MemoryStore::tally(std::span<const std::string> traces) {

@@ -1,7 +1,9 @@
 #include "backends/couchdb/couchdb.hpp"
 
+#include "backends/couchdb/compaction.hpp"
 #include "backends/couchdb/format.hpp"
 #include "backends/couchdb/listing.hpp"
+#include "backends/couchdb/parts.hpp"
 #include "backends/couchdb/reads.hpp"
 #include "backends/couchdb/server.hpp"
 #include "backends/couchdb/setup.hpp"
@@ -22,10 +24,14 @@ class CouchStore final : public Store {
   std::vector<std::optional<Record>> get(Table table, std::span<const std::string> ids) override {
     return couchdb::read_records(server_, table, ids);
   }
+  std::size_t count_fitting(Table table, std::span<const std::string> ids) override {
+    return couchdb::count_fitting(server_, table, ids);
+  }
   std::vector<Written> put(Table table, std::span<const Write> writes) override {
     return couchdb::write_records(server_, table, writes);
   }
   Page list(const Query& query) override { return couchdb::read_page(server_, query); }
+  std::vector<std::string> lists(Table table) override { return couchdb::read_lists(server_, table); }
   std::vector<Counts> tally(std::span<const std::string> traces) override {
     return couchdb::read_tallies(server_, traces);
   }
@@ -35,6 +41,8 @@ class CouchStore final : public Store {
     rewrite();
     couchdb::write_format(server_, /*upgrading=*/false);
   }
+  void tidy() override { couchdb::drop_unused_parts(server_); }
+  Compaction compact() override { return couchdb::compact(server_); }
   bool ready() override { return server_.ready(); }
 
  private:

@@ -46,6 +46,8 @@ struct Reply {
   std::string describe() const;
 };
 
+inline bool is_too_large(const Reply& reply) { return reply.status == 413; }
+
 struct NoReply : Unavailable {
   enum class Cause { network, certificate, slow };
   NoReply(const std::string& message, Cause why) : Unavailable(message), cause(why) {}

@@ -90,7 +90,7 @@ void append_own_members(std::string& out, Table table, const Document& body) {
   }
   append_name(out, "size");
   out += std::to_string(text.size());
-  const auto data = to_base64(deflated(text));
+  const auto data = packed_text(text);
   if (data.size() <= kLargestInlineBody) {
     append_name(out, "zlib");
     append_json_string(out, data);
@@ -112,6 +112,20 @@ Document own_body(const Document& stored) {
     throw Unavailable(fmt::format("the record {} in CouchDB is damaged; mend or delete it: {}",
                                   printable(string_at(stored, "_id")), error.what()));
   }
+}
+
+std::string opening_of(Table table, const Write& write) {
+  if (!is_record_id(table, write.id))
+    throw Invalid("an id must be UTF-8, not empty, and not start with an underscore");
+  std::string out;
+  out.reserve(1024);
+  out += R"({"_id":)";
+  append_json_string(out, stored_id(table, write.id));
+  if (!write.rev.empty()) {
+    append_name(out, "_rev");
+    append_json_string(out, write.rev);
+  }
+  return out;
 }
 
 }  // namespace
@@ -142,16 +156,7 @@ std::string stored_id(Table table, std::string_view id) {
 }
 
 std::string encode(Table table, const Write& write) {
-  if (!is_record_id(table, write.id))
-    throw Invalid("an id must be UTF-8, not empty, and not start with an underscore");
-  std::string out;
-  out.reserve(1024);
-  out += R"({"_id":)";
-  append_json_string(out, stored_id(table, write.id));
-  if (!write.rev.empty()) {
-    append_name(out, "_rev");
-    append_json_string(out, write.rev);
-  }
+  std::string out = opening_of(table, write);
   if (write.body == nullptr) {
     out += R"(,"_deleted":true)";
   } else if (is_own(table)) {
@@ -162,6 +167,14 @@ std::string encode(Table table, const Write& write) {
   out += '}';
   return out;
 }
+
+std::string encode_in_parts(Table table, const Write& write, const Document& members) {
+  std::string out = opening_of(table, write);
+  append_own_keys(out, table, *write.body);
+  return out.append(",").append(to_json(members).substr(1));
+}
+
+std::string packed_text(std::string_view text) { return to_base64(deflated(text)); }
 
 std::size_t inflated_size(const Document& own) { return static_cast<std::size_t>(integer_at(own, "size")); }
 

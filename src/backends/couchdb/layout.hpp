@@ -6,7 +6,7 @@
 // ["<table> lists", list, time].
 // As text, the body costs CouchDB a third less to store and to index. One over 4 KiB, such as a step that
 // holds its outputs, is "size" and "zlib" (in base 64) instead, since all of it passes through the views.
-// Past 1 MB "zlib" is an attachment, to which no limit on documents applies.
+// Past 1 MB "zlib" is an attachment, to which no limit on documents applies. See also parts.hpp.
 #pragma once
 
 #include <string>
@@ -37,6 +37,10 @@ std::string stored_id(Table table, std::string_view id);
 
 /// The JSON text for _bulk_docs. Throws Invalid for a write that CouchDB would take as an instruction.
 std::string encode(Table table, const Write& write);
+/// The same for an own record, with `members` in place of its body.
+std::string encode_in_parts(Table table, const Write& write, const Document& members);
+/// As "zlib" holds it.
+std::string packed_text(std::string_view text);
 /// Of an own record's body; zero if that is stored as text.
 std::size_t inflated_size(const Document& own);
 /// A document that was not read `exactly` is marked, so that `encode` refuses to write it back.

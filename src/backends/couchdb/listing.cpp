@@ -7,6 +7,7 @@
 #include <charconv>
 #include <limits>
 
+#include "backends/couchdb/parts.hpp"
 #include "backends/couchdb/views.hpp"
 #include "model/error.hpp"
 #include "model/hash.hpp"
@@ -90,7 +91,8 @@ class Scan {
       return page_.next.empty() || is_last;
     };
     if (selection_) {
-      read_view(server_, query_.table, selection_->view, *parameters, visit);
+      if (!read_view(server_, query_.table, selection_->view, *parameters, visit))
+        throw Invalid("a filter is too long for CouchDB's max_http_request_size");
     } else {
       stream_rows(
           server_,
@@ -107,6 +109,7 @@ class Scan {
     auto* stored = row.value["doc"].if_object();
     if (stored == nullptr || !is_record_id(query_.table, start_->stored_id)) return;
     if (is_own(query_.table)) row.bytes = std::max(row.bytes, inflated_size(*stored));
+    fetch_parts(server_, query_.table, *stored);
     auto record = decode(query_.table, std::move(*stored), row.exact);
     if (!still_matches(record, start_->at)) return;
     if (page_.records.size() == query_.limit || bytes_ >= kPageBytes) {
@@ -170,6 +173,22 @@ class Scan {
 };
 
 }  // namespace
+
+// Each request finds the first row past all of the list before.
+std::vector<std::string> read_lists(Server& server, Table table) {
+  std::vector<std::string> names;
+  for (bool found = true; std::exchange(found, false);) {
+    const Document range{
+        {"start_key", json::array{lists_of(table), names.empty() ? "" : names.back(), "past all times"}},
+        {"end_key", json::array{lists_of(table), "\x7F"}},
+        {"limit", 1}};
+    read_view(server, table, {own_design(), "index"}, range, [&](Row& row) {
+      names.emplace_back(array_at(row.value, "key").at(1).as_string());
+      return found = true;
+    });
+  }
+  return names;
+}
 
 Page read_page(Server& server, const Query& query) {
   if (query.limit == 0) throw Invalid("limit must be at least 1");

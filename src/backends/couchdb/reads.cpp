@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "backends/couchdb/parts.hpp"
 #include "backends/couchdb/views.hpp"
 #include "model/json.hpp"
 #include "model/text.hpp"
@@ -14,6 +15,7 @@ namespace {
 constexpr std::size_t kKeysPerRequest = 1000;
 
 /// Asks for each distinct valid key, a bounded number at a time, and answers in the order of `keys`.
+/// `ask` gives false if the request is too large.
 template <class Value, class IsValid, class Ask>
 std::vector<Value> look_up(std::span<const std::string> keys, IsValid is_valid, Ask ask) {
   std::map<std::string_view, std::size_t> first_place;
@@ -27,11 +29,15 @@ std::vector<Value> look_up(std::span<const std::string> keys, IsValid is_valid, 
     if (found == first_place.end()) throw Unavailable("CouchDB answers for a key that was not asked for");
     return values[found->second];
   };
-  for (std::size_t start = 0; start < places.size(); start += kKeysPerRequest) {
+  for (std::size_t start = 0, most = kKeysPerRequest; start < places.size();) {
     std::vector<std::string_view> some;
-    for (std::size_t at = start; at < std::min(places.size(), start + kKeysPerRequest); ++at)
+    for (std::size_t at = start; at < std::min(places.size(), start + most); ++at)
       some.emplace_back(keys[places[at]]);
-    ask(some, answer);
+    if (ask(some, answer)) {
+      start += some.size();
+    } else if (most = some.size() / 2; most == 0) {
+      throw Unavailable("CouchDB's max_http_request_size is too small to ask for one record");
+    }
   }
   for (std::size_t place = 0; place < keys.size(); ++place) {
     if (const auto first = first_place[keys[place]]; first != place) values[place] = values[first];
@@ -87,25 +93,46 @@ std::vector<std::optional<Record>> read_records(Server& server, Table table,
                     .path = is_own(table) ? "/_bulk_get?attachments=true" : "/_bulk_get",
                     .body = to_json(Document{{"docs", std::move(wanted)}})};
     std::size_t rows = 0;
-    stream_rows(server, std::move(request), [&](Row& row) {
+    const auto take = [&](Row& row) {
       ++rows;
       if (auto* stored = winning_leaf(row.value)) {
+        fetch_parts(server, table, *stored);
         auto record = decode(table, std::move(*stored), row.exact);
         auto& slot = answer(record.id);
         slot = std::move(record);
       }
       return true;
-    });
+    };
+    if (!stream_rows(server, std::move(request), take, is_too_large).ok()) return false;
     if (rows != some.size()) throw Unavailable("CouchDB did not answer for every id");
+    return true;
   };
   return look_up<std::optional<Record>>(
       ids, [&](std::string_view id) { return is_record_id(table, id); }, ask);
 }
 
+// Unlike _bulk_get, _all_docs answers in order, so the reply can be broken off.
+std::size_t count_fitting(Server& server, Table table, std::span<const std::string> ids) {
+  ids = ids.first(std::min(ids.size(), kKeysPerRequest));
+  json::array keys;
+  for (const auto& id : ids) keys.emplace_back(is_record_id(table, id) ? stored_id(table, id) : "_");
+  std::size_t count = 0;
+  std::size_t bytes = 0;
+  const auto weigh = [&](const Row& row) {
+    bytes += std::max(row.bytes, is_own(table) ? inflated_size(object_at(row.value, "doc")) : 0);
+    return ++count, bytes < kPageBytes;
+  };
+  Request request{.database = server.database(table),
+                  .path = "/_all_docs",
+                  .body = to_json(Document{{"keys", std::move(keys)}, {"include_docs", true}})};
+  if (stream_rows(server, std::move(request), weigh, is_too_large).ok()) return count;
+  return ids.size() < 2 ? ids.size() : count_fitting(server, table, ids.first(ids.size() / 2));
+}
+
 std::vector<Counts> read_tallies(Server& server, std::span<const std::string> traces) {
   const auto ask = [&](const std::vector<std::string_view>& some, const auto& answer) {
     const Document parameters{{"group", true}, {"keys", json::array(some.begin(), some.end())}};
-    read_view(server, Table::steps, tally_view(), parameters, [&](Row& row) {
+    return read_view(server, Table::steps, tally_view(), parameters, [&](Row& row) {
       answer(string_at(row.value, "key")) = counts_in(object_at(row.value, "value"));
       return true;
     });

@@ -25,6 +25,8 @@ Reply Server::call(const Request& request, bool (*handles)(const Reply&)) {
   } catch (const NoReply& error) {
     if (request.is_view && error.cause == NoReply::Cause::slow) throw still_building();
     fail(request, error.what());
+  } catch (const PasswordRefused& error) {
+    fail(request, error.what());
   }
   if (reply.ok()) {
     note_success(request);

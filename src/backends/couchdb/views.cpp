@@ -39,6 +39,17 @@ constexpr std::string_view kMapOfTargets = R"(function (doc) {
   ids.sort().forEach(function (end, i) { if (end !== "" && end !== ids[i - 1]) emit([end], null); });
 })";
 
+// The rules of updated_at in model/envelope.cpp, and of parse_time.
+constexpr std::string_view kDateOfUpdate = R"((function () {
+    var date = [doc.date_updated, doc.dateUpdated, doc.date_added, doc.dateAdded].filter(function (each) {
+      return typeof each === "number" || typeof each === "string";
+    })[0];
+    var m = /^(\d{4})-(\d\d?)-(\d\d?)(?:[Tt ](\d\d?):(\d\d?):(\d\d?)(?:\.\d*)?\s*(?:[Zz]|([+-])(\d\d):?(\d\d)?))?$/.exec(text(date));
+    var offset = m && m[7] ? (m[7] + "60000") * (m[8] * 60 + +(m[9] || 0)) : 0;
+    var at = m ? Date.UTC(m[1], m[2] - 1, m[3], m[4] || 0, m[5] || 0, m[6] || 0) - offset : millis(date);
+    return at > 0 ? at : "";
+  })())";
+
 struct UsersKey {
   Table table;
   std::string_view name;
@@ -80,9 +91,9 @@ std::optional<Selection> select_users_view(const Query& query) {
     names.push_back(key.name);
     scripts.push_back(key.script);
   }
-  if (is_in_time_order(query.table)) {
+  if (is_in_time_order(query)) {
     names.emplace_back("time");
-    scripts.emplace_back("millis(doc.timestamp)");
+    scripts.push_back(query.table == Table::events ? "millis(doc.timestamp)" : kDateOfUpdate);
   }
   if (names.empty()) return std::nullopt;
   const auto map = fmt::format(kMapOfUsers, join(scripts));
@@ -112,26 +123,29 @@ std::optional<Selection> select_view(const Query& query) {
   return selection;
 }
 
-void read_view(Server& server, Table table, const View& view, const Document& parameters,
+bool read_view(Server& server, Table table, const View& view, const Document& parameters,
                const RowVisitor& visit) {
   const Request request{.database = server.database(table),
                         .path = fmt::format("{}/_view/{}", view.design.path, view.name),
                         .body = to_json(parameters),
                         .is_view = true,
                         .timeout = kViewTimeout};
-  if (stream_rows(server, request, visit, [](const Reply& reply) { return reply.status == 404; }).ok())
-    return;
-  const auto made = server.call({.method = "PUT",
-                                 .database = request.database,
-                                 .path = view.design.path,
-                                 .body = to_json(view.design.body)},
-                                [](const Reply& reply) { return reply.status == 409 || reply.denied(); });
+  const Reply reply = stream_rows(server, request, visit, [](const Reply& failure) {
+    return failure.status == 404 || is_too_large(failure);
+  });
+  if (reply.status != 404) return reply.ok();
+  const auto made =
+      server.call({.method = "PUT",
+                   .database = request.database,
+                   .path = view.design.path,
+                   .body = to_json(view.design.body)},
+                  [](const Reply& failure) { return failure.status == 409 || failure.denied(); });
   if (made.denied()) {
     throw Unavailable(
         fmt::format("this listing needs an index in {}: make the CouchDB user an admin of that database ({})",
                     request.database, made.describe()));
   }
-  stream_rows(server, request, visit);
+  return stream_rows(server, request, visit, is_too_large).ok();
 }
 
 }  // namespace starflow::couchdb

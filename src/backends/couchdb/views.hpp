@@ -29,7 +29,8 @@ View tally_view();
 std::optional<Selection> select_view(const Query& query);
 
 /// Makes the design document if it is missing, and waits a while for the index to catch up.
-void read_view(Server& server, Table table, const View& view, const Document& parameters,
+/// False if CouchDB finds the request too large.
+bool read_view(Server& server, Table table, const View& view, const Document& parameters,
                const RowVisitor& visit);
 
 }  // namespace starflow::couchdb

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "backends/couchdb/parts.hpp"
 #include "backends/couchdb/reads.hpp"
 #include "backends/couchdb/validators.hpp"
 #include "model/error.hpp"
@@ -24,6 +25,7 @@ struct Pending {
   const Write* write = nullptr;
   Written* result = nullptr;
   std::string text;
+  bool in_parts = false;
 };
 
 Written refusal(std::string message) {
@@ -126,6 +128,9 @@ class BulkWriter {
     } else if (batch.size() > 1) {
       send(batch.first(batch.size() / 2), with_password);
       send(batch.subspan(batch.size() / 2), with_password);
+    } else if (const Pending& only = batch.front(); is_too_large(reply) && may_go_in_parts(only)) {
+      const Pending in_parts{only.write, only.result, store_parts(server_, table_, *only.write), true};
+      send(std::span(&in_parts, 1), with_password);
     } else if (!no_verdict) {
       *batch.front().result = refusal(reply.describe());
     } else if (tries < kTriesAlone) {
@@ -133,6 +138,10 @@ class BulkWriter {
     } else {
       give_up(batch.front(), reply);
     }
+  }
+
+  bool may_go_in_parts(const Pending& pending) const {
+    return is_own(table_) && pending.write->body != nullptr && !pending.in_parts;
   }
 
   // A failing shard gives the same answer as an unreadable verdict, but it fails this read too.

@@ -31,4 +31,8 @@ inline amqp_table_entry_t text_entry(std::string_view key, std::string_view text
   return {bytes_of(key), {AMQP_FIELD_KIND_UTF8, {.bytes = bytes_of(text)}}};
 }
 
+inline amqp_table_entry_t number_entry(std::string_view key, std::int32_t number) {
+  return {bytes_of(key), {AMQP_FIELD_KIND_I32, {.i32 = number}}};
+}
+
 }  // namespace starflow::rabbitmq

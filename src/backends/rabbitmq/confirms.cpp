@@ -21,10 +21,8 @@ void Confirms::confirm(std::uint64_t number, bool multiple, bool accepted) {
   for (auto at = multiple ? pending_.begin() : pending_.lower_bound(number); at != end;
        at = pending_.erase(at)) {
     const Pending& pending = at->second;
-    pending.batch->settle(
-        pending.index,
-        accepted ? Verdict{pending.returned ? Fate::returned : Fate::taken}
-                 : Verdict{Fate::failed, "RabbitMQ rejected a message: a queue is full or failing"});
+    pending.batch->settle(pending.index, accepted ? Verdict{pending.returned ? Fate::returned : Fate::taken}
+                                                  : Verdict{Fate::rejected});
   }
 }
 

@@ -21,6 +21,8 @@ enum class Fate {
   interrupted,
   /// Its channel was closed because an exchange is missing.
   no_exchange,
+  /// One of its queues is full.
+  rejected,
   /// It may or may not have arrived.
   failed,
 };

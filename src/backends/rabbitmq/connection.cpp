@@ -13,6 +13,8 @@ namespace {
 constexpr std::chrono::seconds kAnswerTime{30};
 /// So that a flood of deliveries cannot hold up acknowledgements.
 constexpr int kReadsPerTurn = 16;
+/// No wake comes through during a call.
+constexpr std::chrono::milliseconds kLookForRoomEvery{20};
 constexpr std::size_t kMaxReplyBytes = 400;
 
 amqp_table_entry_t capability(std::string_view name) {
@@ -35,13 +37,15 @@ Refused::Refused(const amqp_channel_close_t& close)
       code(close.reply_code) {}
 
 Connection::Connection(const Endpoint& endpoint, std::string_view name, Waiter& waiter,
-                       std::atomic<Instant>& heard_at, FrameReader::Handler handler)
+                       std::atomic<Instant>& heard_at, FrameReader::Handler handler,
+                       std::function<bool()> is_full)
     : waiter_(waiter),
       heard_at_(heard_at),
       handler_(std::move(handler)),
+      is_full_(std::move(is_full)),
       heartbeat_(endpoint.heartbeat),
       socket_(endpoint, waiter),
-      reader_([this](Incoming& incoming) { dispatch(incoming); }) {
+      reader_([this](Incoming& incoming) { dispatch(incoming); }, endpoint.longest_body) {
   heard_at_ = steady_now();
   log_in(endpoint, name);
 }
@@ -83,8 +87,14 @@ void Connection::turn(Instant deadline) {
   }
   flush();
   const auto silent_at = [&] { return heard_at_.load() + 2 * heartbeat_; };
-  const int events = writer_.unsent().empty() ? POLLIN : POLLIN | POLLOUT;
-  if (waiter_.wait(socket_.fd(), events, std::min({deadline, beat_at_, silent_at()})) != 0) read_available();
+  const bool full = is_full_();
+  if (full) deadline = std::min(deadline, steady_now() + kLookForRoomEvery);
+  const int events = (full ? 0 : POLLIN) | (writer_.unsent().empty() ? 0 : POLLOUT);
+  const int came = waiter_.wait(socket_.fd(), events, std::min({deadline, beat_at_, silent_at()}));
+  if (full && (came & (POLLERR | POLLHUP)) != 0)
+    throw Lost("the broker closed the connection while it was not read");
+  if (full) heard_at_ = steady_now();
+  if (came != 0) read_available();
   if (steady_now() >= silent_at()) throw Lost("the broker does not answer");
 }
 
@@ -98,7 +108,7 @@ void Connection::flush() {
 
 void Connection::read_available() {
   // The buffer holds a whole TLS record, so stopping early leaves nothing that polling would miss.
-  for (int i = 0; i < kReadsPerTurn; ++i) {
+  for (int i = 0; i < kReadsPerTurn && !is_full_(); ++i) {
     const std::size_t count = socket_.read(read_buffer_);
     if (count == 0) return;
     heard_at_ = steady_now();
@@ -108,8 +118,8 @@ void Connection::read_available() {
 
 void Connection::await(Channel channel, Method method, const FrameReader::Handler& on_answer) {
   awaited_ = Awaited{channel, method, on_answer};
-  const Instant deadline = steady_now() + kAnswerTime;
-  while (!awaited_->ended) {
+  for (Instant deadline = steady_now() + kAnswerTime; !awaited_->ended;) {
+    if (is_full_()) deadline = steady_now() + kAnswerTime;
     if (steady_now() >= deadline) throw Lost(fmt::format("no {} came in time", amqp_method_name(method)));
     turn(deadline);
   }

@@ -19,9 +19,9 @@ struct Refused : Unavailable {
 class Connection {
  public:
   /// `handler` gets whatever is not the answer to a call; it may send, but not call. `heard_at` is kept at
-  /// the last time that anything came.
+  /// the last time that anything came. Nothing is read while `is_full`, so the broker has to keep it.
   Connection(const Endpoint& endpoint, std::string_view name, Waiter& waiter, std::atomic<Instant>& heard_at,
-             FrameReader::Handler handler);
+             FrameReader::Handler handler, std::function<bool()> is_full);
 
   /// Sends what it can, waits for bytes, a wake or the deadline, handles what came, and keeps up heartbeats.
   void turn(Instant deadline);
@@ -68,6 +68,7 @@ class Connection {
   Waiter& waiter_;
   std::atomic<Instant>& heard_at_;
   FrameReader::Handler handler_;
+  std::function<bool()> is_full_;
   std::chrono::milliseconds heartbeat_;
   Socket socket_;
   FrameWriter writer_;

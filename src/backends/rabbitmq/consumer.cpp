@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "model/map_to.hpp"
 #include "model/text.hpp"
 #include "ports/log.hpp"
 
@@ -10,8 +11,6 @@ namespace {
 
 /// Nothing tells us when a binding, or a queue that we do not consume, is deleted.
 constexpr std::chrono::seconds kRecheckEvery{30};
-/// The broker logs every claim that it refuses.
-constexpr std::chrono::seconds kClaimEvery{2};
 constexpr std::string_view kConsumerTag = "starflow";
 
 std::uint16_t as_prefetch(std::size_t count) {
@@ -20,37 +19,40 @@ std::uint16_t as_prefetch(std::size_t count) {
 
 }  // namespace
 
-Consumer::Consumer(const Endpoint& endpoint, bool quorum)
-    : quorum_(quorum), link_(endpoint, "consuming", *this) {
-  link_.start();
-}
-
 Consumer::Queue& Consumer::queue_named(const std::string& name) {
   const std::lock_guard lock(mutex_);
-  Queue& queue = queues_[name];
+  Queue& queue = queues_.try_emplace(name, held_bytes_).first->second;
   if (!receiving_) queue.inbox.close();
   return queue;
 }
 
-template <class Entry>
-std::vector<std::pair<const std::string, Entry>*> Consumer::entries_of(std::map<std::string, Entry>& map) {
+std::vector<std::pair<const std::string, Consumer::Queue>*> Consumer::all_queues() {
   const std::lock_guard lock(mutex_);
-  std::vector<std::pair<const std::string, Entry>*> entries;
-  entries.reserve(map.size());
-  for (auto& entry : map) entries.push_back(&entry);
-  return entries;
+  return map_to(queues_, [](auto& entry) { return &entry; });
+}
+
+Consumer::Queue& Consumer::note_spec(const QueueSpec& spec) {
+  Queue& queue = queue_named(spec.name);
+  queue.declared = true;
+  queue.prefetch = as_prefetch(std::max<std::size_t>(spec.prefetch, 1));
+  queue.extra_prefetch = as_prefetch(spec.extra_prefetch);
+  for (const auto& pattern : spec.bindings) queue.bindings.emplace(spec.exchange, pattern);
+  return queue;
 }
 
 void Consumer::declare(const QueueSpec& spec) {
-  Queue& queue = queue_named(spec.name);
   link_.run([&](Connection& connection) {
-    queue.declared = true;
-    queue.prefetch = as_prefetch(std::max<std::size_t>(spec.prefetch, 1));
-    queue.extra_prefetch = as_prefetch(spec.extra_prefetch);
-    for (const auto& pattern : spec.bindings) queue.bindings.emplace(spec.exchange, pattern);
+    Queue& queue = note_spec(spec);
     ensure_queue(connection, spec.name, queue.bindings, quorum_);
     queue.due = steady_now() + kRecheckEvery;
   });
+}
+
+void Consumer::declare_later(const QueueSpec& spec) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(to_declare_, [&](const QueueSpec& earlier) { return earlier == spec; });
+  to_declare_.push_back(spec);
+  link_.wake();
 }
 
 void Consumer::restore_queue(const std::string& name) {
@@ -61,7 +63,7 @@ void Consumer::restore_queue(const std::string& name) {
 void Consumer::restore_exchanges() {
   link_.run([&](Connection& connection) {
     ensure_exchanges(connection);
-    for (auto* entry : entries_of(queues_)) {
+    for (auto* entry : all_queues()) {
       entry->second.due = {};
       tend_queue(connection, entry->first, entry->second);
     }
@@ -92,16 +94,19 @@ std::size_t Consumer::backlog(const std::string& name) {
   return length;
 }
 
-bool Consumer::holds(const std::string& role_queue) {
+std::map<std::string, std::string> Consumer::troubles() {
+  const std::string outage = link_.outage();
   const std::lock_guard lock(mutex_);
-  const auto [role, is_new] = roles_.try_emplace(role_queue);
-  if (is_new) link_.wake();
-  return link_.up() && role->second.held;
+  auto troubles = troubles_;
+  for (const auto& [name, queue] : queues_) {
+    if (queue.wanted && !outage.empty()) troubles[name] = outage;
+  }
+  return troubles;
 }
 
 void Consumer::stop_receiving() {
   receiving_ = false;
-  for (auto* entry : entries_of(queues_)) entry->second.inbox.close();
+  for (auto* entry : all_queues()) entry->second.inbox.close();
   link_.wake();
 }
 
@@ -112,7 +117,11 @@ void Consumer::ensure_exchanges(Connection& connection) {
 
 Instant Consumer::tend(Connection& connection) {
   if (!exchanges_ensured_) ensure_exchanges(connection);
-  const auto queues = entries_of(queues_);
+  std::unique_lock lock(mutex_);
+  const auto specs = std::exchange(to_declare_, {});
+  lock.unlock();
+  for (const auto& spec : specs) note_spec(spec);
+  const auto queues = all_queues();
   // All acknowledgements first, so that none waits for another queue's calls.
   for (auto* entry : queues) {
     Queue& queue = entry->second;
@@ -125,11 +134,7 @@ Instant Consumer::tend(Connection& connection) {
     tend_queue(connection, entry->first, entry->second);
     if (entry->second.declared) due = std::min(due, entry->second.due);
   }
-  for (auto* entry : entries_of(roles_)) {
-    tend_role(connection, entry->first, entry->second);
-    due = std::min(due, entry->second.due);
-  }
-  return due;
+  return std::min(due, roles_.tend(connection));
 }
 
 void Consumer::tend_queue(Connection& connection, const std::string& name, Queue& queue) {
@@ -156,6 +161,8 @@ void Consumer::tend_queue(Connection& connection, const std::string& name, Queue
     if (was_troubled && (queue.consuming || !wanted)) {
       queue.troubled = false;
       log::info(fmt::format("the queue {} is in use again", printable(name)));
+      const std::lock_guard lock(mutex_);
+      troubles_.erase(name);
     }
   } catch (const Unavailable& error) {
     note_trouble(name, queue, error.what());
@@ -196,23 +203,9 @@ void Consumer::tend_extra(Connection& connection, const std::string& name, Queue
                   [&](const Incoming&) { queue.extra_tag = tag; });
 }
 
-void Consumer::tend_role(Connection& connection, const std::string& name, Role& role) {
-  if (steady_now() < role.due) return;
-  role.due = steady_now() + kClaimEvery;
-  try {
-    role.held = claim_queue(connection, name);
-    role.troubled = false;
-  } catch (const Unavailable& error) {
-    role.held = false;
-    if (!std::exchange(role.troubled, true)) {
-      log::warning(fmt::format("cannot claim the queue {}: {}", printable(name), error.what()));
-    }
-  }
-}
-
 void Consumer::handle(Incoming& incoming) {
   const auto found = subscriptions_.find(incoming.channel);
-  if (found == subscriptions_.end()) return;
+  if (found == subscriptions_.end()) return roles_.handle(incoming);
   const auto [name, queue] = found->second;
   if (incoming.method == AMQP_BASIC_DELIVER_METHOD) {
     // If the broker has cancelled one of two consumers, an ack of the other's would cover forgotten
@@ -241,19 +234,23 @@ void Consumer::drop_channel(Queue& queue) {
 
 void Consumer::note_trouble(const std::string& name, Queue& queue, std::string_view cause) {
   queue.due = queue.backoff.after_failure(steady_now());
+  {
+    const std::lock_guard lock(mutex_);
+    troubles_[name] = cause;
+  }
   if (std::exchange(queue.troubled, true)) return;
   log::warning(fmt::format("cannot use the queue {}: {}; declaring it again", printable(name), cause));
 }
 
 void Consumer::forget(const std::string& /*cause*/) {
   exchanges_ensured_ = false;
-  presence_.forget();
-  for (auto* entry : entries_of(queues_)) {
+  roles_.forget();
+  // The broker ends a connection that is not read. To ask again at once would only have it all delivered once
+  // more, and again, for as long as the receiver is held up.
+  const bool was_full = is_full();
+  for (auto* entry : all_queues()) {
+    if (was_full) entry->second.wanted = false;
     drop_channel(entry->second);
-    entry->second.due = {};
-  }
-  for (auto* entry : entries_of(roles_)) {
-    entry->second.held = false;
     entry->second.due = {};
   }
 }

@@ -14,6 +14,10 @@ struct Endpoint {
   std::string vhost;
   std::string ca_file;
   std::chrono::seconds heartbeat{};
+  /// A longer body is cut.
+  std::size_t longest_body = SIZE_MAX;
+  /// The names in the URL's query that have no effect.
+  std::vector<std::string> ignored;
 
   /// As a URL without the password.
   std::string loggable() const;

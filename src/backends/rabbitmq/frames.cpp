@@ -13,6 +13,10 @@ namespace {
 constexpr std::string_view kSentHeader = "x-starflow-sent";
 constexpr std::string_view kLineageHeader = "x-starflow-lineage";
 
+constexpr std::size_t kLargestKeptBuffer = std::size_t{16} << 20U;
+/// RabbitMQ has no larger messages.
+constexpr std::size_t kLargestMessage = std::size_t{512} << 20U;
+
 /// Type, channel and size. One more byte ends the frame.
 constexpr std::size_t kFrameHeadBytes = 7;
 /// Class, weight and body size.
@@ -118,7 +122,7 @@ void FrameWriter::mark_sent(std::size_t count) {
   sent_ += count;
   if (sent_ < bytes_.size() / 2) return;
   bytes_.erase(0, std::exchange(sent_, 0));
-  if (bytes_.empty() && bytes_.capacity() > kReceiveBytes) bytes_.shrink_to_fit();
+  if (bytes_.empty() && bytes_.capacity() > kLargestKeptBuffer) bytes_.shrink_to_fit();
 }
 
 void FrameWriter::frame(std::uint8_t type, Channel channel, std::string_view head, std::string_view rest) {
@@ -134,7 +138,10 @@ std::string_view FrameWriter::encoded(int size) const {
   return {scratch_.data(), static_cast<std::size_t>(size)};
 }
 
-FrameReader::FrameReader(Handler handler) : handler_(std::move(handler)) { init_amqp_pool(&pool_, 4096); }
+FrameReader::FrameReader(Handler handler, std::size_t longest_body)
+    : handler_(std::move(handler)), longest_body_(longest_body) {
+  init_amqp_pool(&pool_, 4096);
+}
 
 FrameReader::~FrameReader() { empty_amqp_pool(&pool_); }
 
@@ -182,12 +189,12 @@ void FrameReader::read_method(Channel channel, std::string_view payload) {
 void FrameReader::read_content(std::uint8_t type, Channel channel, std::string_view payload) {
   const auto found = partials_.find(channel);
   expect_amqp(found != partials_.end());
-  auto& [incoming, body_bytes] = found->second;
+  auto& [incoming, bytes_to_come] = found->second;
   std::string& body = incoming.delivery.message.body;
   if (type == AMQP_FRAME_HEADER) {
     expect_amqp(payload.size() >= kContentHeadBytes);
-    body_bytes = number_in(payload.substr(4, 8));
-    body.reserve(std::min<std::uint64_t>(body_bytes, kReceiveBytes));
+    bytes_to_come = number_in(payload.substr(4, 8));
+    body.reserve(std::min<std::uint64_t>({bytes_to_come, longest_body_, kLargestMessage}));
     // Properties that the library cannot read are left out: failing here would bring the message back for
     // ever.
     void* decoded = nullptr;
@@ -196,9 +203,10 @@ void FrameReader::read_content(std::uint8_t type, Channel channel, std::string_v
       read_properties(*static_cast<const amqp_basic_properties_t*>(decoded), incoming);
     }
   } else {
-    body += payload;
+    body += payload.substr(0, longest_body_ - body.size());
+    bytes_to_come -= std::min<std::uint64_t>(payload.size(), bytes_to_come);
   }
-  if (body.size() < body_bytes) return;
+  if (bytes_to_come > 0) return;
   handler_(incoming);
   partials_.erase(found);
 }

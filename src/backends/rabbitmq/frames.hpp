@@ -61,7 +61,8 @@ class FrameReader {
  public:
   using Handler = std::function<void(Incoming&)>;
 
-  explicit FrameReader(Handler handler);
+  /// A longer body is cut.
+  explicit FrameReader(Handler handler, std::size_t longest_body = SIZE_MAX);
   FrameReader(const FrameReader&) = delete;
   FrameReader& operator=(const FrameReader&) = delete;
   ~FrameReader();
@@ -72,13 +73,14 @@ class FrameReader {
  private:
   struct Partial {
     Incoming incoming;
-    std::uint64_t body_bytes = 0;
+    std::uint64_t bytes_to_come = 0;
   };
 
   void read_method(Channel channel, std::string_view payload);
   void read_content(std::uint8_t type, Channel channel, std::string_view payload);
 
   Handler handler_;
+  std::size_t longest_body_;
   amqp_pool_t pool_{};
   std::string unread_;
   std::map<Channel, Partial> partials_;

@@ -1,6 +1,7 @@
 #include "backends/rabbitmq/inbox.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace starflow::rabbitmq {
 
@@ -8,7 +9,11 @@ void Inbox::add(Delivery delivery) {
   {
     const std::lock_guard lock(mutex_);
     last_tag_ = delivery.tag += base_;
-    unsettled_.insert(unsettled_.end(), delivery.tag);
+    const Message& message = delivery.message;
+    const std::size_t bytes =
+        message.body.size() + message.sent_header.size() + message.lineage_header.size();
+    unsettled_.emplace_hint(unsettled_.end(), delivery.tag, bytes);
+    held_bytes_ += bytes;
     waiting_.push_back(std::move(delivery));
   }
   changed_.notify_one();
@@ -17,7 +22,7 @@ void Inbox::add(Delivery delivery) {
 void Inbox::reset() {
   const std::lock_guard lock(mutex_);
   waiting_.clear();
-  unsettled_.clear();
+  for (const auto& [tag, bytes] : std::exchange(unsettled_, {})) held_bytes_ -= bytes;
   settled_.clear();
   base_ = last_tag_;
 }
@@ -26,7 +31,8 @@ std::vector<Ack> Inbox::take_acks() {
   const std::lock_guard lock(mutex_);
   std::ranges::sort(settled_);
   // One frame can cover all that come before the oldest delivery still in work.
-  auto at = unsettled_.empty() ? settled_.end() : std::ranges::lower_bound(settled_, *unsettled_.begin());
+  auto at =
+      unsettled_.empty() ? settled_.end() : std::ranges::lower_bound(settled_, unsettled_.begin()->first);
   std::vector<Ack> acks;
   if (at != settled_.begin()) acks.push_back({*std::prev(at) - base_, true});
   for (; at != settled_.end(); ++at) acks.push_back({*at - base_, false});
@@ -50,7 +56,10 @@ std::vector<Delivery> Inbox::take(std::size_t max, std::chrono::milliseconds wai
 void Inbox::settle(std::span<const std::uint64_t> tags) {
   const std::lock_guard lock(mutex_);
   for (const auto tag : tags) {
-    if (unsettled_.erase(tag) != 0) settled_.push_back(tag);
+    if (const auto entry = unsettled_.extract(tag)) {
+      held_bytes_ -= entry.mapped();
+      settled_.push_back(tag);
+    }
   }
 }
 

@@ -1,10 +1,11 @@
 // One queue's deliveries, from their arrival to their acknowledgement. Thread safe, with no I/O.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
+#include <map>
 #include <mutex>
-#include <set>
 
 #include "ports/bus.hpp"
 
@@ -19,6 +20,9 @@ struct Ack {
 
 class Inbox {
  public:
+  /// It adds the bytes of the deliveries that are not settled to `held_bytes`.
+  explicit Inbox(std::atomic<std::size_t>& held_bytes) : held_bytes_(held_bytes) {}
+
   /// Takes a delivery with its channel's tag, and gives it one that no earlier channel's had.
   void add(Delivery delivery);
   /// The channel is gone: drops what waits here, and ignores its tags from now on.
@@ -33,10 +37,12 @@ class Inbox {
   void close();
 
  private:
+  std::atomic<std::size_t>& held_bytes_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Delivery> waiting_;
-  std::set<std::uint64_t> unsettled_;
+  /// The size of each.
+  std::map<std::uint64_t, std::size_t> unsettled_;
   std::vector<std::uint64_t> settled_;
   /// Our tag is this plus the channel's.
   std::uint64_t base_ = 0;

@@ -24,10 +24,15 @@ Link::~Link() {
 
 void Link::start() {
   auto outcome = first_failure_.get_future();
-  thread_ = std::thread([this] { keep_connected(); });
+  start_awaited_ = true;
+  start_in_background();
   if (const auto cause = outcome.get(); !cause.empty()) {
     throw UsageError(fmt::format("cannot use RabbitMQ at {}: {}", endpoint_.loggable(), cause));
   }
+}
+
+void Link::start_in_background() {
+  thread_ = std::thread([this] { keep_connected(); });
 }
 
 bool Link::up() const {
@@ -41,6 +46,11 @@ void Link::require_up() {
   if (up()) return;
   const std::lock_guard lock(mutex_);
   throw Unavailable(connected_ ? "RabbitMQ does not answer" : outage_);
+}
+
+std::string Link::outage() {
+  const std::lock_guard lock(mutex_);
+  return connected_ ? "" : outage_;
 }
 
 void Link::run(const std::function<void(Connection&)>& work) {
@@ -61,23 +71,24 @@ void Link::keep_connected() {
   pthread_sigmask(SIG_BLOCK, &broken_pipe, nullptr);
 
   Backoff backoff;
-  while (!waiter_.stopping()) {
+  for (bool first = true; !waiter_.stopping(); first = false) {
     try {
-      if (started_) {
+      if (!first) {
         const Instant retry_at = backoff.after_failure(steady_now());
         while (steady_now() < retry_at && !waiter_.stopping()) waiter_.wait(-1, 0, retry_at);
       }
       if (!waiter_.stopping()) serve();
     } catch (const std::exception& error) {
-      if (!started_) return first_failure_.set_value(error.what());
+      if (start_awaited_) return first_failure_.set_value(error.what());
       went_down(error.what());
     }
   }
 }
 
 void Link::serve() {
-  Connection connection(endpoint_, "starflow " + purpose_, waiter_, heard_at_,
-                        [this](Incoming& incoming) { duty_.handle(incoming); });
+  Connection connection(
+      endpoint_, "starflow " + purpose_, waiter_, heard_at_,
+      [this](Incoming& incoming) { duty_.handle(incoming); }, [this] { return duty_.is_full(); });
   try {
     duty_.tend(connection);
     went_up();
@@ -114,16 +125,14 @@ void Link::run_tasks(Connection& connection) {
 }
 
 void Link::went_up() {
+  bool was_down = false;
   {
     const std::lock_guard lock(mutex_);
     connected_ = true;
-    outage_ = kNoConnection;
+    was_down = !std::exchange(outage_, kNoConnection).empty();
   }
-  if (std::exchange(started_, true)) {
-    log::info(fmt::format("RabbitMQ is back, for {}", purpose_));
-  } else {
-    first_failure_.set_value({});
-  }
+  if (was_down) log::info(fmt::format("RabbitMQ is back, for {}", purpose_));
+  if (std::exchange(start_awaited_, false)) first_failure_.set_value({});
 }
 
 void Link::went_down(const std::string& cause) {
@@ -132,7 +141,8 @@ void Link::went_down(const std::string& cause) {
   bool is_news = false;
   {
     const std::lock_guard lock(mutex_);
-    is_news = std::exchange(outage_, outage) == kNoConnection;
+    is_news = outage_.empty() || outage_ == kNoConnection;
+    outage_ = outage;
     waiting.swap(tasks_);
   }
   if (is_news && !waiter_.stopping()) {

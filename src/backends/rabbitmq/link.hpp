@@ -19,6 +19,8 @@ class Duty {
   virtual void handle(Incoming& incoming) = 0;
   /// The connection is gone, with all its channels.
   virtual void forget(const std::string& cause) = 0;
+  /// Whether the connection is not to be read for now.
+  virtual bool is_full() const { return false; }
 };
 
 class Link {
@@ -29,6 +31,8 @@ class Link {
 
   /// Returns once connected, or throws UsageError.
   void start();
+  /// Returns at once, and takes a failure for an outage.
+  void start_in_background();
   /// Begins to close, so that several links can do so at once.
   void stop() { waiter_.stop(); }
 
@@ -36,6 +40,8 @@ class Link {
   bool up() const;
   /// Throws Unavailable, with the cause, unless it is up.
   void require_up();
+  /// Why there is no connection. Empty if there is one, or none has been tried.
+  std::string outage();
 
   /// Has the duty tended soon.
   void wake() { waiter_.wake(); }
@@ -63,7 +69,7 @@ class Link {
   std::atomic<bool> connected_ = false;
   /// Why the first connection failed, or empty.
   std::promise<std::string> first_failure_;
-  bool started_ = false;
+  bool start_awaited_ = false;
   /// Taken from `tasks_`, and not finished.
   std::deque<Task> running_;
 

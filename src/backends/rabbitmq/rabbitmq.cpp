@@ -7,6 +7,7 @@
 #include "backends/rabbitmq/topology.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
+#include "ports/log.hpp"
 
 namespace starflow {
 namespace rabbitmq {
@@ -14,7 +15,6 @@ namespace {
 
 /// One for each thing that can be mended (a size, an exchange, a queue), and one to succeed.
 constexpr int kPublishRounds = 4;
-constexpr std::string_view kRolePrefix = "starflow.role.";
 
 void check_name(std::string_view what, std::string_view name) {
   if (!name.empty() && name.size() <= kMaxNameBytes) return;
@@ -22,10 +22,23 @@ void check_name(std::string_view what, std::string_view name) {
       fmt::format("the {} \"{}\" must be 1 to {} bytes long", what, printable(name), kMaxNameBytes));
 }
 
+Endpoint cutting_at(Endpoint endpoint, std::size_t longest_body) {
+  endpoint.longest_body = longest_body;
+  return endpoint;
+}
+
 class RabbitBus final : public Bus {
  public:
-  RabbitBus(const Endpoint& endpoint, bool quorum) : consumer_(endpoint, quorum), publisher_(endpoint) {}
-  ~RabbitBus() override { consumer_.link().stop(); }
+  RabbitBus(const Endpoint& endpoint, const RabbitOptions& options)
+      : consumer_(endpoint, "consuming", options.quorum),
+        intake_(cutting_at(endpoint, options.longest_body), "intake", options.quorum, kHeldBytes),
+        publisher_(endpoint) {
+    consumer_.link().start();
+  }
+  ~RabbitBus() override {
+    consumer_.link().stop();
+    intake_.link().stop();
+  }
 
   bool shared() const override { return true; }
 
@@ -34,6 +47,10 @@ class RabbitBus final : public Bus {
     if (!queue.bindings.empty()) check_name("exchange name", queue.exchange);
     for (const auto& pattern : queue.bindings) check_name("binding", pattern);
     consumer_.declare(queue);
+    if (!queue.large_messages) return;
+    intake_.declare_later(queue);
+    const std::lock_guard lock(mutex_);
+    of_large_messages_.insert(queue.name);
   }
 
   std::vector<bool> publish(std::span<const Message> messages) override {
@@ -46,30 +63,32 @@ class RabbitBus final : public Bus {
       unsent = publish_once(unsent, progress);
     }
     if (!progress.refusal.empty()) throw TooLarge(progress.refusal);
-    return std::move(progress.routed);
+    if (progress.rejected.empty()) return std::move(progress.routed);
+    const std::string cause =
+        fmt::format("RabbitMQ rejects a message for {}: a queue that takes it is full or failing",
+                    printable(messages[progress.rejected.front()].key));
+    throw Rejected(cause, std::move(progress.rejected), std::move(progress.routed));
   }
 
   std::vector<Delivery> receive(const std::string& queue, std::size_t max,
                                 std::chrono::milliseconds wait) override {
-    return consumer_.receive(queue, max, wait);
+    if (!has_large_messages(queue)) return consumer_.receive(queue, max, wait);
+    std::call_once(intake_started_, [this] { intake_.link().start_in_background(); });
+    return intake_.receive(queue, max, wait);
   }
 
   void ack(const std::string& queue, std::span<const std::uint64_t> tags) override {
-    consumer_.ack(queue, tags);
+    (has_large_messages(queue) ? intake_ : consumer_).ack(queue, tags);
   }
 
   std::size_t backlog(const std::string& queue) override {
     check_name("queue name", queue);
-    return consumer_.backlog(queue);
+    return consumer_.backlog(queue) + (has_large_messages(queue) ? intake_.waiting(queue) : 0);
   }
 
-  bool leads(const std::string& role) override {
-    const std::string queue = std::string(kRolePrefix) + role;
-    return queue.size() <= kMaxNameBytes && consumer_.holds(queue);
-  }
-
-  std::string presence() override { return consumer_.presence().name(consumer_.link()); }
-  bool is_present(const std::string& name) override { return Presence::is_present(consumer_.link(), name); }
+  bool leads(const std::string& role) override { return consumer_.roles().leads(consumer_.link(), role); }
+  std::string presence() override { return consumer_.roles().presence(consumer_.link()); }
+  bool is_present(const std::string& name) override { return Roles::is_present(consumer_.link(), name); }
 
   bool has_consumers(const std::string& queue) override {
     std::size_t consumers = 0;
@@ -77,9 +96,18 @@ class RabbitBus final : public Bus {
     return consumers > 0;
   }
 
+  std::map<std::string, std::string> troubles() override {
+    auto troubles = intake_.troubles();
+    troubles.merge(consumer_.troubles());
+    return troubles;
+  }
+
   bool ready() override { return consumer_.link().up() && publisher_.ready(); }
 
-  void stop_receiving() override { consumer_.stop_receiving(); }
+  void stop_receiving() override {
+    consumer_.stop_receiving();
+    intake_.stop_receiving();
+  }
 
  private:
   struct Progress {
@@ -88,7 +116,13 @@ class RabbitBus final : public Bus {
     /// Why some message is being sent again, and why some message never can be.
     std::string setback;
     std::string refusal;
+    std::vector<std::size_t> rejected;
   };
+
+  bool has_large_messages(const std::string& queue) {
+    const std::lock_guard lock(mutex_);
+    return of_large_messages_.contains(queue);
+  }
 
   /// Mends what was missing, and returns the messages to send again.
   std::vector<const Message*> publish_once(const std::vector<const Message*>& messages, Progress& progress) {
@@ -103,7 +137,10 @@ class RabbitBus final : public Bus {
       const auto& [fate, cause] = verdicts[i];
       if (fate == Fate::taken) continue;
       if (fate == Fate::failed) throw Unavailable(cause);
-      if (fate == Fate::too_large) {
+      const auto place = static_cast<std::size_t>(&message - progress.first);
+      if (fate == Fate::rejected) {
+        progress.rejected.push_back(place);
+      } else if (fate == Fate::too_large) {
         progress.refusal =
             fmt::format("RabbitMQ cannot take the message for {}: {}", printable(message.key), cause);
       } else if (fate != Fate::returned) {
@@ -115,7 +152,7 @@ class RabbitBus final : public Bus {
         progress.setback = fmt::format("the queue {} keeps disappearing", printable(message.key));
         again.push_back(&message);
       } else {
-        progress.routed[static_cast<std::size_t>(&message - progress.first)] = false;
+        progress.routed[place] = false;
       }
     }
     if (missing_exchange) consumer_.restore_exchanges();
@@ -126,7 +163,13 @@ class RabbitBus final : public Bus {
     return again;
   }
 
+  std::mutex mutex_;
+  std::set<std::string> of_large_messages_;
+  std::once_flag intake_started_;
   Consumer consumer_;
+  /// AMQP bounds deliveries by count alone. To bound their bytes a client must stop reading, so the queues of
+  /// large messages have a connection of their own.
+  Consumer intake_;
   Publisher publisher_;
 };
 
@@ -134,7 +177,10 @@ class RabbitBus final : public Bus {
 }  // namespace rabbitmq
 
 std::unique_ptr<Bus> open_rabbitmq(const RabbitOptions& options) {
-  return std::make_unique<rabbitmq::RabbitBus>(rabbitmq::endpoint_of(options), options.quorum);
+  const auto endpoint = rabbitmq::endpoint_of(options);
+  if (!endpoint.ignored.empty())
+    log::warning("these have no effect in the RabbitMQ URL: " + join(endpoint.ignored));
+  return std::make_unique<rabbitmq::RabbitBus>(endpoint, options);
 }
 
 std::string loggable_amqp_url(const std::string& url) {

@@ -10,7 +10,7 @@
 namespace starflow {
 
 struct RabbitOptions {
-  /// amqp[s]://user:password@host[:port][/vhost]
+  /// amqp[s]://user:password@host[:port][/vhost][?heartbeat=30&cacertfile=ca.pem]
   std::string url;
   /// Whether new queues are quorum queues.
   bool quorum = false;
@@ -18,6 +18,8 @@ struct RabbitOptions {
   std::string ca_file;
   /// A broker that is silent for a little longer than this is in doubt, and after twice this is given up.
   std::chrono::seconds heartbeat{10};
+  /// From a queue of large messages, only this much of a body is kept.
+  std::size_t longest_body = SIZE_MAX;
 };
 
 /// Connects at once, or throws UsageError. After that it reconnects by itself.

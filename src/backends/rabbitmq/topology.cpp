@@ -18,6 +18,20 @@ bool granted(Connection& connection, Method method, Fields fields, int expected,
   }
 }
 
+// From 4.0 a quorum queue drops a message after 20 deliveries, and only from 4.0 does -1 mean no limit.
+// No client can ask for the broker's default type, but a classic queue gives itself away by refusing a limit.
+void make_queue(Connection& connection, std::string_view name, bool quorum) {
+  std::array arguments{number_entry("x-delivery-limit", INT32_MAX), text_entry("x-queue-type", "quorum")};
+  amqp_queue_declare_t declare{.queue = bytes_of(name),
+                               .durable = 1,
+                               .arguments = table_of(std::span(arguments).first(quorum ? 2 : 1))};
+  if (!quorum) {
+    if (granted(connection, AMQP_QUEUE_DECLARE_METHOD, declare, AMQP_PRECONDITION_FAILED)) return;
+    declare.arguments = {};
+  }
+  connection.call(connection.spare_channel(), AMQP_QUEUE_DECLARE_METHOD, declare);
+}
+
 }  // namespace
 
 void ensure_exchange(Connection& connection, std::string_view name) {
@@ -31,14 +45,8 @@ void ensure_exchange(Connection& connection, std::string_view name) {
 
 void ensure_queue(Connection& connection, std::string_view name, const Bindings& bindings, bool quorum) {
   if (!queue_length(connection, name)) {
-    // From 4.0 a quorum queue drops a message after 20 deliveries. Only from 4.0 does -1 mean no limit.
-    std::array quorum_arguments{
-        text_entry("x-queue-type", "quorum"),
-        amqp_table_entry_t{bytes_of("x-delivery-limit"), {AMQP_FIELD_KIND_I32, {.i32 = INT32_MAX}}}};
-    amqp_queue_declare_t declare{.queue = bytes_of(name), .durable = 1};
-    if (quorum) declare.arguments = table_of(quorum_arguments);
     try {
-      connection.call(connection.spare_channel(), AMQP_QUEUE_DECLARE_METHOD, declare);
+      make_queue(connection, name, quorum);
     } catch (const Refused&) {
       if (!queue_length(connection, name)) throw;
     }
@@ -67,20 +75,6 @@ std::size_t consumer_count(Connection& connection, std::string_view name) {
           AMQP_NOT_FOUND,
           [&](const Incoming& answer) { count = answer.fields<amqp_queue_declare_ok_t>().consumer_count; });
   return count;
-}
-
-bool claim_queue(Connection& connection, std::string_view name) {
-  return granted(connection, AMQP_QUEUE_DECLARE_METHOD,
-                 amqp_queue_declare_t{.queue = bytes_of(name), .exclusive = 1}, AMQP_RESOURCE_LOCKED);
-}
-
-bool is_claimed(Connection& connection, std::string_view name) {
-  try {
-    return queue_length(connection, name).has_value();
-  } catch (const Refused& refusal) {
-    if (refusal.code != AMQP_RESOURCE_LOCKED) throw;
-    return true;
-  }
 }
 
 }  // namespace starflow::rabbitmq

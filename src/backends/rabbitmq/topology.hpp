@@ -15,9 +15,4 @@ void ensure_queue(Connection& connection, std::string_view name, const Bindings&
 std::optional<std::size_t> queue_length(Connection& connection, std::string_view name);
 std::size_t consumer_count(Connection& connection, std::string_view name);
 
-/// Takes or keeps a queue that only this connection can use, and that ends with it.
-bool claim_queue(Connection& connection, std::string_view name);
-/// By any connection.
-bool is_claimed(Connection& connection, std::string_view name);
-
 }  // namespace starflow::rabbitmq

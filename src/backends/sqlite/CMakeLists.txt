@@ -1,2 +1,2 @@
 find_package(SQLite3 REQUIRED)
-starflow_library(sqlite PUBLIC starflow_ports PRIVATE SQLite::SQLite3)
+starflow_library(sqlite PUBLIC starflow_sql PRIVATE SQLite::SQLite3)

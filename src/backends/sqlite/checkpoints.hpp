@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <future>
 
-#include "backends/sqlite/connection.hpp"
 #include "backends/sqlite/locks.hpp"
+#include "sql/connection.hpp"
 
 namespace starflow::sqlite {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/sqlite/connection.hpp"
+#include "sql/connection.hpp"
 
 namespace starflow::sqlite {
 

@@ -183,6 +183,27 @@ void Database::note_failure(const Unavailable& failure) {
     log::warning(fmt::format("Cannot write to {}. {}", file().string(), failure.what()));
 }
 
+Compaction Database::compact() {
+  const auto size = [this] {
+    std::error_code no_log;
+    const auto log = std::filesystem::file_size(file() += "-wal", no_log);
+    return std::filesystem::file_size(file()) + (no_log ? 0 : log);
+  };
+  const std::uint64_t before = size();
+  const std::unique_lock writing(writer_lock_, deadline_in(kLockWait));
+  if (!writing) throw_busy();
+  const std::unique_lock turn(turnstile_, deadline_in(kLockWait));
+  if (!turn) throw_busy();
+  // Not the writer, which would keep the new copy in memory.
+  Connection connection(file());
+  connection.run_script("PRAGMA synchronous = FULL; VACUUM");
+  const bool shortened = poll_until(
+      deadline_in(kLockWait), [&] { return connection.integer("PRAGMA wal_checkpoint(TRUNCATE)") == 0; });
+  if (!shortened)
+    throw Unavailable("another program keeps reading the database, so its file cannot shrink yet");
+  return {before, size()};
+}
+
 bool Database::ready() {
   auto due = next_probe_.load();
   if (!failing_ || in_transaction() || std::chrono::steady_clock::now() < due ||

@@ -9,11 +9,12 @@
 #include <vector>
 
 #include "backends/sqlite/checkpoints.hpp"
-#include "backends/sqlite/connection.hpp"
 #include "backends/sqlite/ledger.hpp"
 #include "backends/sqlite/locks.hpp"
 #include "backends/sqlite/page_cache.hpp"
 #include "backends/sqlite/readers.hpp"
+#include "ports/store.hpp"
+#include "sql/connection.hpp"
 
 namespace starflow::sqlite {
 
@@ -38,6 +39,7 @@ class Database {
   /// Only within a transaction. `action` must not throw.
   void after_commit(std::function<void()> action) { after_commit_.push_back(std::move(action)); }
 
+  Compaction compact();
   bool ready();
 
   std::filesystem::path file() const { return data_ / "starflow.db"; }

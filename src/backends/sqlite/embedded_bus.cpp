@@ -115,15 +115,24 @@ std::size_t EmbeddedBus::backlog(const std::string& queue) {
 
 bool EmbeddedBus::leads(const std::string& role) { return holds("role", role); }
 
+bool EmbeddedBus::has_consumers(const std::string& queue) {
+  try {
+    return !FileLock(lock_file("queue", queue)).try_lock();
+  } catch (const std::system_error& error) {
+    throw Unavailable(error.what());
+  }
+}
+
+// Hashed, so that any name makes one file, also where case is ignored.
+std::filesystem::path EmbeddedBus::lock_file(std::string_view kind, const std::string& name) const {
+  return database_->lock_file(fmt::format("{}-{}", kind, hash_parts({name}, 32)));
+}
+
 bool EmbeddedBus::holds(std::string_view kind, const std::string& name) {
   const std::lock_guard lock(mutex_);
   try {
     auto found = locks_.find({kind, name});
-    if (found == locks_.end()) {
-      // Hashed, so that any name makes one file, also where case is ignored.
-      const auto file = database_->lock_file(fmt::format("{}-{}", kind, hash_parts({name}, 32)));
-      found = locks_.try_emplace({kind, name}, file).first;
-    }
+    if (found == locks_.end()) found = locks_.try_emplace({kind, name}, lock_file(kind, name)).first;
     return found->second.try_lock();
   } catch (const std::system_error& error) {
     report(error);

@@ -27,12 +27,14 @@ class EmbeddedBus final : public Bus {
   void ack(const std::string& queue, std::span<const std::uint64_t> tags) override;
   std::size_t backlog(const std::string& queue) override;
   bool leads(const std::string& role) override;
+  bool has_consumers(const std::string& queue) override;
   bool ready() override { return database_->ready(); }
   void stop_receiving() override { arrivals_->stop(); }
 
  private:
   /// Takes or keeps a lock for as long as this bus lives.
   bool holds(std::string_view kind, const std::string& name);
+  std::filesystem::path lock_file(std::string_view kind, const std::string& name) const;
   /// The seq of the last message received. Rows are committed in order of seq, so none appears behind it.
   std::atomic<std::int64_t>& cursor(const std::string& queue);
   std::vector<Delivery> fetch(const std::string& queue, std::size_t max);

@@ -50,6 +50,7 @@ constexpr std::string_view kIndexesAndOtherTables = R"(
 
 // `more_links` holds a relation's targets past the first.
 constexpr std::string_view kSinceFormat2 = R"(
+  CREATE INDEX documents_by_time ON documents(at) WHERE at > 0;
   CREATE INDEX intents_by_time ON intents(at);
   CREATE INDEX steps_by_type ON steps(type, at) WHERE type <> '';
   CREATE INDEX traces_by_type ON traces(type, at) WHERE type <> '';
@@ -92,19 +93,19 @@ void lock_others_out(Connection& connection, const std::filesystem::path& file) 
   }
 }
 
-// Format 1 indexed only a target that is a plain string.
-void index_referred_targets(Connection& connection) {
-  auto rows = connection.prepare(
-      "SELECT seq, body FROM documents WHERE dtype = 'relation' AND instr(body, '\"object\":') > 0");
+// Format 1 had no dates, and indexed only a relation's target that is a plain string.
+void index_documents(Connection& connection) {
+  auto rows = connection.prepare("SELECT seq, body FROM documents");
   while (rows.next_row()) {
     const Document body = parse_object(rows.text(1));
-    const auto links = keys_of(Table::documents, body).links;
-    if (links.empty()) continue;
-    connection.prepare("UPDATE documents SET link_key = ?, link = ? WHERE seq = ?")
-        .with(link_key(links.front()), links.front(), rows.integer(0))
+    const Keys keys = keys_of(Table::documents, body);
+    const std::string_view first = keys.links.empty() ? "" : keys.links.front();
+    if (first.empty() && keys.at == 0) continue;
+    connection.prepare("UPDATE documents SET link_key = ?, link = ?, at = ? WHERE seq = ?")
+        .with(link_key(first), first, keys.at, rows.integer(0))
         .run();
-    for (const auto link : std::span(links).subspan(1))
-      connection.prepare("INSERT INTO more_links VALUES(?, ?)").with(rows.integer(0), link).run();
+    for (std::size_t more = 1; more < keys.links.size(); ++more)
+      connection.prepare("INSERT INTO more_links VALUES(?, ?)").with(rows.integer(0), keys.links[more]).run();
   }
 }
 
@@ -115,7 +116,7 @@ void upgrade_tables(Connection& connection, const std::filesystem::path& file) {
   for (const Table table : {Table::visits, Table::origins, Table::intents})
     script += fmt::format(kRecordTable, table_name(table));
   connection.run_script(script.append(kSinceFormat2));
-  index_referred_targets(connection);
+  index_documents(connection);
   connection.run_script(fmt::format(
       "CREATE TABLE upgrading(unused); PRAGMA user_version = {}; PRAGMA locking_mode = NORMAL; COMMIT",
       kFormatVersion));

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "backends/sqlite/connection.hpp"
+#include "sql/connection.hpp"
 
 namespace starflow::sqlite {
 

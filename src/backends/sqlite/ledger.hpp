@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "backends/sqlite/connection.hpp"
 #include "ports/store.hpp"
+#include "sql/connection.hpp"
 
 namespace starflow::sqlite {
 

@@ -39,7 +39,7 @@ std::string_view index_key(const Query& query) {
   const bool linked =
       query.table == Table::documents || query.table == Table::steps || query.table == Table::traces;
   if (linked && !query.link.empty()) return "link";
-  if (query.table == Table::documents) {
+  if (query.table == Table::documents && !query.from) {
     if (!query.trace.empty()) return "trace";
     if (!query.dataset.empty()) return "dataset";
     return query.dtype.empty() ? "" : "dtype";
@@ -71,6 +71,7 @@ std::string source_sql(const Query& query) {
     // The second term is what admits a partial index.
     if (!value.empty()) sql += fmt::format("{0} = ?{1} AND {0} <> '' AND ", column, parameter);
   }
+  if (query.table == Table::documents && key == "time") sql += "at > 0 AND ";
   if (!query.link.empty()) sql += "link_key = ?13 AND ";
   if (!query.prefix.empty()) sql += "id >= ?7 AND id < ?8 AND ";
   if (order_of(query) != Order::time && (query.from || query.until)) sql += "at BETWEEN ?14 AND ?15 AND ";
@@ -182,6 +183,15 @@ std::optional<Position> start_of(const Query& query) {
   (text >> position.rank).ignore() >> position.seq;
   if (cursor_text(query, position) != query.after) throw Invalid("after is not a cursor of this list");
   return position;
+}
+
+std::vector<std::string> read_lists(Connection& connection, Table table) {
+  std::vector<std::string> names;
+  auto next = connection.prepare(fmt::format(
+      "SELECT type FROM {0} INDEXED BY {0}_by_type WHERE type > ? AND type <> '' ORDER BY type LIMIT 1",
+      table_name(table)));
+  for (std::string last; next.with(last).next_row();) last = names.emplace_back(next.text(0));
+  return names;
 }
 
 Page read_page(Connection& connection, const Query& query, const std::optional<Position>& after) {

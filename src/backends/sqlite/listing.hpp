@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "backends/sqlite/connection.hpp"
 #include "ports/store.hpp"
+#include "sql/connection.hpp"
 
 namespace starflow::sqlite {
 
@@ -19,6 +19,7 @@ struct Position {
 
 /// Empty for a first page. Throws Invalid.
 std::optional<Position> start_of(const Query& query);
+std::vector<std::string> read_lists(Connection& connection, Table table);
 Page read_page(Connection& connection, const Query& query, const std::optional<Position>& after);
 
 }  // namespace starflow::sqlite

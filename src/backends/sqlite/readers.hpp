@@ -7,7 +7,7 @@
 #include <mutex>
 #include <vector>
 
-#include "backends/sqlite/connection.hpp"
+#include "sql/connection.hpp"
 
 namespace starflow::sqlite {
 

@@ -26,6 +26,18 @@ std::vector<std::optional<Record>> SqliteStore::get(Table table, std::span<const
   return records;
 }
 
+std::size_t SqliteStore::count_fitting(Table table, std::span<const std::string> ids) {
+  std::size_t count = 0;
+  database_->read([&](Connection& connection) {
+    auto row =
+        connection.prepare(fmt::format("SELECT body FROM {} WHERE key = ? AND id = ?", table_name(table)));
+    for (std::size_t bytes = 0; count < ids.size() && bytes < kPageBytes; ++count) {
+      if (row.with(id_key(table, ids[count]), ids[count]).next_row()) bytes += row.text(0).size();
+    }
+  });
+  return count;
+}
+
 std::vector<Written> SqliteStore::put(Table table, std::span<const Write> writes) {
   std::vector<Written> results;
   if (writes.empty()) return results;
@@ -40,6 +52,12 @@ Page SqliteStore::list(const Query& query) {
   Page page;
   database_->read([&](Connection& connection) { page = read_page(connection, query, after); });
   return page;
+}
+
+std::vector<std::string> SqliteStore::lists(Table table) {
+  std::vector<std::string> names;
+  database_->read([&](Connection& connection) { names = read_lists(connection, table); });
+  return names;
 }
 
 std::vector<Counts> SqliteStore::tally(std::span<const std::string> traces) {

@@ -13,13 +13,16 @@ class SqliteStore final : public Store {
       : database_(std::move(database)), atomic_(atomic) {}
 
   std::vector<std::optional<Record>> get(Table table, std::span<const std::string> ids) override;
+  std::size_t count_fitting(Table table, std::span<const std::string> ids) override;
   std::vector<Written> put(Table table, std::span<const Write> writes) override;
   Page list(const Query& query) override;
+  std::vector<std::string> lists(Table table) override;
   std::vector<Counts> tally(std::span<const std::string> traces) override;
   bool atomic() const override { return atomic_; }
   void transaction(const std::function<void()>& work) override;
   bool outdated() override;
   void upgrade(const std::function<void()>& rewrite) override;
+  Compaction compact() override { return database_->compact(); }
   bool ready() override { return database_->ready(); }
 
  private:

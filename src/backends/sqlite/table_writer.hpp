@@ -3,9 +3,9 @@
 #include <span>
 #include <vector>
 
-#include "backends/sqlite/connection.hpp"
 #include "backends/sqlite/ledger.hpp"
 #include "ports/store.hpp"
+#include "sql/connection.hpp"
 
 namespace starflow::sqlite {
 

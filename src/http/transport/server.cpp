@@ -2,171 +2,152 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <future>
-#include <unordered_set>
+#include <list>
 
 #include "http/transport/connection.hpp"
-#include "http/transport/listen.hpp"
+#include "http/transport/message.hpp"
+#include "model/error.hpp"
+#include "model/text.hpp"
 #include "ports/log.hpp"
 
 namespace starflow {
-namespace {
+namespace transport {
 
-using transport::Connection;
+using asio::ip::tcp;
+using Acceptor = tcp::acceptor::rebind_executor<Executor>::other;
+using boost::system::error_code;
 
-constexpr std::size_t kDefaultBufferedBytes = std::size_t{96} << 20U;
 // Past this many connections being told 503, newcomers wait in the kernel's backlog.
 constexpr std::size_t kMaxTurnedAway = 128;
-constexpr Millis kAcceptPause = 50;
-constexpr int kAcceptBatch = 64;
+constexpr std::chrono::milliseconds kAcceptPause{50};
 
-HttpOptions with_defaults(HttpOptions options) {
-  if (options.max_buffered_bytes == 0) {
-    options.max_buffered_bytes = std::max(kDefaultBufferedBytes, 2 * options.max_request_bytes);
-  }
-  // Or a request within its limit would be told to retry for ever.
-  options.max_buffered_bytes = std::max(options.max_buffered_bytes, options.max_request_bytes);
-  options.workers = std::max<std::size_t>(options.workers, 1);
-  return options;
+[[noreturn]] static void refuse_address(const std::string& host, std::uint16_t port,
+                                        const error_code& error) {
+  std::string_view remedy = "give an address of this machine, such as 127.0.0.1";
+  if (error == asio::error::address_in_use) remedy = "stop the program that uses the port, or choose another";
+  if (error == asio::error::access_denied) remedy = "choose a port above 1023";
+  if (error == asio::error::no_descriptors) remedy = "raise the limit on open files";
+  throw UsageError(
+      fmt::format("cannot listen on {} port {}: {}; {}", printable(host), port, error.message(), remedy));
 }
 
-}  // namespace
-
-class HttpServer::Impl {
+class Listener {
  public:
-  Impl(HttpOptions options, HttpHandler handler)
-      : site_{.options = with_defaults(std::move(options)),
-              .handler = std::move(handler),
-              .inbox = std::make_shared<transport::Inbox>(loop_),
-              .on_closed = [this](const auto& connection) { forget(connection); }},
-        listeners_(transport::listen_on(loop_, site_.options.host, site_.options.port)) {}
+  Listener(Site& site, const tcp::endpoint& endpoint)
+      : site_(site), acceptor_(site.loop->get_executor(), endpoint), pause_(site.loop->get_executor()) {}
 
-  const transport::Listeners& listeners() const { return listeners_; }
+  std::uint16_t port() const { return acceptor_.local_endpoint().port(); }
 
-  void start() {
-    const std::lock_guard lock(lifecycle_);
-    if (std::exchange(used_, true)) return;
-    site_.workers.start(site_.options.workers);
-    for (const auto& listener : listeners_.sockets) await_clients(*listener);
-    thread_ = std::thread([this] { run_loop(); });
+  void accept() {
+    if (site_.stopping) return;
+    if (site_.clients().size() >= site_.options.max_connections + kMaxTurnedAway) return pause();
+    acceptor_.async_accept([this](error_code error, Socket socket) {
+      if (site_.stopping) return;
+      if (error && !failing_) log::warning("http: cannot accept connections for now: " + error.message());
+      failing_ = error.failed();
+      if (failing_) return pause();
+      accept();
+      socket.set_option(tcp::no_delay(true), error);
+      serve_connection(site_, std::move(socket));
+    });
   }
 
-  void stop(Millis grace) {
-    const std::lock_guard lock(lifecycle_);
-    used_ = true;
-    if (thread_.joinable()) {
-      const auto finished = finished_.get_future();
-      loop_.post([this] { wind_down(&Connection::close_if_idle); });
-      finished.wait_for(std::chrono::milliseconds(grace));
-      loop_.post([this] {
-        wind_down(&Connection::abort);
-        loop_.stop();
-      });
-      thread_.join();
-    }
-    for (const auto& listener : listeners_.sockets) listener->close();
-    site_.inbox->close();
-    site_.workers.stop();
+  void close() {
+    error_code ignored;
+    acceptor_.close(ignored);
+    pause_.cancel();
   }
 
  private:
-  void run_loop() {
-    while (true) {
-      try {
-        return loop_.run();
-      } catch (...) {
-        transport::report_exception();
-      }
-    }
+  void pause() {
+    pause_.expires_after(kAcceptPause);
+    pause_.async_wait([this](const error_code& /*cancelled*/) { accept(); });
   }
 
-  void await_clients(transport::Socket& listener) {
-    listener.when_readable([this, &listener] { accept_clients(listener); });
-  }
-
-  void accept_clients(transport::Socket& listener) {
-    if (site_.stopping) return;
-    for (int i = 0; i < kAcceptBatch; ++i) {
-      if (turned_away_.size() >= kMaxTurnedAway) return pause_accepting(listener);
-      const int descriptor = transport::accept_from(listener);
-      if (descriptor >= 0) {
-        accept_failing_ = false;
-        welcome(descriptor);
-      } else if (errno == EAGAIN) {
-        break;
-      } else if (const int error = errno; error != ECONNABORTED && error != EINTR) {
-        if (!std::exchange(accept_failing_, true)) {
-          log::warning("http: cannot accept connections for now: " + std::generic_category().message(error));
-        }
-        return pause_accepting(listener);
-      }
-    }
-    await_clients(listener);
-  }
-
-  // The listener stays readable while a client waits, so to wait on it would spin.
-  void pause_accepting(transport::Socket& listener) {
-    listener.set_alarm(transport::from_now(kAcceptPause), [this, &listener] { accept_clients(listener); });
-  }
-
-  void welcome(int descriptor) {
-    try {
-      const auto connection = std::make_shared<Connection>(site_, loop_, descriptor);
-      if (served_.size() < site_.options.max_connections) {
-        served_.insert(connection);
-        return connection->await_request();
-      }
-      turned_away_.insert(connection);
-      connection->refuse(http_error(
-          503, "overloaded",
-          fmt::format("too many connections (the limit is {}); try again", site_.options.max_connections)));
-    } catch (...) {
-      transport::report_exception();
-    }
-  }
-
-  void forget(const std::shared_ptr<Connection>& connection) {
-    served_.erase(connection);
-    turned_away_.erase(connection);
-    report_if_finished();
-  }
-
-  void wind_down(void (Connection::*action)()) {
-    site_.stopping = true;
-    for (const auto& listener : listeners_.sockets) listener->close();
-    // Copies, as a connection that closes leaves its set.
-    for (const auto& connections : {served_, turned_away_}) {
-      for (const auto& connection : connections) std::invoke(action, *connection);
-    }
-    report_if_finished();
-  }
-
-  void report_if_finished() {
-    if (site_.stopping && served_.empty() && !std::exchange(reported_, true)) finished_.set_value();
-  }
-
-  transport::EventLoop loop_;
-  transport::Site site_;
-  transport::Listeners listeners_;
-
-  // For the I/O thread only.
-  std::unordered_set<std::shared_ptr<Connection>> served_;
-  std::unordered_set<std::shared_ptr<Connection>> turned_away_;
-  bool accept_failing_ = false;
-  bool reported_ = false;
-
-  std::promise<void> finished_;
-  std::mutex lifecycle_;
-  bool used_ = false;
-  std::thread thread_;
+  Site& site_;
+  Acceptor acceptor_;
+  Timer pause_;
+  bool failing_ = false;
 };
 
+// On each address of the host that this machine has.
+static std::list<Listener> listen(Site& site) {
+  const std::string& host = site.options.host;
+  const bool in_brackets = host.starts_with('[') && host.ends_with(']');
+  std::uint16_t port = site.options.port;
+  error_code error;
+  std::vector<asio::ip::address> addresses;
+  for (const auto& found : tcp::resolver(*site.loop)
+                               .resolve(in_brackets ? host.substr(1, host.size() - 2) : host, "",
+                                        tcp::resolver::flags(), error)) {
+    if (std::ranges::count(addresses, found.endpoint().address()) == 0)
+      addresses.push_back(found.endpoint().address());
+  }
+  std::list<Listener> listeners;
+  for (const auto& address : addresses) {
+    try {
+      port = listeners.emplace_back(site, tcp::endpoint(address, port)).port();
+    } catch (const boost::system::system_error& failure) {
+      error = failure.code();
+      // "localhost" names ::1 even where IPv6 is off.
+      if (error.value() != EADDRNOTAVAIL && error.value() != EAFNOSUPPORT) refuse_address(host, port, error);
+    }
+  }
+  if (listeners.empty()) refuse_address(host, port, error);
+  return listeners;
+}
+
+struct Server {
+  Server(HttpOptions options, HttpHandler handler) : site(std::move(options), std::move(handler)) {}
+
+  void run() {
+    for (Listener& listener : listeners) listener.accept();
+    while (!site.loop->stopped()) {
+      try {
+        site.loop->run();
+      } catch (...) {
+        report_exception();
+      }
+    }
+  }
+
+  void wind_down(bool with_grace) {
+    asio::post(*site.loop, [this, with_grace] {
+      site.stopping = true;
+      for (Listener& listener : listeners) listener.close();
+      if (!with_grace) site.drop_jobs();
+      for (Client* client : site.clients()) {
+        if (!with_grace || client->phase == Client::Phase::idle) client->close();
+      }
+    });
+  }
+
+  Site site;
+  std::list<Listener> listeners = listen(site);
+  const std::uint16_t port = listeners.front().port();
+  /// The I/O thread, which ends once nothing is open.
+  std::future<void> running;
+};
+
+}  // namespace transport
+
 HttpServer::HttpServer(HttpOptions options, HttpHandler handler)
-    : impl_(std::make_unique<Impl>(std::move(options), std::move(handler))) {}
+    : server_(std::make_unique<transport::Server>(std::move(options), std::move(handler))) {}
 HttpServer::~HttpServer() { stop(0); }
-std::uint16_t HttpServer::port() const { return impl_->listeners().port; }
-void HttpServer::start() { impl_->start(); }
-void HttpServer::stop(Millis grace) { impl_->stop(grace); }
+std::uint16_t HttpServer::port() const { return server_->port; }
+
+void HttpServer::start() {
+  server_->running = std::async(std::launch::async, [this] { server_->run(); });
+}
+
+void HttpServer::stop(Millis grace) {
+  if (!server_->running.valid()) return;
+  server_->wind_down(true);
+  if (server_->running.wait_for(std::chrono::milliseconds(grace)) != std::future_status::ready)
+    server_->wind_down(false);
+  server_->running.get();
+  server_->site.await_jobs();
+}
 
 }  // namespace starflow

@@ -18,7 +18,7 @@ namespace starflow {
 struct HttpRequest {
   /// HEAD arrives as HEAD: answer it as GET, and the server leaves the body out.
   std::string method;
-  /// As sent, not decoded.
+  /// Not decoded, and without a scheme and host.
   std::string target;
   /// Names are in lower case.
   std::vector<std::pair<std::string, std::string>> headers;
@@ -46,15 +46,19 @@ HttpResponse http_error(int status, std::string_view code, std::string_view mess
 /// dropped uncalled, the client gets a 500.
 using Respond = std::function<void(HttpResponse)>;
 
-/// A throw from any of these becomes a 500. Only `handle` must be set.
+/// Where a request is handled. A heavy one has a large or compressed body, and few run at a time. An urgent
+/// one has a small answer, and waits for no room. An immediate one never blocks, and runs on the I/O thread.
+enum class Lane { ordinary, heavy, urgent, immediate };
+
+/// A throw becomes a 500. Only `handle` must be set.
 struct HttpHandler {
   /// Called on the I/O thread once the headers are in, before the body is read or 100 Continue is sent.
   /// A response refuses, or answers, the request.
   std::function<std::optional<HttpResponse>(const HttpRequest&)> admit;
   /// Called on a worker. It may block, or respond later.
   std::function<void(HttpRequest, Respond)> handle;
-  /// True if `handle` never blocks for this request, which is then handled on the I/O thread.
-  std::function<bool(const HttpRequest&)> quick;
+  /// Asked on the I/O thread, unless the request is heavy. It must not throw.
+  std::function<Lane(const HttpRequest&)> lane;
 };
 
 struct HttpOptions {
@@ -62,13 +66,15 @@ struct HttpOptions {
   std::string host = "127.0.0.1";
   /// 0 takes any free port.
   std::uint16_t port = 0;
-  /// For one body.
+  /// For one body, also after inflating.
   std::size_t max_request_bytes = SizeLimits().max_request_bytes;
   std::size_t max_connections = 512;
-  /// For all the bodies not yet answered. 0 means 96 MiB or two requests, whichever is more.
-  std::size_t max_buffered_bytes = 0;
-  std::size_t workers = 8;
-  /// Requests that wait for a worker.
+  /// For all bodies that have arrived and are not answered. Past it, only the oldest is read further.
+  std::size_t max_body_bytes = std::size_t{48} << 20U;
+  /// For all answers that their clients have yet to take. Past it, no further one is made.
+  std::size_t max_unsent_bytes = std::size_t{24} << 20U;
+  std::size_t workers = 4;
+  /// Requests that wait for a worker, in each lane.
   std::size_t max_queued = 256;
   /// From a request's first byte to the end of its headers.
   Millis header_timeout = 10'000;
@@ -77,7 +83,13 @@ struct HttpOptions {
   /// For the client to take more of a response.
   Millis write_timeout = 30'000;
   Millis idle_timeout = 60'000;
+  /// In place of those for a body and a response, while others wait for the room that it takes.
+  Millis crowded_timeout = 1500;
 };
+
+namespace transport {
+struct Server;
+}  // namespace transport
 
 class HttpServer {
  public:
@@ -96,8 +108,7 @@ class HttpServer {
   void stop(Millis grace);
 
  private:
-  class Impl;
-  std::unique_ptr<Impl> impl_;
+  std::unique_ptr<transport::Server> server_;
 };
 
 }  // namespace starflow

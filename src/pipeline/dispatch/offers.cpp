@@ -144,11 +144,17 @@ bool offer_steps(const Env& env, std::vector<Offer> offers, bool repeat) {
   for (const auto& offer : offers) traces.want(offer.step.lineage.trace_id);
   traces.load(env);
   create_traces(env, traces, offers);
+  std::set<std::string> entered;
+  for (const auto& offer : offers) {
+    const Trace& trace = traces.at(offer.step.lineage.trace_id);
+    if (offer.from_outside && !trace.rev.empty()) entered.insert(trace.id);
+  }
   bool changed = false;
   for (int round = 0; !offers.empty(); ++round) {
     if (round == kMostRounds) throw_contended("a step");
     changed = write_offers(env, traces, offers, repeat) || changed;
   }
+  relist_entered(env, entered);
   return changed;
 }
 

@@ -1,11 +1,12 @@
 #include <set>
 
 #include "items/wire.hpp"
-#include "model/error.hpp"
 #include "model/json.hpp"
 #include "model/target.hpp"
 #include "pipeline/ingest/onward.hpp"
 #include "pipeline/records/dead_letter.hpp"
+#include "ports/log.hpp"
+#include "ports/publishing.hpp"
 
 namespace starflow {
 namespace {
@@ -31,24 +32,19 @@ class Announcer {
   }
 
   void publish() {
-    try {
-      if (!messages_.empty()) env_.bus.publish(messages_);
-    } catch (const TooLarge&) {
-      for (const auto& message : messages_) publish_alone(message);
+    // Their documents are stored and dispatched, so to wait for one subscriber would only hold up all others.
+    std::vector<DeadLetter> letters;
+    for (auto& [place, cause, queue_is_full] : publish_what_is_taken(env_.bus, messages_)) {
+      letters.push_back({.reason = std::string(queue_is_full ? dead::kUnannounced : dead::kFailed),
+                         .message = std::move(cause),
+                         .source = std::move(messages_[place])});
     }
+    if (letters.empty()) return;
+    log::warning(std::to_string(letters.size()) + " announcement(s) are dead letters: " + letters[0].message);
+    store_dead_letters(env_, std::move(letters));
   }
 
  private:
-  // Its document is stored and dispatched, so to fail here would only hold its step open for ever.
-  void publish_alone(const Message& message) const {
-    try {
-      env_.bus.publish(std::span(&message, 1));
-    } catch (const TooLarge& error) {
-      store_dead_letters(
-          env_, {{.reason = std::string(dead::kFailed), .message = error.what(), .source = message}});
-    }
-  }
-
   void announce(std::string_view stem, const Item& item, const Outcome& outcome, Topic topic) {
     const Document& document = outcome.document(item);
     if (outcome.merged && !merged_.emplace(outcome.merged.get(), topic).second) return;

@@ -67,22 +67,26 @@ std::vector<QueueSpec> intake_queues(const Registry& actors) {
       if (!is_under(pattern, "updated")) patterns.insert("documents." + pattern);
     }
   }
-  return {{"documents.ingest", documents, {"documents.ingest.#"}, kIngestPrefetch},
-          {"documents.updates.ingest", documents, {"documents.updated.#"}, kIntakePrefetch},
-          {"documents.targets", documents, {"documents.new.target.#"}, kIntakePrefetch},
-          {"events", std::string(kEventsExchange), {"event.#"}, kIntakePrefetch},
-          {std::string(kNoticeQueue), documents, {patterns.begin(), patterns.end()}, kIntakePrefetch},
-          {"starflow.dead-letters", documents, {std::string(kDeadLetterKey)}, kIntakePrefetch}};
+  std::vector<QueueSpec> queues = {
+      {"documents.ingest", documents, {"documents.ingest.#"}, kIngestPrefetch},
+      {"documents.updates.ingest", documents, {"documents.updated.#"}, kIntakePrefetch},
+      {"documents.targets", documents, {"documents.new.target.#"}, kIntakePrefetch},
+      {"events", std::string(kEventsExchange), {"event.#"}, kIntakePrefetch},
+      {std::string(kNoticeQueue), documents, {patterns.begin(), patterns.end()}, kIntakePrefetch},
+      {"starflow.dead-letters", documents, {std::string(kDeadLetterKey)}, kIntakePrefetch}};
+  for (auto& queue : queues) queue.large_messages = true;
+  return queues;
 }
 
-IntakeBatch::IntakeBatch(const Env& env, std::string queue, std::vector<Delivery> deliveries)
-    : env_(env), queue_(std::move(queue)) {
-  items_.reserve(deliveries.size());
-  for (auto& delivery : deliveries) {
-    tags_.push_back(delivery.tag);
-    const bool for_another_queue = queue_ == kNoticeQueue && !is_notice(delivery.message);
-    if (!for_another_queue && !is_own(delivery.message))
-      take(std::move(delivery.message), delivery.redelivered);
+void IntakeBatch::parse_part() {
+  items_.reserve(deliveries_.size() - parsed_);
+  for (std::size_t bytes = 0; parsed_ < deliveries_.size() && bytes < kIngestBytes; ++parsed_) {
+    auto& [message, redelivered, tag] = deliveries_[parsed_];
+    tags_.push_back(tag);
+    if ((queue_ == kNoticeQueue && !is_notice(message)) || is_own(message)) continue;
+    const std::size_t before = items_.size();
+    take(std::move(message), redelivered);
+    if (items_.size() > before) bytes += footprint(items_.back().document);
   }
 }
 
@@ -109,14 +113,18 @@ void IntakeBatch::take(Message message, bool redelivered) {
 }
 
 void IntakeBatch::process() {
-  take_in(env_, items_, letters_);
-  items_.clear();
-  letters_.clear();
-  env_.bus.ack(queue_, tags_);
+  for (; !tags_.empty() || parsed_ < deliveries_.size(); tags_.clear()) {
+    if (tags_.empty()) parse_part();
+    for (; !items_.empty() || !letters_.empty(); letters_.clear()) {
+      const auto part = std::span(items_).first(count_fitting(env_.store, items_));
+      take_in(env_, part, letters_);
+      items_.erase(items_.begin(), items_.begin() + std::ssize(part));
+    }
+    env_.bus.ack(queue_, tags_);
+  }
 }
 
-std::vector<Outcome> take_in(const Env& env, std::vector<Item>& items,
-                             const std::vector<DeadLetter>& letters) {
+std::vector<Outcome> take_in(const Env& env, std::span<Item> items, const std::vector<DeadLetter>& letters) {
   if (!letters.empty()) env.store.transaction([&] { store_dead_letters(env, letters); });
   return items.empty() ? std::vector<Outcome>() : ingest_apart(env, items);
 }

@@ -61,6 +61,16 @@ Trace load_trace(const Env& env, const std::string& trace_id) {
   return record ? Trace::from_record(std::move(*record)) : Trace{};
 }
 
+void relist_entered(const Env& env, const std::set<std::string>& trace_ids) {
+  modify(env.store, Table::traces, map_to(trace_ids, trace_key), [&](Document& body) {
+    Trace trace = Trace::from_record({.body = body});
+    if (!std::exchange(trace.end, {}).empty() &&
+        count_of(env.store.tally(std::span(&trace.id, 1)).front(), "entries") <= trace.entries_at_end)
+      return false;
+    return body = trace.to_record().body, true;
+  });
+}
+
 void TraceBook::load(const Env& env) {
   auto records = get_records(env.store, Table::traces,
                              map_to(traces_, [](const auto& entry) { return trace_key(entry.first); }));

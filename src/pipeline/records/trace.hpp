@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -55,6 +56,8 @@ struct Trace {
 /// The id of a trace's record, and the prefix of the ids of its steps and visits.
 std::string trace_key(std::string_view trace_id);
 Trace load_trace(const Env& env, const std::string& trace_id);
+/// After an entry: takes each trace off the list of its end, and keeps an earlier reading from storing one.
+void relist_entered(const Env& env, const std::set<std::string>& trace_ids);
 
 /// The records of the traces in a batch, read together.
 class TraceBook {

@@ -88,12 +88,15 @@ Followed follow_steps(const Env& env, Actors actors, const std::function<bool()>
 
 void follow_replayed(const Env& env, const std::string& id_of_step) {
   for_each_step(env, {.link = link_to_failure(id_of_step)}, [&](std::vector<Step>& steps) {
-    const auto saved = save_steps(env, map_to(steps, [](Step& step) {
+    std::set<std::string> traces;
+    const auto saved = save_steps(env, map_to(steps, [&](Step& step) {
+                                    traces.insert(step.lineage.trace_id);
                                     step.following = true;
                                     step.below = {};
                                     ++step.entries;
                                     return &step;
                                   }));
+    relist_entered(env, traces);
     if (std::ranges::count(saved, false) > 0) throw_contended("a step");
     return true;
   });

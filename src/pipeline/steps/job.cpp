@@ -86,16 +86,25 @@ void hand_off(const Env& env, const std::vector<std::shared_ptr<Job>>& jobs) {
                         .message_id = job->step().id,
                         .mandatory = true});
   }
-  const auto routed = env.bus.publish(messages);
+  std::vector<bool> routed;
+  std::map<std::size_t, std::string> rejections;
+  try {
+    routed = env.bus.publish(messages);
+  } catch (const Rejected& rejected) {
+    routed = rejected.routed;
+    for (const std::size_t place : rejected.places) rejections.emplace(place, rejected.what());
+  }
   for (std::size_t i = 0; i < jobs.size(); ++i) {
-    if (routed[i]) {
+    if (rejections.contains(i)) {
+      jobs[i]->end_as(Job::Ending::failed, Failure::retryable(rejections.at(i)));
+    } else if (routed[i]) {
       jobs[i]->end_as(Job::Ending::handed_off);
-      continue;
+    } else {
+      jobs[i]->end_as(Job::Ending::unroutable,
+                      Failure::retryable(fmt::format(
+                          "it is not among the enabled local actors ({}), and no queue is bound to {}",
+                          env.actors.names(), messages[i].key)));
     }
-    const std::string message =
-        fmt::format("it is not among the enabled local actors ({}), and no queue is bound to {}",
-                    env.actors.names(), messages[i].key);
-    jobs[i]->end_as(Job::Ending::unroutable, Failure::retryable(message));
   }
 }
 

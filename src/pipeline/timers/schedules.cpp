@@ -213,8 +213,10 @@ void adopt_schedules(const Env& env) {
   if (get_one(env.store, Table::marks, mark)) return;
   for_each_page(env.store, {.dtype = "target", .limit = kPageRecords}, [&](std::vector<Record>& targets) {
     std::vector<TargetChange> changes;
-    for (const auto& target : targets) {
-      if (!wants_schedule(target.body)) continue;
+    const auto scheduled = env.store.get(
+        Table::schedules, map_to(targets, [](const Record& target) { return schedule_id(target.id); }));
+    for (auto schedule = scheduled.begin(); const auto& target : targets) {
+      if (*schedule++ || !wants_schedule(target.body)) continue;
       try {
         changes.push_back(
             {target.body, arrival_lineage(target.body, lineage_in(target.body), env.settings.bounds)});

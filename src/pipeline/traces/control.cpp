@@ -86,6 +86,7 @@ bool replay_step(const Env& env, const std::string& id_of_step) {
     ++step->entries;
     if (!save_steps(env, {&*step}).front()) throw_contended("a step");
   }
+  relist_entered(env, {step->lineage.trace_id});
   follow_replayed(env, id_of_step);
   return true;
 }

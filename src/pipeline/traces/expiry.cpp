@@ -77,7 +77,8 @@ void expire_deletion(const Env& env, const Record& record) {
   put_records(env.store, Table::marks, {mark.to_record()});
 }
 
-// Events that were there before Starflow first ran are not its own to remove.
+}  // namespace
+
 Millis own_events_since(const Env& env) {
   const std::string mark = "own-events";
   if (const auto record = get_one(env.store, Table::marks, mark)) return integer_at(record->body, "at");
@@ -87,8 +88,6 @@ Millis own_events_since(const Env& env) {
   put_records(env.store, Table::marks, {{.id = mark, .body = {{"at", since}}}});
   return since;
 }
-
-}  // namespace
 
 void expire(const Env& env, const std::function<bool()>& interrupted) {
   const Millis now = env.clock.now();

@@ -1,15 +1,10 @@
 #include "pipeline/traces/status.hpp"
 
-#include <array>
-
 #include "model/fields.hpp"
 #include "model/guards.hpp"
 
 namespace starflow {
 namespace {
-
-constexpr std::array<std::string_view, 5> kTraceStateNames = {"running", "cancelled", "failed", "truncated",
-                                                              "complete"};
 
 bool has_stored_end(const TraceStatus& status) {
   return !status.trace.end.empty() && count_of(status.counts, "entries") <= status.trace.entries_at_end;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -8,6 +9,8 @@
 namespace starflow {
 
 enum class TraceState { running, cancelled, failed, truncated, complete };
+inline constexpr std::array<std::string_view, 5> kTraceStateNames = {"running", "cancelled", "failed",
+                                                                     "truncated", "complete"};
 std::string_view state_name(TraceState state);
 
 struct TraceStatus {

@@ -227,6 +227,20 @@ TEST_F(Couch, ReadsTheRevisionThatWinsAfterReplication) {
   EXPECT_EQ(get_one(*store, Table::documents, "a").value().rev, "10-b");
 }
 
+TEST_F(Couch, TidyingDropsOnlyOldPartsThatNoRecordNames) {
+  const auto store = couch.open();
+  const auto part = [](const std::string& set) { return "/parts%2F" + set + "%2F0%2Fowner"; };
+  const std::string named = new_ulid(1000);
+  const std::string unnamed = new_ulid(2000);
+  const std::string recent = new_ulid(SystemClock().now());
+  for (const auto& set : {named, unnamed, recent}) plant(couch.names.own, part(set), R"({"zlib": ""})");
+  plant(couch.names.own, "/owner", to_json(Document{{"parts", Document{{"set", named}, {"count", 1}}}}));
+  store->tidy();
+  EXPECT_EQ(couch.send("GET", couch.names.own, part(named)).status, 200);
+  EXPECT_EQ(couch.send("GET", couch.names.own, part(unnamed)).status, 404);
+  EXPECT_EQ(couch.send("GET", couch.names.own, part(recent)).status, 200);
+}
+
 TEST_F(Couch, TalliesTracesThatADictionaryWouldConfuse) {
   const auto store = couch.open();
   const Texts traces = {"é", "e\u0301", "ab", {"a\0b", 3}, "AB"};

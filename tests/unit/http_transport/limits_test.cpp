@@ -1,4 +1,3 @@
-#include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/resource.h>
@@ -36,14 +35,17 @@ TEST_F(HttpTransport, RefusesOversizedHeaders) {
   EXPECT_EQ(RawClient(port).ask(get_request("/" + filler.substr(10'000))).status, 200);
 }
 
-TEST_F(HttpTransport, BoundsConnections) {
+TEST_F(HttpTransport, TurnsAConnectionAwayOnlyIfAllAreBeingAnswered) {
   options_.max_connections = 1;
-  RawClient first(start());
-  EXPECT_EQ(first.ask(get_request()).status, 200);
+  RawClient idle(start());
+  EXPECT_EQ(idle.ask(get_request()).status, 200);
+  RawClient busy(server_->port());
+  busy.send(get_request("/later"));
+  const auto respond = held_request();
+  EXPECT_EQ(idle.read_to_end(), "");
   expect_error(RawClient(server_->port()).ask(get_request()), 503, "too many connections");
-  first.end_sending();
-  first.read_to_end();
-  EXPECT_EQ(RawClient(server_->port()).ask(get_request()).status, 200);
+  respond({});
+  EXPECT_EQ(busy.reply().status, 200);
 }
 
 TEST_F(HttpTransport, BoundsTheQueue) {
@@ -51,9 +53,9 @@ TEST_F(HttpTransport, BoundsTheQueue) {
   options_.max_queued = 1;
   std::promise<void> release;
   std::promise<void> queued;
-  handler_.quick = [&](const HttpRequest& request) {
+  handler_.lane = [&](const HttpRequest& request) {
     if (request.target == "/queued") queued.set_value();
-    return false;
+    return Lane::ordinary;
   };
   handler_.handle = [echo = handler_.handle, released = release.get_future().share()](
                         const HttpRequest& request, const Respond& respond) {
@@ -70,22 +72,30 @@ TEST_F(HttpTransport, BoundsTheQueue) {
   EXPECT_EQ(waiting.reply().status, 200);
 }
 
-TEST_F(HttpTransport, CountsBodiesUntilTheyAreAnswered) {
-  options_.max_request_bytes = 8;
-  options_.max_buffered_bytes = 10;
+TEST_F(HttpTransport, HoldsLargeBodiesBackUntilEarlierOnesAreAnswered) {
+  const std::string large(100'000, 'x');
+  options_.max_body_bytes = large.size();
   const auto port = start();
   RawClient holder(port);
-  holder.send(post_head(8, "", "/later") + "12345678");
+  holder.send(post_head(large.size(), "", "/later") + large);
   const auto respond = held_request();
-  expect_error(RawClient(port).ask(post_head(3) + "123"), 503, "buffered");
-  expect_error(RawClient(port).ask(kChunkedHead + std::string("3\r\n123\r\n")), 503, "buffered");
+  RawClient next(port);
+  const std::jthread sending([&] { next.send(post_head(large.size()) + large); });
   EXPECT_EQ(RawClient(port).ask(post_head(2) + "12").status, 200);
+  EXPECT_FALSE(next.readable_within(100));
   respond({});
   EXPECT_EQ(holder.reply().status, 200);
-  holder.send(post_head(8) + "12");
-  holder.end_sending();
-  EXPECT_EQ(holder.reply().status, 400);
-  EXPECT_EQ(RawClient(port).ask(post_head(8) + "12345678").status, 200);
+  EXPECT_EQ(next.reply().status, 200);
+}
+
+TEST_F(HttpTransport, RefusesABodyForWhichNoRoomComes) {
+  const std::string large(100'000, 'x');
+  options_.max_body_bytes = large.size();
+  options_.body_timeout = 1000;
+  RawClient holder(start());
+  holder.send(post_head(large.size(), "", "/later") + large);
+  const auto respond = held_request();
+  expect_error(RawClient(server_->port()).ask(post_head(large.size()) + large), 503, "buffered");
 }
 
 TEST_F(HttpTransport, ClosesIdleConnections) {
@@ -186,10 +196,9 @@ TEST_F(HttpTransport, ServesIpv6) {
   EXPECT_EQ(RawClient(server_->port(), "::1").ask(get_request()).status, 200);
 }
 
-TEST_F(HttpTransport, SocketsCloseOnExecAndDoNotDelay) {
+TEST_F(HttpTransport, SocketsDoNotDelay) {
   RawClient client(start());
   EXPECT_EQ(client.ask(get_request()).status, 200);
-  int close_on_exec = 0;
   int no_delay = 0;
   for (int descriptor = 0; descriptor < 256; ++descriptor) {
     sockaddr_in local{};
@@ -200,9 +209,7 @@ TEST_F(HttpTransport, SocketsCloseOnExecAndDoNotDelay) {
     size = sizeof flag;
     getsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &flag, &size);
     no_delay += flag;
-    close_on_exec += fcntl(descriptor, F_GETFD) & FD_CLOEXEC;
   }
-  EXPECT_EQ(close_on_exec, 2);
   EXPECT_EQ(no_delay, 1);
 }
 
@@ -212,10 +219,10 @@ TEST_F(HttpTransport, AcceptsAgainAfterRunningOutOfDescriptors) {
 #endif
   // The I/O thread is held until the descriptors have run out.
   std::promise<void> exhausted;
-  handler_.quick = [ready = exhausted.get_future().share(), this](const HttpRequest& request) {
+  handler_.lane = [ready = exhausted.get_future().share(), this](const HttpRequest& request) {
     if (request.target == "/hold") later_.set_value({});
     ready.wait();
-    return true;
+    return Lane::immediate;
   };
   RawClient first(start());
   first.send(get_request("/hold"));

@@ -88,7 +88,8 @@ TEST_F(HttpTransport, RefusesMalformedHttpAndGoesOn) {
            "\x16\x03\x01 hello\r\n\r\n", "GET / HTTP/2.0\r\n\r\n", "GET / HTTP/1.1\r\nno colon\r\n\r\n",
            "GET / HTTP/1.1\r\nHost: a\r\nHost: b\r\n\r\n", post_head(1, "Content-Length: 2\r\n"),
            post_head(1, "Transfer-Encoding: chunked\r\n"),
-           "POST / HTTP/1.1\r\nTransfer-Encoding: gzip\r\n\r\n", kChunkedHead + std::string("zz\r\n\r\n")}) {
+           "POST / HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: gzip\r\n\r\n",
+           kChunkedHead + std::string("zz\r\n\r\n")}) {
     RawClient client(port);
     expect_error(client.ask(request), 400, "malformed HTTP: ");
     EXPECT_EQ(client.read_to_end(), "");
@@ -114,11 +115,11 @@ TEST_F(HttpTransport, TurnsAThrowOrADroppedRequestInto500) {
   expect_error(client.ask(get_request("/drop")), 500, "without an answer");
 }
 
-TEST_F(HttpTransport, HandlesQuickRequestsOnTheIoThread) {
+TEST_F(HttpTransport, HandlesImmediateRequestsOnTheIoThread) {
   std::thread::id io_thread;
-  handler_.quick = [&](const HttpRequest& request) {
+  handler_.lane = [&](const HttpRequest& request) {
     io_thread = std::this_thread::get_id();
-    return request.target == "/quick";
+    return request.target == "/quick" ? Lane::immediate : Lane::ordinary;
   };
   handler_.handle = [&](const HttpRequest&, const Respond& respond) {
     respond({.body = io_thread == std::this_thread::get_id() ? "here" : "worker"});

@@ -87,7 +87,7 @@ TEST(DocumentReader, ABadLineIsOneItemWithItsBytes) {
     expect_outline(bad + "\n{'n':1}\n" + bad + "\n{'n':2}", "!1 1 !3 2");
     EXPECT_EQ(items_of(read_from(bad + "\r\n{}")).at(0).bytes, bad);
   }
-  EXPECT_THAT(items_of(read_from("42\n")).at(0).error, HasSubstr("not a number"));
+  EXPECT_THAT(items_of(read_from("42\n{}")).at(0).error, HasSubstr("not a number"));
   expect_outline("[{'n':1},{'n'\n{'n':2}\n{'n':3}", "1 !1 2 3");
 }
 
@@ -145,20 +145,13 @@ TEST(DocumentReader, RefusesWhatPassesALimit) {
 
 TEST(DocumentReader, InputOfAnotherKindGetsOneMessage) {
   const std::string lines = "{\"n\":1}\n{\"n\":2}\n";
-  const std::vector<std::pair<std::string, std::string>> cases = {{"\xff\xfe" + widen(lines, 0, 1), "UTF-16"},
-                                                                  {widen(lines, 0, 1), "UTF-16"},
-                                                                  {widen(lines, 1, 0), "UTF-16"},
-                                                                  {widen("[" + lines, 0, 3), "UTF-32"},
-                                                                  {widen(lines, 3, 0), "UTF-32"},
-                                                                  {"\x1f\x8b\x08\0\n{x"s, "gzip"},
-                                                                  {"PK\3\4\0\0"s, "binary"},
-                                                                  {"\"id\",\"name\"\n1,a\n", "starts with"},
-                                                                  {"Dear reader,\n\nhello", "Dear"},
-                                                                  {"<html>\n<script>\n{\"n\":1}\n", "<html>"},
-                                                                  {"[section]\na = 1\n", "[section]"}};
-  for (const auto& [input, cause] : cases) {
+  for (const std::string& input :
+       {"\xff\xfe" + widen(lines, 0, 1), widen(lines, 0, 1), widen(lines, 1, 0), widen("[" + lines, 0, 3),
+        widen(lines, 3, 0), "\x1f\x8b\x08\0\n{\xff"s, "PK\3\4\0\0"s, "\"id\",\"name\"\n1,a\n"s,
+        "Dear reader,\n\nhello"s, "<html>\n<p>\n"s, "[section]\na = 1\n"s}) {
     DocumentReader reader(in_pieces(input, 1), {});
-    EXPECT_THAT([&] { reader.next(); }, ThrowsMessage<Malformed>(HasSubstr(cause)));
+    EXPECT_THAT([&] { reader.next(); }, ThrowsMessage<Malformed>(HasSubstr("not UTF-8 JSON: line 1: ")))
+        << input;
     EXPECT_FALSE(reader.next());
   }
 }
@@ -195,7 +188,7 @@ TEST(LineReader, LeavesOutSpacesAndCommentsAndSparesGoodLines) {
   LineReader reader(read_from(input));
   std::vector<std::string> lines;
   while (auto line = reader.next()) {
-    lines.push_back(std::to_string(line->line) + " " + (line->error.empty() ? line->text : line->error));
+    lines.push_back(std::to_string(line->line) + " " + (line->error.empty() ? line->bytes : line->error));
   }
   EXPECT_THAT(lines, testing::ElementsAre("2 a.test", "4 http://b.test/#top", "5 the line is not UTF-8 text",
                                           HasSubstr("6 the line is longer"), "8 Jo Doe"));

@@ -37,6 +37,10 @@ class FailingStore final : public Store {
     return answer ? answer(up(), table, writes) : up().put(table, writes);
   }
   Page list(const Query& query) override { return up().list(query); }
+  std::size_t count_fitting(Table table, std::span<const std::string> ids) override {
+    return up().count_fitting(table, ids);
+  }
+  std::vector<std::string> lists(Table table) override { return up().lists(table); }
   std::vector<Counts> tally(std::span<const std::string> traces) override { return up().tally(traces); }
   bool atomic() const override { return inner_.atomic(); }
   void transaction(const std::function<void()>& work) override { up().transaction(work); }

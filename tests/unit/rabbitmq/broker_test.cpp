@@ -62,10 +62,6 @@ std::string failure_to_open(const RabbitOptions& options) {
   }
 }
 
-amqp_table_entry_t number_entry(std::string_view key, std::int32_t number) {
-  return {bytes_of(key), {AMQP_FIELD_KIND_I32, {.i32 = number}}};
-}
-
 TEST_F(Rabbit, UsesAnExistingQueueAsItIsAndBindsIt) {
   const std::vector arguments{text_entry("x-dead-letter-exchange", "elsewhere")};
   BrokerClient().declare_queue(queue, arguments);

@@ -38,7 +38,7 @@ TEST(Confirms, ComeInAnyOrderAndAcrossBatches) {
   confirms.confirm(2, false, false);
   EXPECT_EQ(confirms.waiting_since(), first->began_at);
   confirms.confirm(4, true, true);
-  EXPECT_EQ(fates_of(*first), (std::vector{Fate::taken, Fate::failed}));
+  EXPECT_EQ(fates_of(*first), (std::vector{Fate::taken, Fate::rejected}));
   EXPECT_EQ(second->unsettled, 1U);
   confirms.confirm(5, false, true);
   EXPECT_EQ(fates_of(*second), (std::vector{Fate::taken, Fate::returned, Fate::taken}));
@@ -60,7 +60,8 @@ TEST(Confirms, LateAnswersForAbandonedMessagesSettleNoOthers) {
 }
 
 TEST(Inbox, CoalescesOnlyBelowTheOldestDeliveryInWork) {
-  Inbox inbox;
+  std::atomic<std::size_t> held = 0;
+  Inbox inbox(held);
   for (std::uint64_t tag = 1; tag <= 7; ++tag) inbox.add({.tag = tag});
   inbox.settle(Tags{5, 2, 1, 2, 99});
   EXPECT_EQ(inbox.take_acks(), (Acks{{2, true}, {5, false}}));
@@ -72,7 +73,8 @@ TEST(Inbox, CoalescesOnlyBelowTheOldestDeliveryInWork) {
 }
 
 TEST(Inbox, ForgetsADeadChannel) {
-  Inbox inbox;
+  std::atomic<std::size_t> held = 0;
+  Inbox inbox(held);
   for (std::uint64_t tag = 1; tag <= 3; ++tag) inbox.add({.tag = tag});
   inbox.settle(Tags{1});
   inbox.reset();

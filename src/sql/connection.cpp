@@ -1,4 +1,4 @@
-#include "backends/sqlite/connection.hpp"
+#include "sql/connection.hpp"
 
 #include <fmt/core.h>
 #include <sqlite3.h>

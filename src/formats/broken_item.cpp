@@ -1,4 +1,4 @@
-#include "formats/extent.hpp"
+#include "formats/broken_item.hpp"
 
 namespace starflow {
 namespace {
@@ -156,20 +156,6 @@ void Brackets::close(char opener) {
 bool Brackets::value_may_start() const {
   if (in_string_ || open_.empty()) return false;
   return open_.back() == '{' ? last_ == ':' : last_ == '[' || last_ == ',';
-}
-
-std::size_t balanced_length(ByteWindow& window, std::size_t max_bytes, std::size_t max_nesting) {
-  if (!is_one_of(window.peek(), "{[")) return 0;
-  Brackets brackets;
-  for (std::size_t offset = 0; offset < max_bytes; ++offset) {
-    const int byte = window.peek(offset);
-    if (byte == kEndOfInput || (brackets.in_string() && is_line_break(byte))) return 0;
-    const bool opens = (byte == '{' || byte == '[') && !brackets.in_string();
-    if (opens && offset > 0 && (!brackets.value_may_start() || brackets.depth() >= max_nesting)) return 0;
-    brackets.feed(byte);
-    if (brackets.depth() == 0) return offset + 1;
-  }
-  return 0;
 }
 
 Extent take_broken(ByteWindow& window, bool in_array, std::size_t max_bytes) {

@@ -1,4 +1,4 @@
-// Where a JSON value ends, whether it is sound or broken.
+// Where a broken JSON value ends. A parser stops at the fault, and cannot say where the next item starts.
 #pragma once
 
 #include <string>
@@ -28,10 +28,6 @@ class Brackets {
   bool in_string_ = false;
   bool escaped_ = false;
 };
-
-/// The length of the object or array at the window's position. 0 as soon as it is plainly broken or passes a
-/// limit. Does not move the window.
-std::size_t balanced_length(ByteWindow& window, std::size_t max_bytes, std::size_t max_nesting);
 
 struct Extent {
   std::string bytes;

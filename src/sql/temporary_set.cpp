@@ -1,0 +1,22 @@
+#include "sql/temporary_set.hpp"
+
+namespace starflow {
+
+TemporarySet::TemporarySet() {
+  connection_.run_script("PRAGMA journal_mode = OFF; CREATE TABLE members(text UNIQUE); BEGIN");
+}
+
+bool TemporarySet::insert(std::string_view text) {
+  return connection_.prepare("INSERT OR IGNORE INTO members VALUES(?)").with(text).run() > 0;
+}
+
+bool TemporarySet::contains(std::string_view text) {
+  return connection_.prepare("SELECT 1 FROM members WHERE text = ?").with(text).next_row();
+}
+
+void TemporarySet::for_each(const std::function<void(const std::string&)>& visit) {
+  for (auto rows = connection_.prepare("SELECT text FROM members ORDER BY rowid"); rows.next_row();)
+    visit(std::string(rows.text(0)));
+}
+
+}  // namespace starflow

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+
+#include "sql/connection.hpp"
+
+namespace starflow {
+
+/// A set of any size in constant memory, as a table in a temporary file. Throws Unavailable if that file
+/// cannot be written.
+class TemporarySet {
+ public:
+  TemporarySet();
+  /// False if it was there.
+  bool insert(std::string_view text);
+  bool contains(std::string_view text);
+  /// In the order in which they came.
+  void for_each(const std::function<void(const std::string&)>& visit);
+
+ private:
+  sqlite::Connection connection_{""};
+};
+
+}  // namespace starflow
