@@ -32,7 +32,7 @@ def test_the_forms_of_a_request(embedded, sent, status):
 
 
 def test_allow_lists_head(embedded):
-    assert embedded.serve().request("PUT", "/document/n").headers["Allow"] == "GET, HEAD, DELETE, PATCH"
+    assert embedded.serve().request("PUT", "/document/n").headers["Allow"] == "PATCH, GET, HEAD, DELETE"
 
 
 def test_a_compressed_body_is_read_within_the_limit(embedded):

@@ -76,7 +76,7 @@ def test_lists_by_state_and_date_read_only_what_they_return(embedded):
 
 
 def fill_and_expire(site, count):
-    site.actor("wordy", 'for _ in range(5): say(event={"type": "said", "details": os.urandom(2000).hex()})',
+    site.actor("wordy", 'for _ in range(5): say(event={"eventType": "said", "details": os.urandom(2000).hex()})',
                on=["new.note"])
     site.run([note(f"n{i}") for i in range(count)])
     site.config["keep"] = {"traces": 0.5, "events": 0.5}

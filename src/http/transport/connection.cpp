@@ -34,8 +34,8 @@ class Connection : public Client, public std::enable_shared_from_this<Connection
 
   static Task<> live(std::shared_ptr<Connection> self) {
     try {
-      while (co_await self->serve_one()) {
-      }
+      // GCC 12.2 lays out the frame wrongly if co_await stands in a condition.
+      for (bool more = true; more;) more = co_await self->serve_one();
     } catch (...) {
       report_exception();
     }

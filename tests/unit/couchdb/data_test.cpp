@@ -3,6 +3,7 @@
 #include <random>
 
 #include "fixture.hpp"
+#include "ports/clock.hpp"
 
 namespace starflow::couch_test {
 namespace {
