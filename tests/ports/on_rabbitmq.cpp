@@ -27,6 +27,7 @@ class QueueNotingBus : public Bus {
   bool leads(const std::string& role) override { return bus_->leads(role); }
   std::string presence() override { return bus_->presence(); }
   bool is_present(const std::string& name) override { return bus_->is_present(name); }
+  bool has_consumers(const std::string& queue) override { return bus_->has_consumers(queue); }
   bool ready() override { return bus_->ready(); }
   void stop_receiving() override { bus_->stop_receiving(); }
 

@@ -16,7 +16,8 @@ constexpr std::size_t kRowDepth = 3;
 constexpr std::size_t kDeepest = kOwnNesting + 8;
 
 void throw_if_error(const Document& object) {
-  if (object.contains("error")) {
+  // _all_docs says so of a key that it does not have.
+  if (object.contains("error") && !(object.contains("key") && string_at(object, "error") == "not_found")) {
     throw Unavailable(fmt::format("CouchDB broke off a reply: {}", printable(to_json(object), 300)));
   }
 }

@@ -130,11 +130,7 @@ class Connection : public Client, public std::enable_shared_from_this<Connection
   }
 
   void parse() {
-    try {
-      refusal = reader_->take(input_, site_.handler.admit);
-    } catch (...) {
-      refusal = report_exception();
-    }
+    refusal = reader_->take(input_, site_.handler.admit);
     // Not before, since a length that is only announced must cost nothing.
     if (reader_->body().size() >= kWholeBodyExpectedAt) reader_->reserve_announced();
     site_.count_body(*this, reader_->body().size());

@@ -96,7 +96,11 @@ std::optional<HttpResponse> RequestReader::take(std::string& input,
     if (!in_head || !has_head()) continue;
     refusal = check_head();
     is_sound_ = !refusal;
-    if (!refusal && admit) refusal = admit(request_);
+    try {
+      if (!refusal && admit) refusal = admit(request_);
+    } catch (...) {
+      refusal = report_exception();
+    }
     if (!refusal && parser_.content_length().value_or(0) > max_body_bytes_)
       refusal = body_too_large(max_body_bytes_);
     parser_.body_limit(max_body_bytes_);
