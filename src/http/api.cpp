@@ -93,6 +93,7 @@ void handle(const Services& services, HttpRequest request, const Respond& respon
 Lane lane_of(const HttpRequest& request) {
   if (request.target == "/health" || (request.method == "POST" && request.target.starts_with("/new/")))
     return Lane::immediate;
+  if (request.target == "/documents/bulk") return Lane::brief;
   return request.target == "/ready" || request.target == "/metrics" ? Lane::urgent : Lane::ordinary;
 }
 

@@ -163,11 +163,11 @@ HttpResponse post_bulk(const Services& services, Call& call) {
   Bulk bulk(services.env);
   DocumentReader reader(read_from(call.request.body), services.env.settings.limits);
   std::optional<InputItem> input = reader.next();
-  std::optional<InputItem> next = input ? reader.next() : std::nullopt;
+  std::optional<InputItem> next = input && !input->document ? reader.next() : std::nullopt;
   // A body that is one fault and nothing else is a bad request, not a list with a bad item.
   if (input && !input->document && !next) throw Invalid(input->error);
   const bool is_array = starts_array(call.request.body);
-  for (; input; input = std::exchange(next, next ? reader.next() : std::nullopt)) {
+  for (; input; input = next ? std::exchange(next, {}) : reader.next()) {
     // Lines stand alone, but nobody knows how many items a broken array was meant to have.
     if (is_array && is_syntax_error(*input, services.env.settings.limits))
       throw Malformed(fmt::format("line {}: {}", input->line, input->error));

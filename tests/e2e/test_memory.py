@@ -68,16 +68,21 @@ def on_rabbitmq(tmp_path):
 
 @pytest.mark.services
 @pytest.mark.xdist_group("services")
-def test_a_backlog_of_large_messages_and_of_small_patches_to_them(on_rabbitmq):
+@pytest.mark.parametrize("kind, count", [("text", 120), ("numbers", 6), ("too large", 1)])
+def test_a_backlog_of_large_messages_and_of_small_patches_to_them(on_rabbitmq, kind, count):
     outsider = Outsider(on_rabbitmq)
     outsider.listen("documents.ingest", "documents.ingest.#")
-    ids = [f"n{i}" for i in range(120)]
+    ids = [f"n{i}" for i in range(count)]
+    if kind == "too large":
+        outsider.publish("documents.ingest.note", b"x" * 100 * MIB)
     for identifier in ids:
-        outsider.publish("documents.ingest.note", large(identifier, "numbers" if identifier.endswith("0") else "text"))
-    outsider.publish("documents.ingest.note", b"x" * 100 * MIB)
+        outsider.publish("documents.ingest.note", large(identifier, "numbers" if kind == "numbers" else "text"))
     server = on_rabbitmq.serve()
-    (letter,) = dead_letters(server, 1)
-    assert letter["cut"] and "max_document_bytes" in letter["message"]
+    for identifier in ids:
+        eventually(lambda: server.request("HEAD", f"/document/{identifier}").status == 200)
+    if kind == "too large":
+        (letter,) = dead_letters(server, 1)
+        assert letter["cut"] and "max_document_bytes" in letter["message"]
     outsider.publish("documents.updated.note", *(note(identifier, seen=True) for identifier in ids))
     outsider.fence(server)
     assert peak_memory(server) < BOUND
@@ -94,8 +99,8 @@ def test_clients_that_do_not_read(embedded, request_line, body):
     with ExitStack() as stack:
         for _ in range(100):
             stack.enter_context(connect(server, sent, receive_buffer=4096))
-        assert server.get("/ready")
-        assert len(server.list("/documents")) == 6
+        assert server.get("/ready") and server.post("/documents/bulk", [note("page", "page")])
+        assert len(server.list("/documents", dtype="note")) == 6
     assert peak_memory(server) < BOUND
 
 

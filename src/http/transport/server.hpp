@@ -46,9 +46,19 @@ HttpResponse http_error(int status, std::string_view code, std::string_view mess
 /// dropped uncalled, the client gets a 500.
 using Respond = std::function<void(HttpResponse)>;
 
-/// Where a request is handled. A heavy one has a large or compressed body, and few run at a time. An urgent
-/// one has a small answer, and waits for no room. An immediate one never blocks, and runs on the I/O thread.
-enum class Lane { ordinary, heavy, urgent, immediate };
+/// Where a request is handled. Each lane has workers of its own.
+enum class Lane {
+  /// Its answer may be large, so it waits while too much is unsent.
+  ordinary,
+  /// It has a large or compressed body, and few run at a time.
+  heavy,
+  /// Its answer is small.
+  brief,
+  /// The same, and it must not wait behind others.
+  urgent,
+  /// It never blocks, and runs on the I/O thread.
+  immediate,
+};
 
 /// A throw becomes a 500. Only `handle` must be set.
 struct HttpHandler {
@@ -71,7 +81,7 @@ struct HttpOptions {
   std::size_t max_connections = 512;
   /// For all bodies that have arrived and are not answered. Past it, only the oldest is read further.
   std::size_t max_body_bytes = std::size_t{48} << 20U;
-  /// For all answers that their clients have yet to take. Past it, no further one is made.
+  /// For all answers that their clients have yet to take. Past it, the ordinary lane waits.
   std::size_t max_unsent_bytes = std::size_t{24} << 20U;
   std::size_t workers = 4;
   /// Requests that wait for a worker, in each lane.

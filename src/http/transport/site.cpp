@@ -44,8 +44,8 @@ void Client::close() {
 Site::Site(HttpOptions given, HttpHandler handlers)
     : options(std::move(given)),
       handler(std::move(handlers)),
-      lines_{{{options.workers}, {kHeavyWorkers}, {kUrgentWorkers}}},
-      workers_(options.workers + kHeavyWorkers + kUrgentWorkers) {}
+      lines_{{{options.workers}, {kHeavyWorkers}, {options.workers}, {kUrgentWorkers}}},
+      workers_(2 * options.workers + kHeavyWorkers + kUrgentWorkers) {}
 
 bool Site::add(Client& client) {
   bool has_room = clients_.size() < options.max_connections;
@@ -87,7 +87,7 @@ void Site::count_unsent(Client& client, std::size_t bytes) {
   const std::size_t before = std::exchange(client.unsent_bytes, bytes);
   unsent_bytes_ += bytes - before;
   if (bytes < before) return start_jobs();
-  // Answers that come later than their job cannot be held back, so the oldest must go.
+  // Answers that come later than their job, or in another lane, cannot be held back, so the oldest must go.
   while (unsent_bytes_ - bytes > kMostTimesUnsent * options.max_unsent_bytes) {
     Client* oldest = std::ranges::min(
         clients_, {}, [](const Client* each) { return std::pair(each->unsent_bytes == 0, each->since); });
@@ -112,11 +112,11 @@ void Site::drop_jobs() {
 
 bool Site::can_start(Lane lane) {
   const Line& line = line_of(lane);
-  return line.running < line.workers && (lane == Lane::urgent || unsent_bytes_ < options.max_unsent_bytes);
+  return line.running < line.workers && (lane != Lane::ordinary || unsent_bytes_ < options.max_unsent_bytes);
 }
 
 void Site::start_jobs() {
-  for (const Lane lane : {Lane::ordinary, Lane::heavy, Lane::urgent}) {
+  for (const Lane lane : {Lane::ordinary, Lane::heavy, Lane::brief, Lane::urgent}) {
     for (Line& line = line_of(lane); !line.jobs.empty() && can_start(lane); line.jobs.pop_front()) {
       ++line.running;
       asio::post(workers_, [this, &line, job = std::move(line.jobs.front())]() mutable {
@@ -140,8 +140,7 @@ void Site::review_later() {
 
 void Site::review() {
   const bool bodies_wait = std::ranges::count(senders_, Phase::waiting_for_room, &Client::phase) > 0;
-  const bool jobs_wait = unsent_bytes_ >= options.max_unsent_bytes &&
-                         std::ranges::any_of(lines_, [](const Line& line) { return !line.jobs.empty(); });
+  const bool jobs_wait = unsent_bytes_ >= options.max_unsent_bytes && !line_of(Lane::ordinary).jobs.empty();
   const Instant now = Timer::clock_type::now();
   for (Client* client : clients_) {
     const auto is_past = [&](Phase phase, Millis timeout, bool is_in_the_way = false) {

@@ -89,7 +89,7 @@ class Site {
   std::vector<Client*> senders_;
   std::size_t body_bytes_ = 0;
   std::size_t unsent_bytes_ = 0;
-  std::array<Line, 3> lines_;
+  std::array<Line, 4> lines_;
   Timer reviews_{loop->get_executor()};
   bool reviewing_ = false;
   asio::thread_pool workers_;
