@@ -2,10 +2,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#ifdef STARFLOW_MIMALLOC
-#include <mimalloc.h>
-#endif
-
+#include "cli/allocator.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/shared_options.hpp"
@@ -41,10 +38,7 @@ int run_program(int argc, char** argv) {
 }  // namespace starflow::cli
 
 int main(int argc, char** argv) {
-#ifdef STARFLOW_MIMALLOC
-  // By default it gives pages back after 25 ms, so each batch would fault in again what the last one freed.
-  mi_option_set(mi_option_decommit_delay, 250);
-#endif
+  starflow::cli::tune_allocator();
   // A closed pipe and a file at its size limit are errors to handle, not reasons to die.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);

@@ -29,7 +29,8 @@ void store_all_ends(const Env& env, std::optional<Millis> since) {
 
 Millis start_of(const Record& trace) { return integer_at(trace.body, "at"); }
 
-Page merge_unended(const Env& env, const Query& all) {
+// Nothing if a list has changed under it.
+std::optional<Page> merge_unended(const Env& env, const Query& all) {
   std::string_view cursors = all.after;
   std::array queries{all, all};
   std::array<Page, 2> pages;
@@ -47,15 +48,19 @@ Page merge_unended(const Env& env, const Query& all) {
     const bool second = is_used_up(0) || (!is_used_up(1) && start_of(pages[1].records[taken[1]]) >
                                                                 start_of(pages[0].records[taken[0]]));
     const std::size_t i = second ? 1 : 0;
-    merged.records.push_back(std::move(pages.at(i).records[taken.at(i)++]));
+    merged.records.push_back(pages.at(i).records[taken.at(i)++]);
   }
   std::array<std::string, 2> next;
   for (std::size_t i = 0; i < queries.size(); ++i) {
-    // Only the store can make the cursor for the middle of a page.
-    queries.at(i).limit = taken.at(i);
-    next.at(i) = is_used_up(i)      ? pages.at(i).next
-                 : taken.at(i) == 0 ? queries.at(i).after
-                                    : env.store.list(queries.at(i)).next;
+    next.at(i) = is_used_up(i) ? pages.at(i).next : queries.at(i).after;
+    if (!is_used_up(i) && taken.at(i) > 0) {
+      // Only the store can make the cursor for the middle of a page.
+      queries.at(i).limit = taken.at(i);
+      const Page again = env.store.list(queries.at(i));
+      if (again.records.empty() || again.records.back().id != pages.at(i).records[taken.at(i) - 1].id)
+        return std::nullopt;
+      next.at(i) = again.next;
+    }
     if (next.at(i).empty() && (is_used_up(i) || taken.at(i) > 0)) next.at(i) = kExhausted;
   }
   if (next[0] != kExhausted || next[1] != kExhausted) merged.next = next[0] + kBetweenCursors + next[1];
@@ -78,7 +83,10 @@ Page read_trace_page(const Env& env, const TraceFilter& filter, const Paging& pa
               .after = paging.after,
               .limit = paging.limit};
   if (filter.state.empty() || !filter.root_id.empty()) return env.store.list(query);
-  if (filter.state == state_name(TraceState::running)) return merge_unended(env, query);
+  // A shorter page is less likely to change, and one of a single trace needs no second reading.
+  for (; filter.state == state_name(TraceState::running); query.limit = (query.limit + 1) / 2) {
+    if (auto page = merge_unended(env, query)) return std::move(*page);
+  }
   if (paging.after.empty()) store_all_ends(env, paging.since);
   query.list = filter.state;
   return env.store.list(query);

@@ -24,8 +24,11 @@ Document DeadLetter::to_json() const {
   out("lineage_header", as_utf8(source.lineage_header));
   if (is_own(source)) out("sent_header", source.sent_header), out("type", source.type);
   out("cut", cut);
-  const bool is_text = is_utf8(source.body);
-  out.body[is_text ? "body" : "body_base64"] = is_text ? source.body : to_base64(source.body);
+  // JSON takes six bytes for a control character.
+  constexpr std::ptrdiff_t kMostControls = 1 << 20;
+  const auto is_control = [](unsigned char byte) { return byte < ' ' && std::isspace(byte) == 0; };
+  const bool as_text = is_utf8(source.body) && std::ranges::count_if(source.body, is_control) < kMostControls;
+  out.body[as_text ? "body" : "body_base64"] = as_text ? source.body : to_base64(source.body);
   return std::move(out.body);
 }
 

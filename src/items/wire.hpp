@@ -17,6 +17,7 @@ inline constexpr std::string_view kRouteKey = "documents.new.target";
 inline constexpr std::string_view kEventKey = "event";
 /// By which a worker, which has no store, hands a dead letter to a server.
 inline constexpr std::string_view kDeadLetterKey = "starflow.dead-letter";
+inline constexpr std::string_view kDeadLetterQueue = "starflow.dead-letters";
 
 /// Whether `key` is `stem`, or `stem` and more words.
 bool is_under(std::string_view key, std::string_view stem);

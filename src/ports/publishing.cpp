@@ -7,8 +7,8 @@
 namespace starflow {
 namespace {
 
-constexpr int kTries = 3;
-constexpr std::chrono::milliseconds kFirstPause{100};
+// Short, since every batch pays it for as long as a queue stays full.
+constexpr std::chrono::milliseconds kFirstPause{20};
 
 void publish_once(Bus& bus, std::span<const Message> messages, std::size_t first,
                   std::vector<Unpublished>& left) {
@@ -28,7 +28,7 @@ void publish_once(Bus& bus, std::span<const Message> messages, std::size_t first
 std::vector<Unpublished> publish_what_is_taken(Bus& bus, std::span<const Message> messages) {
   std::vector<Unpublished> left;
   publish_once(bus, messages, 0, left);
-  for (int tries = 1; tries < kTries; ++tries) {
+  for (int tries = 1; tries < kPublishTries; ++tries) {
     std::vector<std::size_t> places;
     std::vector<Message> again;
     for (const auto& each : left) {

@@ -4,6 +4,8 @@
 
 namespace starflow {
 
+inline constexpr int kPublishTries = 3;
+
 struct Unpublished {
   std::size_t place = 0;
   std::string cause;

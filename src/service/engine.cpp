@@ -186,6 +186,7 @@ void Engine::look_out() {
       stalls_.replace(&lookout, lookout.look());
     } catch (const Unavailable&) {
       // Whatever the outage holds up reports it.
+      stalls_.replace(&lookout, {});
     }
   });
 }

@@ -14,6 +14,7 @@
 namespace starflow {
 namespace {
 
+constexpr std::size_t kMostStuckSteps = 100;
 constexpr std::size_t kUsualPrefetch = 256;
 constexpr int kMostSweepsSkipped = 4;
 // Parsed, a document takes about three times its text.
@@ -90,7 +91,28 @@ bool StepRunner::idle() const {
   return in_flight_ == 0 && !beginning_ && !stage_.keeps_tickets();
 }
 
+void StepRunner::note_stuck(const std::string& step_id, const std::string& cause) {
+  const std::lock_guard lock(mutex_);
+  if (stuck_steps_.size() < kMostStuckSteps) stuck_steps_.insert(step_id);
+  stalls_.note(this, {stage_.queue(), stall::kError, cause});
+}
+
+// Another process may have finished them, or their trace may have been cancelled.
+void StepRunner::review_stuck() {
+  std::unique_lock lock(mutex_);
+  if (stuck_steps_.empty()) return;
+  const std::vector ids(stuck_steps_.begin(), stuck_steps_.end());
+  lock.unlock();
+  const auto steps = load_steps(env_, ids);
+  lock.lock();
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    if (!steps[i] || !steps[i]->is_open()) stuck_steps_.erase(ids[i]);
+  }
+  if (stuck_steps_.empty()) stalls_.clear(this, stage_.queue());
+}
+
 void StepRunner::sweep(Millis until) {
+  review_stuck();
   // While it gets through its work, the old steps of an empty queue are mostly those that it has taken ahead.
   if (has_committed_.exchange(false) && ++sweeps_skipped_ <= kMostSweepsSkipped) return;
   sweeps_skipped_ = 0;
@@ -212,8 +234,6 @@ void StepRunner::commit(const Jobs& jobs) {
       stage_.finish(jobs);
       release(jobs);
     });
-    const auto is_stuck = [&](const auto& job) { return job->step().id == stuck_step_; };
-    if (!stuck_step_.empty() && std::ranges::any_of(jobs, is_stuck)) stalls_.clear(this, stage_.queue());
   } catch (const std::exception& error) {
     if (jobs.size() > 1) {
       for (const auto& job : jobs) commit({job});
@@ -224,8 +244,7 @@ void StepRunner::commit(const Jobs& jobs) {
     } else {
       log::error(fmt::format("the step {} stays open: {}", jobs.front()->step().id, error.what()),
                  jobs.front()->step().lineage.trace_id);
-      stuck_step_ = jobs.front()->step().id;
-      stalls_.note(this, {stage_.queue(), stall::kError, error.what()});
+      note_stuck(jobs.front()->step().id, error.what());
       stage_.forget(jobs);
       release(jobs);
     }

@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <thread>
 
 #include "hosts/actor_host.hpp"
@@ -45,6 +46,8 @@ class StepRunner {
   void collect(std::shared_ptr<Job> job);
   void commit_results();
   void commit(const Jobs& jobs);
+  void note_stuck(const std::string& step_id, const std::string& cause);
+  void review_stuck();
   void release(const Jobs& jobs);
 
   const Env& env_;
@@ -64,8 +67,8 @@ class StepRunner {
   bool beginning_ = false;
   std::atomic<bool> has_committed_ = false;
   int sweeps_skipped_ = 0;
-  /// For the committer: the latest step whose end could not be recorded.
-  std::string stuck_step_;
+  /// Some whose end could not be recorded.
+  std::set<std::string> stuck_steps_;
 
   std::thread feeder_;
   std::thread committer_;

@@ -8,6 +8,7 @@
 #include "model/guards.hpp"
 #include "pipeline/ingest/intake.hpp"
 #include "ports/log.hpp"
+#include "ports/publishing.hpp"
 #include "service/outages.hpp"
 #include "worker/queues.hpp"
 
@@ -21,6 +22,15 @@ constexpr Millis kLongestWait = 5000;
 void add_messages(const Answer& answer, std::vector<Message>& messages) {
   messages.insert(messages.end(), answer.messages.begin(), answer.messages.end());
   if (answer.failure) messages.push_back(failure_message(*answer.failure));
+}
+
+// Nothing tells whose queue is full, and it may be the server's. So the message is kept, by a way that passes
+// no subscriber.
+Message as_letter(const Message& rejected, const std::string& cause) {
+  if (rejected.exchange.empty()) return rejected;
+  const DeadLetter letter{.reason = std::string(dead::kUnannounced), .message = cause, .source = rejected};
+  return {.key = std::string(kDeadLetterQueue),
+          .body = rejected.key == kDeadLetterKey ? rejected.body : to_json(letter.to_json())};
 }
 
 }  // namespace
@@ -152,7 +162,7 @@ bool Worker::publish(std::span<Result> results) {
   std::vector<Message> messages;
   for (const auto& result : results) add_messages(result.answer, messages);
   try {
-    return send(messages);
+    return send(std::move(messages));
   } catch (const TooLarge&) {
     return std::ranges::all_of(results, [&](Result& result) { return publish_alone(result); });
   }
@@ -164,7 +174,7 @@ bool Worker::publish_alone(Result& result) {
     try {
       std::vector<Message> messages;
       add_messages(answer, messages);
-      return send(messages);
+      return send(std::move(messages));
     } catch (const TooLarge& error) {
       const bool is_bare_letter = answer.messages.empty() && answer.failure && answer.failure->due == 0;
       if (is_bare_letter && !answer.failure->letter.source.body.empty()) {
@@ -182,12 +192,25 @@ bool Worker::publish_alone(Result& result) {
   }
 }
 
-bool Worker::send(const std::vector<Message>& messages) {
+bool Worker::send(std::vector<Message> messages) {
+  const auto require_routed = [this](const std::vector<bool>& routed) {
+    if (std::ranges::count(routed, false) == 0) return;
+    declare_server_queues();
+    throw Unavailable("a queue of the server's was missing");
+  };
+  int rejections = 0;
   return messages.empty() || wait_out_outages(place_.actor().name, stopping_, [&] {
-           const auto routed = bus_.publish(messages);
-           if (std::find(routed.begin(), routed.end(), false) == routed.end()) return;
-           declare_server_queues();
-           throw Unavailable("a queue of the server's was missing");
+           try {
+             require_routed(bus_.publish(messages));
+           } catch (const Rejected& rejected) {
+             require_routed(rejected.routed);
+             ++rejections;
+             messages = map_to(rejected.places, [&](std::size_t place) {
+               return rejections < kPublishTries ? messages[place]
+                                                 : as_letter(messages[place], rejected.what());
+             });
+             throw;
+           }
          });
 }
 

@@ -45,7 +45,7 @@ class Worker {
   // These are false if the worker stopped during an outage.
   bool publish(std::span<Result> results);
   bool publish_alone(Result& result);
-  bool send(const std::vector<Message>& messages);
+  bool send(std::vector<Message> messages);
   void declare_server_queues();
 
   const Workplace place_;

@@ -87,7 +87,7 @@ def test_wrong_routes_and_parameters_are_errors_in_the_usual_shape(site):
             ("/schedules?since=1h", 400, "since"), ("/traces/none", 404, "none"), ("/dead-letters/none", 404, "none")]:
         assert_refused(server.request("GET", path), status, cause)
     reply = server.request("PUT", "/document/n", {})
-    assert reply.status == 405 and set(reply.headers["Allow"].split(", ")) == {"GET", "PATCH", "DELETE"}
+    assert reply.status == 405 and set(reply.headers["Allow"].split(", ")) == {"GET", "HEAD", "PATCH", "DELETE"}
 
 
 def test_documents_do_not_queue_without_bound_behind_a_stalled_store(embedded):

@@ -35,6 +35,18 @@ def test_a_full_subscriber_costs_dead_letters_that_can_be_replayed(distributed, 
     assert server.list("/dead-letters") == server.get("/ready")["stalls"] == []
 
 
+def test_a_full_subscriber_does_not_hold_up_a_worker(distributed, outsider):
+    distributed.actor("remote", 'emit({"dtype": "answer"})', on=["new.note"], enabled=False)
+    server = distributed.serve()
+    outsider.listen("test.full", "documents.ingest.answer", "starflow.#", arguments=FULL_AT_ONE)
+    outsider.worker("remote")
+    outsider.ingest(*notes(2))
+    (letter,) = dead_letters(server, 1)
+    assert (letter["reason"], letter["routing_key"]) == ("unannounced", "documents.ingest.answer")
+    assert server.post(f"/dead-letters/{letter['id']}/replay")["outcome"] == "duplicate"
+    assert len(server.list("/documents", dtype="answer")) == 2
+
+
 def test_an_external_actors_full_queue_fails_its_own_targets_alone(distributed, outsider):
     server = distributed.serve()
     outsider.listen("actors.full.targets", "actors.full.new.target", arguments=FULL_AT_ONE)

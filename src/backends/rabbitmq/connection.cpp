@@ -30,6 +30,8 @@ std::string closing_cause(const amqp_connection_close_t& close) {
   return "the broker closed the connection: " + said;
 }
 
+constexpr std::chrono::seconds kLongestWithoutRoom{30};
+
 }  // namespace
 
 Refused::Refused(const amqp_channel_close_t& close)
@@ -88,6 +90,10 @@ void Connection::turn(Instant deadline) {
   flush();
   const auto silent_at = [&] { return heard_at_.load() + 2 * heartbeat_; };
   const bool full = is_full_();
+  if (!full) had_room_at_ = steady_now();
+  // What one stuck receiver holds must not keep the other queues from theirs.
+  if (steady_now() - had_room_at_ > kLongestWithoutRoom)
+    throw Lost("what it has delivered is not being dealt with");
   if (full) deadline = std::min(deadline, steady_now() + kLookForRoomEvery);
   const int events = (full ? 0 : POLLIN) | (writer_.unsent().empty() ? 0 : POLLOUT);
   const int came = waiter_.wait(socket_.fd(), events, std::min({deadline, beat_at_, silent_at()}));
@@ -109,6 +115,7 @@ void Connection::flush() {
 void Connection::read_available() {
   // The buffer holds a whole TLS record, so stopping early leaves nothing that polling would miss.
   for (int i = 0; i < kReadsPerTurn && !is_full_(); ++i) {
+    had_room_at_ = steady_now();
     const std::size_t count = socket_.read(read_buffer_);
     if (count == 0) return;
     heard_at_ = steady_now();

@@ -76,6 +76,7 @@ class Connection {
   std::string read_buffer_ = std::string(kMaxFrameBytes, '\0');
   /// Never, until heartbeats are agreed.
   Instant beat_at_ = Instant::max();
+  Instant had_room_at_ = steady_now();
   std::optional<Awaited> awaited_;
   std::set<Channel> channels_;
   Channel last_channel_ = UINT16_MAX;

@@ -96,8 +96,9 @@ std::size_t Consumer::backlog(const std::string& name) {
 
 std::map<std::string, std::string> Consumer::troubles() {
   const std::string outage = link_.outage();
+  auto troubles = roles_.troubles();
   const std::lock_guard lock(mutex_);
-  auto troubles = troubles_;
+  troubles.insert(troubles_.begin(), troubles_.end());
   for (const auto& [name, queue] : queues_) {
     if (queue.wanted && !outage.empty()) troubles[name] = outage;
   }
@@ -210,7 +211,7 @@ void Consumer::handle(Incoming& incoming) {
   if (incoming.method == AMQP_BASIC_DELIVER_METHOD) {
     // If the broker has cancelled one of two consumers, an ack of the other's would cover forgotten
     // deliveries.
-    if (queue->consuming) queue->inbox.add(std::move(incoming.delivery));
+    if (queue->consuming && receiving_) queue->inbox.add(std::move(incoming.delivery));
     return;
   }
   if (incoming.method == AMQP_BASIC_CANCEL_METHOD) {

@@ -64,6 +64,11 @@ bool Roles::leads(Link& link, const std::string& role) {
   return link.up() && entry->second.channel != 0;
 }
 
+std::map<std::string, std::string> Roles::troubles() {
+  const std::lock_guard lock(mutex_);
+  return troubles_;
+}
+
 std::string Roles::current_presence() {
   const std::lock_guard lock(mutex_);
   return presence_;
@@ -107,9 +112,11 @@ Instant Roles::tend(Connection& connection) {
       role.due = steady_now() + kContendEvery;
       try {
         contend(connection, name, role);
-        role.troubled = false;
+        const std::lock_guard lock(mutex_);
+        troubles_.erase(role_queue(name, 0));
       } catch (const Unavailable& error) {
-        if (!std::exchange(role.troubled, true))
+        const std::lock_guard lock(mutex_);
+        if (troubles_.insert_or_assign(role_queue(name, 0), error.what()).second)
           log::warning(fmt::format("cannot claim the role {}: {}", printable(name), error.what()));
       }
     }

@@ -14,6 +14,7 @@ class Roles {
   bool leads(Link& link, const std::string& role);
   std::string presence(Link& link);
   static bool is_present(Link& link, const std::string& presence);
+  std::map<std::string, std::string> troubles();
 
   // The calls of Duty, for the link's thread only.
   Instant tend(Connection& connection);
@@ -28,7 +29,6 @@ class Roles {
     // For the link's thread only.
     /// Which of the role's queues is held.
     int rank = 0;
-    bool troubled = false;
     Instant due;
   };
 
@@ -36,9 +36,10 @@ class Roles {
   std::string current_presence();
   static void contend(Connection& connection, const std::string& name, Role& role);
 
-  /// Guards `presence_`, and the shape of the map. No role is ever removed.
+  /// Guards `presence_`, `troubles_`, and the shape of the map. No role is ever removed.
   std::mutex mutex_;
   std::map<std::string, Role> roles_;
+  std::map<std::string, std::string> troubles_;
   /// Empty until it is asked for.
   std::string presence_;
 

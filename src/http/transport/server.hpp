@@ -79,7 +79,7 @@ struct HttpOptions {
   /// For one body, also after inflating.
   std::size_t max_request_bytes = SizeLimits().max_request_bytes;
   std::size_t max_connections = 512;
-  /// For all bodies that have arrived and are not answered. Past it, only the oldest is read further.
+  /// For all bodies that have arrived and are not answered. Past it, at most two are read further.
   std::size_t max_body_bytes = std::size_t{48} << 20U;
   /// For all answers that their clients have yet to take. Past it, the ordinary lane waits.
   std::size_t max_unsent_bytes = std::size_t{24} << 20U;

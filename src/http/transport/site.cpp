@@ -98,7 +98,10 @@ void Site::count_unsent(Client& client, std::size_t bytes) {
 }
 
 bool Site::has_room_for_more(const Client& client) const {
-  return client.body_bytes == 0 || body_bytes_ < options.max_body_bytes || senders_.front() == &client;
+  if (client.body_bytes == 0 || body_bytes_ < options.max_body_bytes || senders_.front() == &client)
+    return true;
+  return std::ranges::count(senders_, Phase::handling, &Client::phase) == 0 &&
+         *std::ranges::max_element(senders_.begin() + 1, senders_.end(), {}, &Client::body_bytes) == &client;
 }
 
 void Site::run(Lane lane, std::function<void()> job) {

@@ -55,7 +55,8 @@ class Site {
 
   void count_body(Client& client, std::size_t bytes);
   void count_unsent(Client& client, std::size_t bytes);
-  /// The oldest body may always grow, so that bodies never all wait for each other.
+  /// The oldest body may always grow, so that bodies never all wait for each other. It may be slow, so while
+  /// none is being handled, the largest of the others may too.
   bool has_room_for_more(const Client& client) const;
 
   bool is_crowded(Lane lane) { return line_of(lane).jobs.size() >= options.max_queued && !can_start(lane); }

@@ -73,7 +73,7 @@ std::vector<QueueSpec> intake_queues(const Registry& actors) {
       {"documents.targets", documents, {"documents.new.target.#"}, kIntakePrefetch},
       {"events", std::string(kEventsExchange), {"event.#"}, kIntakePrefetch},
       {std::string(kNoticeQueue), documents, {patterns.begin(), patterns.end()}, kIntakePrefetch},
-      {"starflow.dead-letters", documents, {std::string(kDeadLetterKey)}, kIntakePrefetch}};
+      {std::string(kDeadLetterQueue), documents, {std::string(kDeadLetterKey)}, kIntakePrefetch}};
   for (auto& queue : queues) queue.large_messages = true;
   return queues;
 }
@@ -96,7 +96,7 @@ void IntakeBatch::take(Message message, bool redelivered) {
   if (message.exchange.empty() && queue_ == "documents.targets") message.key = kRouteKey;
   if (message.exchange.empty()) message.exchange = queue_ == "events" ? kEventsExchange : kDocumentsExchange;
   try {
-    if (message.key == kDeadLetterKey) {
+    if (queue_ == kDeadLetterQueue) {
       letters_.push_back(DeadLetter::from_json(parse_object(message.body)));
       letters_.back().step.clear();
       return;
@@ -105,7 +105,7 @@ void IntakeBatch::take(Message message, bool redelivered) {
         make_item(parse_body(message.body, env_.settings.limits), message, env_.settings, env_.clock.now()));
     items_.back().from_bus = true;
     if (redelivered) items_.back().tried_at = 0;
-  } catch (const Invalid& error) {
+  } catch (const std::exception& error) {
     log::warning(fmt::format("a message under {} is a dead letter: {}", message.key, error.what()));
     letters_.push_back(
         {.reason = std::string(dead::kInvalid), .message = error.what(), .source = std::move(message)});
