@@ -34,7 +34,10 @@ def serve_on(site, url):
 def test_timers_retries_and_leases_outlive_the_node_of_their_holder(cluster, site):
     site.actor("ticker")
     site.actor("held", 'wait_for_file("go")', on=["new.slow"], timeout=600)
-    site.actor("flaky", 'return None if request["attempt"] > 1 else {"error": "busy", "retry": True}', on=["new.note"])
+    site.actor("flaky", """
+        if not os.path.exists(input["_id"]):
+            open(input["_id"], "w").close()
+            return {"error": "busy", "retry": True}""", on=["new.note"])
     first = serve_on(site, cluster.url(0))
     first.post("/new/target/ticker", {"target": "again", "delay": 1, "recurring": True})
     first.post("/new/document/slow", note("slow", "slow"))

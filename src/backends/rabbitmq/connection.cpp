@@ -31,6 +31,8 @@ std::string closing_cause(const amqp_connection_close_t& close) {
 }
 
 constexpr std::chrono::seconds kLongestWithoutRoom{30};
+constexpr std::chrono::milliseconds kInspectionTime{4000};
+constexpr std::chrono::milliseconds kTimeForASlowQueue{200};
 
 }  // namespace
 
@@ -124,20 +126,59 @@ void Connection::read_available() {
 }
 
 void Connection::await(Channel channel, Method method, const FrameReader::Handler& on_answer) {
-  awaited_ = Awaited{channel, method, on_answer};
-  for (Instant deadline = steady_now() + kAnswerTime; !awaited_->ended;) {
-    if (is_full_()) deadline = steady_now() + kAnswerTime;
-    if (steady_now() >= deadline) throw Lost(fmt::format("no {} came in time", amqp_method_name(method)));
+  if (!await_for(kAnswerTime, {channel, method, on_answer}))
+    throw Lost(fmt::format("no {} came in time", amqp_method_name(method)));
+}
+
+bool Connection::await_for(std::chrono::milliseconds time, Awaited awaited) {
+  awaited_ = std::move(awaited);
+  for (Instant deadline = steady_now() + time; !awaited_->ended;) {
+    if (is_full_()) deadline = steady_now() + time;
+    if (steady_now() >= deadline) return awaited_.reset(), false;
     turn(deadline);
   }
   const auto refusal = std::exchange(awaited_, std::nullopt)->refusal;
   if (refusal) throw Refused(*refusal);
+  return true;
+}
+
+void Connection::inspect(std::string_view queue, const FrameReader::Handler& on_answer) {
+  const auto is_this_queue = [&](const auto& asked) { return asked.second == queue; };
+  for (int tries = 0; tries < 2 && std::ranges::none_of(unanswered_, is_this_queue); ++tries) {
+    const auto time = slow_queues_.erase(std::string(queue)) > 0 ? kTimeForASlowQueue : kInspectionTime;
+    const Channel channel = spare_channel();
+    send(channel, AMQP_QUEUE_DECLARE_METHOD, amqp_queue_declare_t{.queue = bytes_of(queue), .passive = 1});
+    if (await_for(time, {channel, AMQP_QUEUE_DECLARE_OK_METHOD, on_answer})) return;
+    unanswered_.emplace(std::exchange(spare_, 0), queue);
+    // If it was the whole broker that did not answer, the late answer comes with this one.
+    spare_channel();
+  }
+  slow_queues_.emplace(queue);
+  throw Unreachable(
+      fmt::format("RabbitMQ does not answer for the queue {}; its node may be down", printable(queue)));
+}
+
+bool Connection::take_late_answer(const Incoming& incoming) {
+  const auto asked = unanswered_.find(incoming.channel);
+  if (asked == unanswered_.end()) return false;
+  if (incoming.method == AMQP_QUEUE_DECLARE_OK_METHOD) {
+    slow_queues_.erase(asked->second);
+    asked->second.clear();
+    send(incoming.channel, AMQP_CHANNEL_CLOSE_METHOD, amqp_channel_close_t{.reply_code = AMQP_REPLY_SUCCESS});
+    return true;
+  }
+  if (incoming.method == AMQP_CHANNEL_CLOSE_METHOD)
+    send(incoming.channel, AMQP_CHANNEL_CLOSE_OK_METHOD, amqp_channel_close_ok_t{});
+  channels_.erase(incoming.channel);
+  unanswered_.erase(asked);
+  return true;
 }
 
 void Connection::dispatch(Incoming& incoming) {
   if (incoming.method == AMQP_CONNECTION_CLOSE_METHOD) {
     throw Lost(closing_cause(incoming.fields<amqp_connection_close_t>()));
   }
+  if (take_late_answer(incoming)) return;
   const bool awaited = awaited_ && !awaited_->ended && awaited_->channel == incoming.channel;
   if (incoming.method == AMQP_CHANNEL_CLOSE_METHOD) {
     send(incoming.channel, AMQP_CHANNEL_CLOSE_OK_METHOD, amqp_channel_close_ok_t{});

@@ -1,6 +1,7 @@
 // One logged-in AMQP connection, used by one thread.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 
@@ -13,6 +14,11 @@ namespace starflow::rabbitmq {
 struct Refused : Unavailable {
   explicit Refused(const amqp_channel_close_t& close);
   int code;
+};
+
+/// The broker answers, but not about this queue. The connection goes on.
+struct Unreachable : Unavailable {
+  using Unavailable::Unavailable;
 };
 
 /// Failures throw Lost.
@@ -42,6 +48,10 @@ class Connection {
     await(channel, method + 1, on_answer);
   }
 
+  /// A passive declare on the spare channel. For a queue whose node is lost, RabbitMQ 4 takes a minute to
+  /// answer, so this throws Unreachable after a few seconds and leaves that channel to wait.
+  void inspect(std::string_view queue, const FrameReader::Handler& on_answer);
+
   Channel open_channel();
   void close_channel(Channel channel);
   /// A channel for calls that leave nothing on it, opened again after a refusal.
@@ -61,6 +71,9 @@ class Connection {
 
   void log_in(const Endpoint& endpoint, std::string_view name);
   void await(Channel channel, Method method, const FrameReader::Handler& on_answer);
+  /// False if the time runs out.
+  bool await_for(std::chrono::milliseconds time, Awaited awaited);
+  bool take_late_answer(const Incoming& incoming);
   void dispatch(Incoming& incoming);
   void flush();
   void read_available();
@@ -79,6 +92,9 @@ class Connection {
   Instant had_room_at_ = steady_now();
   std::optional<Awaited> awaited_;
   std::set<Channel> channels_;
+  /// The inspections that were given up, and the queues whose last one was.
+  std::map<Channel, std::string> unanswered_;
+  std::set<std::string, std::less<>> slow_queues_;
   Channel last_channel_ = UINT16_MAX;
   Channel spare_ = 0;
 };

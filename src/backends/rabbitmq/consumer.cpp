@@ -88,7 +88,7 @@ std::size_t Consumer::backlog(const std::string& name) {
   Queue& queue = queue_named(name);
   std::size_t length = 0;
   link_.run([&](Connection& connection) {
-    length = queue_length(connection, name).value_or(0);
+    length = queue_state(connection, name).value_or(QueueState()).messages;
     length += queue.inbox.waiting();
   });
   return length;

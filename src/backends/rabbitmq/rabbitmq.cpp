@@ -92,7 +92,9 @@ class RabbitBus final : public Bus {
 
   bool has_consumers(const std::string& queue) override {
     std::size_t consumers = 0;
-    consumer_.link().run([&](Connection& connection) { consumers = consumer_count(connection, queue); });
+    consumer_.link().run([&](Connection& connection) {
+      consumers = queue_state(connection, queue).value_or(QueueState()).consumers;
+    });
     return consumers > 0;
   }
 

@@ -29,6 +29,7 @@ std::optional<std::size_t> declare_sign(Connection& connection, const std::strin
   std::array arguments{text_entry("x-queue-type", "classic"), number_entry("x-expires", 60'000)};
   std::optional<std::size_t> consumers;
   try {
+    if (const auto state = queue_state(connection, queue)) return state->consumers;
     connection.call(
         connection.spare_channel(), AMQP_QUEUE_DECLARE_METHOD,
         amqp_queue_declare_t{
@@ -36,6 +37,8 @@ std::optional<std::size_t> declare_sign(Connection& connection, const std::strin
         [&](const Incoming& answer) { consumers = answer.fields<amqp_queue_declare_ok_t>().consumer_count; });
   } catch (const Refused& refusal) {
     if (refusal.code != AMQP_NOT_FOUND) throw;
+  } catch (const Unreachable&) {
+    return std::nullopt;
   }
   return consumers;
 }
@@ -94,8 +97,13 @@ std::string Roles::presence(Link& link) {
 
 bool Roles::is_present(Link& link, const std::string& presence) {
   bool present = false;
-  link.run(
-      [&](Connection& connection) { present = consumer_count(connection, presence_queue(presence)) > 0; });
+  link.run([&](Connection& connection) {
+    try {
+      present = queue_state(connection, presence_queue(presence)).value_or(QueueState()).consumers > 0;
+    } catch (const Unreachable&) {
+      // The queue was on the node that its holder was connected to.
+    }
+  });
   return present;
 }
 

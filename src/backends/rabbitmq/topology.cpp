@@ -7,10 +7,9 @@ namespace {
 
 /// False if the broker refuses with the expected code.
 template <class Fields>
-bool granted(Connection& connection, Method method, Fields fields, int expected,
-             const FrameReader::Handler& on_answer = {}) {
+bool granted(Connection& connection, Method method, Fields fields, int expected) {
   try {
-    connection.call(connection.spare_channel(), method, fields, on_answer);
+    connection.call(connection.spare_channel(), method, fields);
     return true;
   } catch (const Refused& refusal) {
     if (refusal.code != expected) throw;
@@ -44,11 +43,11 @@ void ensure_exchange(Connection& connection, std::string_view name) {
 }
 
 void ensure_queue(Connection& connection, std::string_view name, const Bindings& bindings, bool quorum) {
-  if (!queue_length(connection, name)) {
+  if (!queue_state(connection, name)) {
     try {
       make_queue(connection, name, quorum);
     } catch (const Refused&) {
-      if (!queue_length(connection, name)) throw;
+      if (!queue_state(connection, name)) throw;
     }
   }
   std::string_view ensured;
@@ -61,20 +60,17 @@ void ensure_queue(Connection& connection, std::string_view name, const Bindings&
   }
 }
 
-std::optional<std::size_t> queue_length(Connection& connection, std::string_view name) {
-  std::optional<std::size_t> length;
-  granted(connection, AMQP_QUEUE_DECLARE_METHOD, amqp_queue_declare_t{.queue = bytes_of(name), .passive = 1},
-          AMQP_NOT_FOUND,
-          [&](const Incoming& answer) { length = answer.fields<amqp_queue_declare_ok_t>().message_count; });
-  return length;
-}
-
-std::size_t consumer_count(Connection& connection, std::string_view name) {
-  std::size_t count = 0;
-  granted(connection, AMQP_QUEUE_DECLARE_METHOD, amqp_queue_declare_t{.queue = bytes_of(name), .passive = 1},
-          AMQP_NOT_FOUND,
-          [&](const Incoming& answer) { count = answer.fields<amqp_queue_declare_ok_t>().consumer_count; });
-  return count;
+std::optional<QueueState> queue_state(Connection& connection, std::string_view name) {
+  std::optional<QueueState> state;
+  try {
+    connection.inspect(name, [&](const Incoming& answer) {
+      const auto& fields = answer.fields<amqp_queue_declare_ok_t>();
+      state = {fields.message_count, fields.consumer_count};
+    });
+  } catch (const Refused& refusal) {
+    if (refusal.code != AMQP_NOT_FOUND) throw;
+  }
+  return state;
 }
 
 }  // namespace starflow::rabbitmq

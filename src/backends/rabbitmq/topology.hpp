@@ -11,8 +11,12 @@ using Bindings = std::set<std::pair<std::string, std::string>>;
 void ensure_exchange(Connection& connection, std::string_view name);
 void ensure_queue(Connection& connection, std::string_view name, const Bindings& bindings, bool quorum);
 
-/// How many messages are ready in a queue; nothing if it is missing.
-std::optional<std::size_t> queue_length(Connection& connection, std::string_view name);
-std::size_t consumer_count(Connection& connection, std::string_view name);
+struct QueueState {
+  /// Those that are ready to be delivered.
+  std::size_t messages = 0;
+  std::size_t consumers = 0;
+};
+/// Nothing if it is missing. Throws Unreachable too.
+std::optional<QueueState> queue_state(Connection& connection, std::string_view name);
 
 }  // namespace starflow::rabbitmq
