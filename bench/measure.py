@@ -12,6 +12,7 @@ from typing import Callable
 
 import distributed
 import embedded
+import imports
 from embedded import Figures
 from rig import ROOT
 
@@ -39,6 +40,8 @@ ROWS = {
     "latency": Row("Idle latency, distributed", distributed.latency, " ms", 1.5),
     "tell": Row("tell", embedded.tell, target=1),
     "validation": Row("Strict validation", embedded.validation, " µs", 2),
+    "scan": Row("Finding indicators in text", imports.scan),
+    "import": Row("Import a list of 1,000,000, embedded", imports.import_list),
     "backlog": Row("Memory behind a stalled actor", embedded.backlog),
     "idle": Row("Idle server, 100,000 schedules", embedded.idle),
     "ingest-2m": Row("Ingest 2,000,000, embedded", lambda: embedded.ingest(2_000_000)),

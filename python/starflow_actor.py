@@ -22,7 +22,7 @@ import traceback
 from typing import Any, BinaryIO, Callable, Iterable, NamedTuple
 
 __all__ = ["Document", "Output", "Permanent", "Retry", "Step",
-           "emit", "event", "relate", "run", "target", "update"]
+           "emit", "event", "found", "relate", "run", "target", "update"]
 
 Document = dict[str, Any]
 
@@ -82,6 +82,11 @@ def emit(document: Document, *, key: str | None = None, predicate: str | None = 
     if predicate is not None:
         line["predicate"] = predicate
     return _output(line)
+
+
+def found(text: str, *, predicate: str | None = None) -> Output:
+    """Each domain, address, network, URL, email address, hash and CVE in the text, as a normalised document."""
+    return _output({"found": text} if predicate is None else {"found": text, "predicate": predicate})
 
 
 def update(patch: Document) -> Output:

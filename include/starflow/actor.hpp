@@ -40,6 +40,14 @@ struct Relation {
   std::string note;
 };
 
+/// Calls that are newer than Context. They stand apart so that plugins which were built without them keep
+/// working.
+class IndicatorContext {
+ public:
+  virtual ~IndicatorContext() = default;
+  virtual std::vector<std::string> emit_found(std::string_view text, std::string_view predicate) = 0;
+};
+
 /// One step: an input, and a place for what is derived from it. Valid only during Actor::receive, on its
 /// thread. Outputs take effect together when receive returns; if it throws, only the events do.
 /// An output that is not valid throws a permanent Failure.
@@ -62,6 +70,13 @@ class Context {
   /// Returns the output's id, which is empty if the output is past max_fanout and left out.
   std::string emit(Document output) { return emit(std::move(output), {}); }
   virtual std::string emit(Document output, const EmitOptions& options) = 0;
+  /// Emits each domain, address, network, URL, email address, hash and CVE in the text, normalised, and
+  /// returns their ids.
+  std::vector<std::string> found(std::string_view text, std::string_view predicate = {}) {
+    auto* newer = dynamic_cast<IndicatorContext*>(this);
+    if (newer == nullptr) throw Failure::permanent("found() needs a newer Starflow");
+    return newer->emit_found(text, predicate);
+  }
   /// "_id" and "dtype" default to the input's.
   virtual void update(Document patch) = 0;
   virtual void target(Document target) = 0;

@@ -43,6 +43,13 @@ struct Told {
   Document message;
 };
 
+/// A call of found(). Only Starflow itself looks into the text, so here the call returns no ids;
+/// `starflow test-actor` shows what it gives.
+struct Found {
+  std::string text;
+  std::string predicate;
+};
+
 /// What the step did. With a failure, only the events are kept.
 struct Result {
   std::vector<Emitted> emitted;
@@ -52,11 +59,12 @@ struct Result {
   std::vector<Event> events;
   std::vector<Told> told;
   std::optional<Failure> failure;
+  std::vector<Found> found;
 };
 
 namespace detail {
 
-class Recorder final : public Context {
+class Recorder final : public Context, public IndicatorContext {
  public:
   Recorder(const Document& input, const Given& given, Result& result)
       : input_(input), given_(given), result_(result) {}
@@ -79,6 +87,10 @@ class Recorder final : public Context {
     result_.emitted.push_back(
         {std::move(output), options.key, options.predicate.empty() ? "derived-from" : options.predicate, id});
     return id;
+  }
+  std::vector<std::string> emit_found(std::string_view text, std::string_view predicate) override {
+    result_.found.push_back({std::string(text), std::string(predicate)});
+    return {};
   }
   void update(Document patch) override {
     for (const std::string_view name : {"_id", "dtype"}) {

@@ -1,7 +1,6 @@
 # The libraries alone: the compile flags in their pkg-config files would rule out the precompiled header.
-pkg_check_modules(RE2 REQUIRED re2)
 pkg_check_modules(CARES REQUIRED libcares)
 find_package(CURL 7.87 REQUIRED)
 starflow_library(actors
-  PRIVATE starflow_model CURL::libcurl ${CARES_LINK_LIBRARIES} ${RE2_LINK_LIBRARIES})
-target_include_directories(starflow_actors SYSTEM PRIVATE ${CARES_INCLUDE_DIRS} ${RE2_INCLUDE_DIRS})
+  PRIVATE starflow_model CURL::libcurl ${CARES_LINK_LIBRARIES})
+target_include_directories(starflow_actors SYSTEM PRIVATE ${CARES_INCLUDE_DIRS})

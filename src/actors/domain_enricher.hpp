@@ -12,7 +12,8 @@ Host host_of_input(const Document& input, const Document* named);
 /// Emits a `domain` or `host`, the same whoever finds it, so that finding it again changes nothing.
 std::string emit_host(Context& step, const Host& host, const std::string& predicate = {});
 
-/// Emits the `domain` or `host` of a `url`, of a target, or of the stored document that a target names.
+/// Emits the `domain` or `host` of a `url`, of an `email`, of a target, or of the stored document that a
+/// target names.
 void enrich_domain(Context& step);
 
 }  // namespace starflow

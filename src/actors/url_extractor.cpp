@@ -2,15 +2,16 @@
 
 #include <unordered_set>
 
-#include "actors/links.hpp"
-#include "model/address.hpp"
+#include "model/found_indicators.hpp"
 #include "model/json.hpp"
+#include "model/links.hpp"
+#include "model/plain_text.hpp"
+#include "model/text.hpp"
 
 namespace starflow {
 namespace {
 
-// One huge link must not make an output too large to store, which would fail its neighbours too.
-constexpr std::size_t kMaxUrlBytes = 65536;
+constexpr std::string_view kExtractedFrom = "extracted-from";
 
 std::vector<std::string_view> texts_to_search(const Context& step) {
   const Document& source = step.document() != nullptr ? *step.document() : step.input();
@@ -23,23 +24,27 @@ std::vector<std::string_view> texts_to_search(const Context& step) {
 void extract_urls(Context& step) {
   std::unordered_set<std::string> seen;
   std::size_t too_long = 0;
-  for (const auto prose : texts_to_search(step)) {
-    for (const auto& link : find_links(prose)) {
+  for (const auto written : texts_to_search(step)) {
+    const PlainProse prose(written);
+    for (const std::string_view link : find_links(prose.text)) {
       if (step.stop_requested()) throw Failure::retryable("stopped before the end of the message");
-      const auto url = parse_url(link);
-      if (!url || !seen.insert(url->text).second) continue;
-      if (url->text.size() > kMaxUrlBytes) {
-        ++too_long;
-        continue;
-      }
-      step.emit({{"dtype", "url"}, {"url", url->text}, {"path", url->path}, {"query", url->query}},
-                {.key = url->text, .predicate = "extracted-from"});
+      const auto url = parse_link(link);
+      if (!url && parse_url(link).value_or(Url()).text.size() > kLongestUrl) ++too_long;
+      if (url && seen.insert(url->key).second) emit_indicator(*url, kExtractedFrom, step);
     }
   }
   if (too_long > 0) {
-    step.event("url-too-long", json::string("URLs over " + std::to_string(kMaxUrlBytes) +
+    step.event("url-too-long", json::string("URLs over " + std::to_string(kLongestUrl) +
                                             " bytes left out: " + std::to_string(too_long)));
   }
+}
+
+void extract_indicators(Context& step) {
+  const Document& source = step.document() != nullptr ? *step.document() : step.input();
+  auto texts = texts_to_search(step);
+  for (const std::string_view name : {"title", "subject", "body", "text"})
+    texts.push_back(text(source, name));
+  FoundIndicators().emit_all_in(join(texts, "\n"), kExtractedFrom, step);
 }
 
 }  // namespace starflow

@@ -63,7 +63,7 @@ std::optional<ActorDefinition> declared_actor(const Section& entry, const Proces
   if (std::ranges::count_if(kinds, [&](std::string_view kind) { return entry.has(kind); }) > 1)
     throw UsageError(fmt::format("actor {} may have only one of: {}", spec.name, join(kinds)));
   if (entry.has("tool")) return tool_actor(entry, spec);
-  for (const std::string_view key : {"emit", "exit_codes"}) {
+  for (const std::string_view key : {"emit", "exit_codes", "stdin", "skip_bad_lines"}) {
     if (entry.has(key)) entry.refuse(key, "left out, as it is only for a tool");
   }
   if (entry.has("command")) return process_actor(entry, spec);
@@ -98,9 +98,9 @@ std::vector<ActorDefinition> configure_actors(const Section& top, const std::fil
   const Section entries = top.section("actors", names);
   for (const std::string_view name : names) {
     if (!is_name(name)) entries.refuse(name, "named by 1 to 64 letters, digits, _ or -");
-    const Section entry =
-        entries.section(name, {"command", "tool", "emit", "exit_codes", "plugin", "enabled", "on", "where",
-                               "repeatable", "transient", "concurrency", "rate", "timeout", "options"});
+    const Section entry = entries.section(
+        name, {"command", "tool", "emit", "exit_codes", "stdin", "skip_bad_lines", "plugin", "enabled", "on",
+               "where", "repeatable", "transient", "concurrency", "rate", "timeout", "options"});
     if (auto declared =
             declared_actor(entry, {.name = std::string(name), .folder = folder, .limits = limits})) {
       // It takes the place of a built-in actor of the same name.

@@ -35,6 +35,7 @@ void overlay(Document& base, const Document& over) {
 Document merge_sources(const Document& flags, ServerSettings server) {
   Document given = read_environment();
   overlay(given, flags);
+  expand_scope_lists(given, {});
   for (const std::string_view key : {"schema", "ca_file"}) {
     if (const auto path = string_at(given, key); !path.empty())
       given[key] = std::filesystem::absolute(path).string();

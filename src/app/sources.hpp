@@ -19,6 +19,8 @@ std::string environment_variable(const char* name);
 std::string with_credentials(const std::string& url, const std::string& prefix);
 
 /// A whole file of settings, such as a schema.
+/// Puts the lines of each "@FILE" among the scope's rules in its place. The path is relative to `folder`.
+void expand_scope_lists(Document& settings, const std::filesystem::path& folder);
 std::string read_small_file(const std::filesystem::path& path);
 
 }  // namespace starflow

@@ -17,17 +17,24 @@ std::set<int> tool_exit_codes(const Section& entry) {
 }
 
 ToolSpec tool_spec(const Section& entry, const ProcessSpec& place) {
-  const Section emit = entry.section("emit", {"dtype", "field", "key", "predicate"});
+  const Section emit = entry.section("emit", {"dtype", "field", "key", "predicate", "extract"});
   ToolSpec spec{.name = place.name,
                 .arguments = ToolArguments(entry.texts("tool")),
                 .folder = place.folder,
                 .limits = place.limits,
                 .exit_codes = tool_exit_codes(entry),
+                .input = FieldTemplate(entry.text("stdin")),
+                .skips_bad_lines = entry.flag("skip_bad_lines", false),
                 .dtype = emit.text("dtype"),
                 .field = emit.text("field"),
                 .key = FieldTemplate(emit.text("key")),
                 .predicate = emit.text("predicate")};
-  if (!is_name(spec.dtype)) emit.refuse("dtype", "the type of the tool's outputs, such as \"domain\"");
+  const bool extracts = emit.flag("extract", false);
+  for (const std::string_view key : {"dtype", "field", "key"}) {
+    if (extracts && emit.has(key)) emit.refuse(key, "left out, as each extracted indicator has its own");
+  }
+  if (!extracts && !is_name(spec.dtype))
+    emit.refuse("dtype", "the type of the tool's outputs, such as \"domain\", unless emit.extract is true");
   if (emit.has("field") && (spec.field.empty() || spec.field == "dtype"))
     emit.refuse("field", "the name of a field for the line's text, other than dtype");
   // A constant key would make all the outputs one document.

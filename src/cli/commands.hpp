@@ -15,6 +15,8 @@ Command events_command();
 Command dead_letters_command();
 Command actors_command();
 Command compact_command();
+Command add_command();
+Command import_command();
 Command test_actor_command();
 
 }  // namespace starflow::cli

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "cli/run.hpp"
 #include "formats/reader.hpp"
 #include "hosts/mailbox.hpp"
 #include "hosts/signal.hpp"
@@ -24,11 +25,6 @@ constexpr std::size_t kReadAheadBytes = std::size_t{6} << 20U;
 // What an item costs in memory beside its text, in the same measure.
 constexpr std::size_t kItemOverhead = 256;
 
-void check_readable(const std::string& path) {
-  // Opening a named pipe only to close it would cut off its writer.
-  if (std::error_code error; path != "-" && !std::filesystem::is_fifo(path, error)) open_input(path);
-}
-
 template <class Element>
 void move_to_end(std::vector<Element>& to, std::vector<Element>& from) {
   to.insert(to.end(), std::make_move_iterator(from.begin()), std::make_move_iterator(from.end()));
@@ -47,7 +43,7 @@ class Feed::Reader {
   Reader(const Arguments& arguments, Settings settings)
       : settings_(std::move(settings)),
         actor_(arguments.value("--actor")),
-        dataset_(arguments.value("--dataset")),
+        dataset_(dataset_from(arguments)),
         inputs_(arguments.values("INPUT")),
         lists_(arguments.values("--targets")) {
     if (actor_.empty() && !lists_.empty()) throw UsageError("--targets needs --actor NAME");
@@ -56,7 +52,6 @@ class Feed::Reader {
                            ? "name a file of documents (- for standard input), or give --actor NAME TARGET"
                            : "--actor needs a target, or --targets FILE");
     }
-    if (!is_utf8(dataset_)) throw UsageError("--dataset is not UTF-8");
     for (const auto& path : actor_.empty() ? inputs_ : lists_) check_readable(path);
   }
 

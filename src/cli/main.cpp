@@ -16,8 +16,8 @@ namespace {
 int run_program(int argc, char** argv) {
   try {
     const std::vector<Command> commands = {
-        run_command(),          serve_command(),  worker_command(),     export_command(),
-        why_command(),          traces_command(), targets_command(),    events_command(),
+        add_command(),          import_command(), run_command(),        serve_command(),   worker_command(),
+        export_command(),       why_command(),    traces_command(),     targets_command(), events_command(),
         dead_letters_command(), actors_command(), test_actor_command(), compact_command(),
     };
     const int code = parse_and_run(commands, shared_options(), argc, argv);

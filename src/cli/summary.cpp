@@ -7,6 +7,7 @@
 #include "model/json.hpp"
 #include "model/text.hpp"
 #include "ports/log.hpp"
+#include "service/import_report.hpp"
 
 namespace starflow::cli {
 namespace {
@@ -18,7 +19,7 @@ std::int64_t sum_of(const Counts& counts, std::initializer_list<std::string_view
 }
 
 std::int64_t rejected_inputs(const Counts& inputs) {
-  return sum_of(inputs, {"invalid", "conflict", "refused", "over_budget", "deleted"});
+  return sum_of(inputs, {"invalid", "unrecognised", "conflict", "refused", "over_budget", "deleted"});
 }
 
 Document summary_json(const Summary& summary) {
@@ -70,29 +71,34 @@ std::string all_of(const Document& counts) {
   return join(parts);
 }
 
+void print_labelled(std::string_view label, const std::string& text) {
+  if (!text.empty()) print_line(fmt::format("{:<9}{}", label, text));
+}
+
 void print_text(const Document& summary) {
-  const auto line = [](std::string_view label, const std::string& text) {
-    if (!text.empty()) print_line(fmt::format("{:<9}{}", label, text));
-  };
+  for (const auto& id : array_at(summary, "ids")) print_labelled("Added", printable(id.get_string(), 600));
+  print_import_totals(summary);
   const std::string fates = nonzero(summary, {{"stored", "stored"},
                                               {"updated", "updated"},
                                               {"duplicates", "already stored"},
                                               {"transient", "transient"},
                                               {"rejected", "rejected"}});
-  line("Read", counted(integer_at(summary, "read"), "input") + (fates.empty() ? "" : ": " + fates));
+  print_labelled("Read", counted(integer_at(summary, "read"), "input") + (fates.empty() ? "" : ": " + fates));
   if (!object_at(summary, "traces").empty()) {
     const std::string others =
         nonzero(summary, {{"changed", "changed"}, {"handed_off", "handed off"}, {"failed", "failed"}});
     const bool earlier = integer_at(summary, "invoked") < integer_at(summary, "steps");
-    line("Derived",
-         fmt::format("{} in {}{}{}", counted(integer_at(summary, "derived"), "document"),
-                     counted(integer_at(summary, "steps"), "step"),
-                     earlier ? fmt::format(" ({} by this run)", grouped(integer_at(summary, "invoked"))) : "",
-                     others.empty() ? "" : "; " + others));
+    print_labelled(
+        "Derived",
+        fmt::format("{} in {}{}{}", counted(integer_at(summary, "derived"), "document"),
+                    counted(integer_at(summary, "steps"), "step"),
+                    earlier ? fmt::format(" ({} by this run)", grouped(integer_at(summary, "invoked"))) : "",
+                    others.empty() ? "" : "; " + others));
   }
-  line("Stopped", all_of(object_at(summary, "stops")));
-  line("Traces", all_of(object_at(summary, "traces")));
-  line("Result", fmt::format("{}, in {:.2f} s", string_at(summary, "state"), number_at(summary, "seconds")));
+  print_labelled("Stopped", all_of(object_at(summary, "stops")));
+  print_labelled("Traces", all_of(object_at(summary, "traces")));
+  print_labelled("Result",
+                 fmt::format("{}, in {:.2f} s", string_at(summary, "state"), number_at(summary, "seconds")));
 }
 
 std::string raised_flags(const TraceStatus& status) {
@@ -117,6 +123,32 @@ Exit Summary::exit_code() const {
   return sum_of(report.traces, {"truncated", "cancelled"}) > 0 ? kTruncated : kComplete;
 }
 
+Document import_totals(const json::array& reports) {
+  Document totals;
+  for (const std::string_view key : {"found", "skipped"}) {
+    Counts sums;
+    for (const auto& report : reports) {
+      for (const auto& count : object_at(report.get_object(), key))
+        sums[count.key()] += count.value().as_int64();
+    }
+    totals[key] = to_object(sums);
+  }
+  totals["imports"] = reports;
+  return totals;
+}
+
+void print_import_totals(const Document& totals) {
+  for (const auto& value : array_at(totals, "imports")) {
+    const Document& report = value.get_object();
+    print_labelled("Source", fmt::format("{}: {}, read as {}", cell(report, "source_id"),
+                                         cell(report, "name"), cell(report, "format")));
+  }
+  if (array_at(totals, "imports").empty()) return;
+  print_labelled("Found",
+                 object_at(totals, "found").empty() ? "no indicators" : all_of(object_at(totals, "found")));
+  print_labelled("Skipped", all_of(object_at(totals, "skipped")));
+}
+
 void advise(const Arguments& arguments, const TraceWatch::Report& report) {
   const std::string flags = flags_to_repeat(arguments);
   for (const auto& status : report.truncated) {
@@ -136,12 +168,15 @@ void advise(const Arguments& arguments, const TraceWatch::Report& report) {
 }
 
 void print_summary(const Arguments& arguments, const Summary& summary) {
-  const Document result = summary_json(summary);
+  Document result = summary_json(summary);
+  if (!summary.ids.empty()) result["ids"] = summary.ids;
+  for (const auto& member : summary.imports ? import_totals(*summary.imports) : Document())
+    result[member.key()] = member.value();
   print_result(arguments, result, [&] { print_text(result); });
   flush_output();
   if (summary.interrupted) log::info("run the same command again to finish the work");
-  if (integer_at(result, "rejected") + integer_at(result, "failed") +
-          count_of(summary.report.traces, "failed") >
+  if (integer_at(result, "rejected") - count_of(summary.inputs, "unrecognised") +
+          integer_at(result, "failed") + count_of(summary.report.traces, "failed") >
       0)
     log::info("to see what went wrong: starflow dead-letters" + flags_to_repeat(arguments));
   advise(arguments, summary.report);

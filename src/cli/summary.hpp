@@ -6,19 +6,28 @@
 namespace starflow::cli {
 
 struct Summary {
-  /// What was read, by fate, with "invalid" for what got no further and "unread" for whole files.
+  /// What was read, by fate, with "invalid" for what got no further, "unrecognised" for the same with no dead
+  /// letter, and "unread" for whole files.
   Counts inputs;
   TraceWatch::Report report;
   /// Invocations in this process, by outcome.
   Counts invoked;
   double seconds = 0;
   bool interrupted = false;
+  /// For `add`: the documents that the values are.
+  json::array ids;
+  /// For `import`: the report on each file.
+  std::optional<json::array> imports;
 
   Exit exit_code() const;
 };
 
 /// As text or JSON, and with what to do next on standard error.
 void print_summary(const Arguments& arguments, const Summary& summary);
+
+/// `found` and `skipped` by type for all the files, and the reports as `imports`.
+Document import_totals(const json::array& reports);
+void print_import_totals(const Document& totals);
 
 /// Says on standard error how to go on with traces that are truncated or cannot go on here.
 void advise(const Arguments& arguments, const TraceWatch::Report& report);

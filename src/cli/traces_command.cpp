@@ -25,8 +25,8 @@ std::string nonzero_counts(const Document& counts, std::initializer_list<std::st
 }
 
 std::string stops_of(const Document& trace) {
-  return nonzero_counts(object_at(trace, "stops"),
-                        {"depth", "hops", "documents", "fanout", "cycle", "fixed-point", "scope", "deleted"});
+  return nonzero_counts(object_at(trace, "stops"), {"depth", "hops", "documents", "fanout", "cycle",
+                                                    "fixed-point", "scope", "deleted", "interrupted"});
 }
 
 void print_trace(const Document& trace) {

@@ -11,13 +11,18 @@ namespace {
 
 void print_chain(const Document& chain) {
   const json::array& links = array_at(chain, "links");
-  print_line(cell(chain, "root_id") + (links.empty() ? " is a root: it was given, not derived." : ""));
+  print_line(cell(chain, "root_id") +
+             (chain.contains("file") ? fmt::format("  ({})", cell(chain, "file")) : "") +
+             (links.empty() ? " is a root: it was given, not derived." : ""));
   for (const auto& value : links) {
     const Document& link = value.get_object();
     const std::string actor = cell(link, "actor");
     const std::string predicate = cell(link, "predicate");
-    const std::string how =
+    std::string how =
         actor.empty() || predicate.empty() ? actor + predicate : fmt::format("{}, {}", actor, predicate);
+    for (const std::string_view key : {"line", "row", "part"}) {
+      if (link.contains(key)) how += fmt::format(", {} {}", key, cell(link, key));
+    }
     print_line(fmt::format("  → {}  ({})", cell(link, "target"), how));
   }
 }

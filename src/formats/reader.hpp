@@ -16,6 +16,8 @@ namespace starflow {
 ByteSource read_from(std::string_view bytes);
 /// "-" is standard input. Throws UsageError, naming the cause; so does the source if a read fails.
 ByteSource open_input(const std::string& path);
+/// Throws as that would.
+void check_readable(const std::string& path);
 
 struct InputItem {
   /// Where the item starts, from 1.

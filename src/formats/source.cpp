@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <filesystem>
 #include <memory>
 #include <system_error>
 
@@ -62,6 +63,11 @@ ByteSource read_from(std::string_view bytes) {
     bytes.remove_prefix(count);
     return count;
   };
+}
+
+void check_readable(const std::string& path) {
+  // Opening a named pipe only to close it would cut off its writer.
+  if (std::error_code error; path != "-" && !std::filesystem::is_fifo(path, error)) open_input(path);
 }
 
 ByteSource open_input(const std::string& path) {

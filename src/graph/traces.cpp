@@ -114,6 +114,7 @@ Document describe_trace(const Env& env, const TraceStatus& status) {
     if (name.starts_with("stop:")) stops[name.substr(5)] = count;
   }
   const Trace& trace = status.trace;
+  if (trace.fed_until != 0 && trace.fed_until <= env.clock.now()) stops["interrupted"] = 1;
   return {{"id", trace.id},
           {"root_id", trace.root_id},
           {"state", state_name(status.state)},

@@ -26,11 +26,18 @@ Document link_from(std::string_view source, std::string_view target, const Docum
   const Document& lineage = lineage_in(carrier);
   const json::array& path = array_at(lineage, "actor_path");
   const auto or_null = [](std::string_view text) { return text.empty() ? json::value() : json::value(text); };
-  return {{"source", source},
-          {"target", target},
-          {"predicate", or_null(predicate)},
-          {"actor", path.empty() ? json::value() : path.back()},
-          {"trace_id", or_null(string_at(lineage, "trace_id"))}};
+  Document link{{"source", source},
+                {"target", target},
+                {"predicate", or_null(predicate)},
+                {"actor", path.empty() ? json::value() : path.back()},
+                {"trace_id", or_null(string_at(lineage, "trace_id"))}};
+  // Where in an imported file it stood.
+  for (const std::string_view key : {"line", "row", "part"}) {
+    if (const auto* place = carrier.if_contains(key);
+        place != nullptr && is_relation(carrier) && !place->is_structured())
+      link[key] = *place;
+  }
+  return link;
 }
 
 // Walks relations backwards, depth first. A document's own parent comes first, so one chain is always found.
@@ -46,6 +53,7 @@ class ChainSearch {
     const Node& node = node_of(id);
     if (node.is_root) {
       chains.push_back({{"root_id", id}, {"links", json::array(path_.rbegin(), path_.rend())}});
+      if (!node.file_name.empty()) chains.back()["file"] = node.file_name;
       // A root explains all below it. Only for the document that was asked about do other ways matter.
       if (!path_.empty()) return;
     }
@@ -66,6 +74,7 @@ class ChainSearch {
  private:
   struct Node {
     bool is_root = true;
+    std::string file_name;
     std::vector<Document> links;
   };
 
@@ -83,6 +92,7 @@ class ChainSearch {
     const auto stored = get_one(env_.store, Table::documents, id);
     const std::string_view parent = stored ? string_at(lineage_in(stored->body), "parent_id") : "";
     node.is_root = !stored || !could_be_id(parent) || parent == id;
+    if (stored && dtype_of(stored->body) == "source") node.file_name = string_at(stored->body, "name");
     if (node.is_root) return node;
     const auto others = std::ranges::stable_partition(
         node.links, [&](const Document& link) { return string_at(link, "source") == parent; });

@@ -52,6 +52,9 @@ void apply_output(Document& line, Context& step) {
     allow_members(line, {"emit", "key", "predicate"});
     const EmitOptions options{text_member(line, "key"), text_member(line, "predicate")};
     step.emit(std::move(object_member(line, "emit")), options);
+  } else if (line.contains("found")) {
+    allow_members(line, {"found", "predicate"});
+    step.found(text_member(line, "found"), text_member(line, "predicate"));
   } else if (line.contains("update")) {
     allow_members(line, {"update"});
     step.update(std::move(object_member(line, "update")));
@@ -71,7 +74,7 @@ void apply_output(Document& line, Context& step) {
     const std::string type = text_member(event, "eventType");
     step.event(type, std::move(event["details"]));
   } else {
-    throw ProtocolError("expected one of emit, update, target, relate, event, done, error");
+    throw ProtocolError("expected one of emit, found, update, target, relate, event, done, error");
   }
 }
 

@@ -17,6 +17,12 @@ struct ToolSpec {
   /// Those that mean success.
   std::set<int> exit_codes;
 
+  /// Empty if the tool gets no input.
+  FieldTemplate input;
+  /// A line that is no JSON object is an event, and not a failure.
+  bool skips_bad_lines = false;
+
+  /// Empty if the indicators in each line are emitted.
   std::string dtype;
   /// Where a line of text goes. Empty if each line is a JSON object.
   std::string field;

@@ -103,6 +103,7 @@ const std::vector<Route>& routes() {
   static const std::vector<Route> all = [] {
     std::vector<Route> list;
     add_intake_routes(list);
+    add_import_route(list);
     add_query_routes(list);
     add_status_routes(list);
     add_ui_routes(list);

@@ -43,6 +43,7 @@ struct Route {
 const std::vector<Route>& routes();
 
 void add_intake_routes(std::vector<Route>& routes);
+void add_import_route(std::vector<Route>& routes);
 void add_query_routes(std::vector<Route>& routes);
 void add_status_routes(std::vector<Route>& routes);
 void add_ui_routes(std::vector<Route>& routes);

@@ -75,6 +75,10 @@ std::string Derivation::emit(Document output, const EmitOptions& options) {
   });
 }
 
+std::vector<std::string> Derivation::emit_found(std::string_view text, std::string_view predicate) {
+  return found_.emit_all_in(text, predicate, *this);
+}
+
 void Derivation::target(Document target) {
   target["dtype"] = "target";
   guarded([&] { derive(std::move(target), {}, {}); });
@@ -133,9 +137,11 @@ std::optional<Document> Derivation::fetch(std::string_view id) {
 }
 
 bool Derivation::in_scope(std::string_view subject) const {
-  const auto host = parse_host(subject);
-  return guarded(
-      [&] { return host ? given_.step.lineage.scope.admits(*host) : given_.step.lineage.scope.empty(); });
+  Subjects subjects = subjects_in(subject);
+  if (const auto word = subjects.places.empty() ? parse_host(subject) : std::nullopt)
+    subjects.places = {Place::of(*word)};
+  const Scope& scope = given_.step.lineage.scope;
+  return guarded([&] { return subjects.places.empty() ? scope.empty() : scope.admits(subjects); });
 }
 
 bool Derivation::stop_requested() const {

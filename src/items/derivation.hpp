@@ -10,6 +10,7 @@
 #include "items/registry.hpp"
 #include "items/settings.hpp"
 #include "items/step_view.hpp"
+#include "model/found_indicators.hpp"
 #include "ports/clock.hpp"
 
 namespace starflow {
@@ -40,7 +41,7 @@ struct Derived {
   std::size_t bytes = 0;
 };
 
-class Derivation final : public Context {
+class Derivation final : public Context, public IndicatorContext {
  public:
   explicit Derivation(Invocation invocation);
 
@@ -51,6 +52,7 @@ class Derivation final : public Context {
   std::chrono::duration<double> timeout() const override;
   using Context::emit;
   std::string emit(Document output, const EmitOptions& options) override;
+  std::vector<std::string> emit_found(std::string_view text, std::string_view predicate) override;
   void update(Document patch) override;
   void target(Document target) override;
   void relate(const Relation& relation) override;
@@ -87,6 +89,7 @@ class Derivation final : public Context {
   /// The lineage of what is emitted, made at the first output.
   Document lineage_;
   std::unordered_set<std::string> transient_ids_;
+  FoundIndicators found_;
   std::int64_t relations_ = 0;
   std::int64_t events_ = 0;
   Derived derived_;

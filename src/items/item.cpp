@@ -10,6 +10,8 @@ namespace starflow {
 namespace {
 
 constexpr std::array<std::string_view, 5> kModeNames = {"insert", "keyed", "patch", "event", "notice"};
+constexpr std::array<std::string_view, 4> kSenderNames = {"outside", "worker", "", "import"};
+constexpr std::array<std::string_view, 3> kExpansionNames = {"", "always", "never"};
 
 }  // namespace
 
@@ -20,7 +22,8 @@ Document Item::to_json() const {
   out.body.emplace("document", document);
   // A step says the rest about its outputs.
   if (sender == Sender::step) return std::move(out.body);
-  out("from", sender == Sender::worker ? "worker" : "outside");
+  out("from", kSenderNames.at(static_cast<std::size_t>(sender)));
+  out("expansion", kExpansionNames.at(static_cast<std::size_t>(expansion)));
   if (lineage) out.body.emplace("lineage", lineage->to_json());
   out("anchor", anchor);
   out("routed", routed);
@@ -32,14 +35,14 @@ Document Item::to_json() const {
 
 Item Item::from_json(Document body) {
   Item item{.mode = enum_named<Mode>(kModeNames, string_at(body, "mode")),
-            .sender = string_at(body, "from") == "worker" ? Sender::worker : Sender::outside,
+            .sender = enum_named<Sender>(kSenderNames, string_at(body, "from")),
             .document = std::move(body.at("document").as_object()),
             .anchor = text_at(body, "anchor"),
             .addressee = text_at(body, "to"),
             .routed = flag_at(body, "routed"),
+            .expansion = enum_named<Expansion>(kExpansionNames, string_at(body, "expansion")),
             .source = {.exchange = text_at(body, "exchange"), .key = text_at(body, "key")}};
   if (body.contains("base_rev")) item.base_rev = string_at(body, "base_rev");
-  if (!body.contains("from")) item.sender = Sender::step;
   if (body.contains("lineage"))
     item.lineage = std::make_shared<Lineage>(Lineage::from_json(object_at(body, "lineage")));
   return item;

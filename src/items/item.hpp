@@ -29,6 +29,16 @@ enum class Sender {
   worker,
   /// A local actor, whose step keeps the counts.
   step,
+  /// An import, whose indicators each start a branch of its trace.
+  import,
+};
+
+/// When local actors get a document.
+enum class Expansion {
+  /// A root that is stored already starts nothing.
+  usual,
+  always,
+  never,
 };
 
 /// One valid document on its way in. It has its "_id".
@@ -44,6 +54,7 @@ struct Item {
   std::string addressee;
   /// A target sent to the router, which delivers it even if it is stored already.
   bool routed = false;
+  Expansion expansion = Expansion::usual;
   /// Outsiders who listen on its key have heard it already.
   bool from_bus = false;
   /// Set if an earlier try may have written it, and died before announcing it: when that try began, or zero.
@@ -56,7 +67,9 @@ struct Item {
 
   /// Whether it is part of a trace that began elsewhere.
   bool is_derived() const { return lineage && !lineage->is_root(); }
-  bool is_external_output() const { return sender != Sender::step && is_derived(); }
+  bool is_external_output() const {
+    return (sender == Sender::outside || sender == Sender::worker) && is_derived();
+  }
   /// An actor's word about a document that it was shown. That must not bring back one that has been deleted.
   bool is_about_input() const {
     return is_derived() && (mode == Mode::patch || lineage->parent_id == id_of(document));

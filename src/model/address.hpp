@@ -14,8 +14,8 @@ struct Host {
   bool operator==(const Host&) const = default;
 };
 
-/// The host that a person means by a domain, an address, either with a port, or a URL, however it is
-/// spaced, cased or defanged. Nothing if the text is none of them.
+/// The host that a person means by a domain with any suffix, an address, either with a port, or a URL,
+/// however it is spaced, cased or defanged. Nothing if the text is none of them.
 std::optional<Host> parse_host(std::string_view text);
 
 struct Url {
@@ -29,10 +29,7 @@ struct Url {
   std::string query;
 };
 
-/// Nothing unless the text is "scheme://host…". Reads hxxp and fxp as http and ftp.
+/// Nothing unless the text is "scheme://host…". Reads defanged schemes, such as hxxp, as the plain ones.
 std::optional<Url> parse_url(std::string_view text);
-
-/// The text with defanging marks, such as "[.]", "(dot)" and "[://]", put back to what they stand for.
-std::string refang(std::string_view text);
 
 }  // namespace starflow

@@ -48,6 +48,17 @@ std::uint64_t sha256_number(std::string_view bytes) {
 
 std::string sha256_hex(std::string_view bytes) { return hex_digits(sha256(bytes), 64); }
 
+std::string sha256_hex_of_pieces(const std::function<std::string_view()>& next) {
+  const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context(EVP_MD_CTX_new(), EVP_MD_CTX_free);
+  bool works = EVP_DigestInit_ex(context.get(), EVP_sha256(), nullptr) == 1;
+  for (std::string_view piece; works && !(piece = next()).empty();)
+    works = EVP_DigestUpdate(context.get(), piece.data(), piece.size()) == 1;
+  std::array<unsigned char, 32> digest{};
+  if (!works || EVP_DigestFinal_ex(context.get(), digest.data(), nullptr) != 1)
+    throw std::runtime_error("OpenSSL cannot compute SHA-256");
+  return hex_digits(digest, 64);
+}
+
 std::string hash_parts(std::initializer_list<std::string_view> parts, std::size_t digits) {
   std::string joined;
   joined.reserve(256);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <initializer_list>
 #include <optional>
 #include <string>
@@ -10,6 +11,8 @@
 namespace starflow {
 
 std::string sha256_hex(std::string_view bytes);
+/// Of the pieces that `next` gives, up to an empty one.
+std::string sha256_hex_of_pieces(const std::function<std::string_view()>& next);
 /// Its first 16 digits, as a number.
 std::uint64_t sha256_number(std::string_view bytes);
 /// The SHA-256 of the parts, each as "<byte length>:<value>" and joined by "|", cut to `digits` hex digits.

@@ -19,10 +19,6 @@ constexpr std::size_t kMaxDomainBytes = 253;
 // The longest domain, were each of its characters four bytes of UTF-8.
 constexpr std::size_t kMaxUnicodeDomainBytes = 4 * (kMaxDomainBytes + 1);
 
-bool consists_of(std::string_view text, std::string_view characters) {
-  return text.find_first_not_of(characters) == std::string_view::npos;
-}
-
 Host address_host(int family, const void* address) {
   std::array<char, INET6_ADDRSTRLEN> name{};
   return {inet_ntop(family, address, name.data(), name.size()), true};
@@ -94,14 +90,6 @@ std::optional<Host> parse_domain_or_ipv4(std::string_view text, Ipv4Forms forms)
 }
 
 }  // namespace
-
-std::string ascii_lower(std::string_view text) {
-  std::string lower(text);
-  for (char& character : lower) {
-    if (character >= 'A' && character <= 'Z') character = static_cast<char>(character - 'A' + 'a');
-  }
-  return lower;
-}
 
 std::optional<Host> parse_ipv6(std::string_view text) {
   in6_addr address{};

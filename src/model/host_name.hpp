@@ -20,6 +20,4 @@ std::optional<HostAndPort> parse_host_and_port(std::string_view text, Ipv4Forms 
 /// Without brackets. An IPv4-mapped address gives the IPv4 address.
 std::optional<Host> parse_ipv6(std::string_view text);
 
-std::string ascii_lower(std::string_view text);
-
 }  // namespace starflow

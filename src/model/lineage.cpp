@@ -26,7 +26,8 @@ std::string_view unmet_type(const Document& lineage, std::string_view key, const
     const std::int64_t count = integer_at(lineage, key, -1);
     return count >= 0 && count <= kLargestCount ? "" : "a whole number, not negative";
   }
-  if (key.ends_with("_hash") || key == "trace_id" || key == "root_id" || key == "parent_id") {
+  if (key.ends_with("_hash") || key == "trace_id" || key == "root_id" || key == "parent_id" ||
+      key == "branch") {
     return value.is_string() && value.get_string().size() <= kMaxIdBytes ? ""
                                                                          : "a string of at most 512 bytes";
   }
@@ -85,6 +86,7 @@ Document Lineage::to_json(const json::storage_ptr& storage) const {
     object.emplace("max_documents", budgets.max_documents);
   if (budgets.max_fanout != Budgets{}.max_fanout) object.emplace("max_fanout", budgets.max_fanout);
   if (!scope.empty()) object.emplace("scope", scope.to_json());
+  if (!branch.empty()) object.emplace("branch", branch);
   return object;
 }
 
@@ -94,7 +96,8 @@ Lineage Lineage::from_json(const Document& object, const Budgets& base) {
                   .parent_id = std::string(string_at(object, "parent_id")),
                   .depth = integer_at(object, "depth"),
                   .budgets = budgets_in(object, base),
-                  .scope = Scope::from_json(object_at(object, "scope"))};
+                  .scope = Scope::from_json(object_at(object, "scope")),
+                  .branch = std::string(string_at(object, "branch"))};
   lineage.hop = integer_at(object, "hop", lineage.depth + 1);
   if (const auto& path = array_at(object, "actor_path"); !path.empty()) {
     lineage.actor_path.clear();

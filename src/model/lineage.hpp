@@ -49,12 +49,17 @@ struct Lineage {
   std::int64_t hop = 1;
   Budgets budgets;
   Scope scope;
+  /// In a trace that starts from many documents: which of them this comes from. Each has max_documents to
+  /// itself.
+  std::string branch;
 
   /// Of what `actor` emits from the input `input_id`.
   Lineage after_emit(std::string_view actor, std::string_view input_id) const;
   /// Of an update by `actor`: a hop further, and no deeper.
   Lineage after_update(std::string_view actor, std::string_view input_id) const;
-  bool is_root() const { return depth == 0 && hop <= 1; }
+  bool is_root() const { return depth == 0 && hop <= 1 && branch.empty(); }
+  /// The name under which the store tallies its use of max_documents.
+  std::string account() const { return branch.empty() ? trace_id : trace_id + '@' + branch; }
   bool shorter_than(const Lineage& other) const {
     return std::pair(depth, hop) < std::pair(other.depth, other.hop);
   }

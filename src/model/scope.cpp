@@ -1,96 +1,89 @@
 #include "model/scope.hpp"
 
-#include <arpa/inet.h>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <charconv>
 
-#include "model/envelope.hpp"
 #include "model/error.hpp"
 #include "model/json.hpp"
+#include "model/plain_text.hpp"
 #include "model/text.hpp"
 
 namespace starflow {
 namespace {
 
+using Rules = std::vector<Place>;
+
 // A scope is copied into every derived document.
 constexpr std::size_t kMostRules = 1000;
 
-// An address rule is always spelled "address/bits", so the slash tells the two kinds apart.
-bool is_range(std::string_view rule) { return rule.find('/') != std::string_view::npos; }
-int bits_in(std::string_view address) { return address.find(':') == std::string_view::npos ? 32 : 128; }
-std::string rule_for(const Host& host) {
-  return host.is_address ? fmt::format("{}/{}", host.name, bits_in(host.name)) : host.name;
+// For places that are not ranges.
+bool name_covers(std::string_view outer, std::string_view inner) {
+  if (outer == inner) return true;
+  if (outer.starts_with("*.")) outer.remove_prefix(2);
+  return inner.size() > outer.size() && inner.ends_with(outer) &&
+         inner[inner.size() - outer.size() - 1] == '.';
 }
 
-struct Range {
-  explicit Range(const std::string& rule) : width(bits_in(rule)) {
-    const auto slash = rule.find('/');
-    inet_pton(width == 32 ? AF_INET : AF_INET6, rule.substr(0, slash).c_str(), bytes.data());
-    bits = std::stoi(rule.substr(slash + 1));
-  }
-  bool bit(int index) const { return ((bytes.at(index / 8) >> (7 - index % 8)) & 1) != 0; }
-
-  std::array<unsigned char, 16> bytes{};
-  int width;
-  int bits = 0;
-};
-
-bool rule_covers(const std::string& outer, const std::string& inner) {
-  if (is_range(outer) != is_range(inner)) return false;
-  if (!is_range(outer)) {
-    return inner.ends_with(outer) &&
-           (inner.size() == outer.size() || inner[inner.size() - outer.size() - 1] == '.');
-  }
-  const Range wide(outer);
-  const Range narrow(inner);
-  if (wide.width != narrow.width || wide.bits > narrow.bits) return false;
-  for (int index = 0; index < wide.bits; ++index) {
-    if (wide.bit(index) != narrow.bit(index)) return false;
+// A range may take several rules to cover.
+bool are_covering(const Rules& rules, const Place& place) {
+  if (!place.range)
+    return std::ranges::any_of(
+        rules, [&](const Place& rule) { return !rule.range && name_covers(rule.text, place.text); });
+  for (std::optional<AddressRange> rest = place.range; rest;) {
+    const auto rule = std::ranges::find_if(rules, [&](const Place& each) {
+      const auto both = each.range ? each.range->overlap(*rest) : std::nullopt;
+      return both && both->first == rest->first;
+    });
+    if (rule == rules.end() || !rule->range) return false;
+    rest = rest->after(*rule->range);
   }
   return true;
 }
 
-bool any_covers(const std::vector<std::string>& rules, const std::string& inner) {
-  return std::ranges::any_of(rules, [&](const std::string& rule) { return rule_covers(rule, inner); });
+bool restricts(const Rules& rules, bool addresses) {
+  return std::ranges::count(rules, addresses, &Place::is_of_addresses) > 0;
 }
 
-bool restricts(const std::vector<std::string>& allow, bool ranges) {
-  return std::ranges::any_of(allow, [&](const std::string& rule) { return is_range(rule) == ranges; });
-}
-
-bool allow_admits(const std::vector<std::string>& allow, const std::string& rule) {
-  return !restricts(allow, is_range(rule)) || any_covers(allow, rule);
-}
-
-std::string parse_rule(std::string_view text) {
-  std::string_view name = text;
-  if (name.starts_with("*.")) name.remove_prefix(1);
-  if (name.starts_with('.')) name.remove_prefix(1);
-  const auto slash = name.find('/');
-  const auto host = parse_host(name.substr(0, slash));
-  if (host && slash == std::string_view::npos) return rule_for(*host);
-  if (host && host->is_address) {
-    int bits = -1;
-    const auto parsed = std::from_chars(name.begin() + slash + 1, name.end(), bits);
-    if (parsed.ptr == name.end() && bits >= 0 && bits <= bits_in(host->name))
-      return fmt::format("{}/{}", host->name, bits);
-  }
+Place parse_rule(std::string_view text, bool allows) {
+  const std::string plain = plain_value(text);
+  if (const auto range = AddressRange::parse(plain)) return Place::of(*range);
+  if (auto asn = parse_asn(plain)) return {std::move(*asn)};
+  const bool is_wild = plain.starts_with("*.");
+  const std::string_view name = std::string_view(plain).substr(plain.starts_with('.') ? 1 : 0);
+  // "192.0.2.20-10" would pass for a domain.
+  const auto host = name.find('/') == std::string_view::npos ? parse_host(name) : std::nullopt;
+  if (host && (host->is_address ? !is_wild : !consists_of(host->name, "0123456789.-")))
+    return is_wild && allows ? Place{"*." + host->name} : Place::of(*host);
   throw Invalid(
-      fmt::format("the scope rule \"{}\" is not a domain, an address or a CIDR range", printable(text)));
+      fmt::format("the scope rule \"{}\" is not a domain, an address, a CIDR block, a range or an AS number",
+                  printable(text)));
 }
 
-void add_rule(std::vector<std::string>& rules, std::string rule) {
-  const auto place = std::ranges::lower_bound(rules, rule);
+void add_rule(Rules& rules, Place rule) {
+  const auto place = std::ranges::lower_bound(rules, rule.text, {}, &Place::text);
   if (place == rules.end() || *place != rule) rules.insert(place, std::move(rule));
+}
+
+// Adds the parts of `rule` that `others` allow too.
+void add_common(Rules& both, const Place& rule, const Rules& others) {
+  if (!restricts(others, rule.is_of_addresses()) || are_covering(others, rule)) return add_rule(both, rule);
+  for (const Place& other : others) {
+    if (const auto common = rule.range && other.range ? rule.range->overlap(*other.range) : std::nullopt)
+      add_rule(both, Place::of(*common));
+  }
+}
+
+json::array texts_of(const Rules& rules) {
+  json::array texts;
+  for (const Place& rule : rules) texts.emplace_back(rule.text);
+  return texts;
 }
 
 }  // namespace
 
-void Scope::allow(std::string_view rule) { add_rule(allow_, parse_rule(rule)); }
-void Scope::deny(std::string_view rule) { add_rule(deny_, parse_rule(rule)); }
+void Scope::allow(std::string_view rule) { add_rule(allow_, parse_rule(rule, true)); }
+void Scope::deny(std::string_view rule) { add_rule(deny_, parse_rule(rule, false)); }
 
 Scope Scope::from_json(const Document& scope) {
   Scope parsed;
@@ -106,35 +99,31 @@ Scope Scope::from_json(const Document& scope) {
                                 kMostRules));
     }
     for (const auto& rule : *rules)
-      add_rule(allows ? parsed.allow_ : parsed.deny_, parse_rule(rule.get_string()));
+      add_rule(allows ? parsed.allow_ : parsed.deny_, parse_rule(rule.get_string(), allows));
   }
   return parsed;
 }
 
-Document Scope::to_json() const {
-  return {{"allow", json::array(allow_.begin(), allow_.end())},
-          {"deny", json::array(deny_.begin(), deny_.end())}};
-}
+Document Scope::to_json() const { return {{"allow", texts_of(allow_)}, {"deny", texts_of(deny_)}}; }
 
-bool Scope::admits(const Host& host) const {
-  const std::string subject = rule_for(host);
-  return !any_covers(deny_, subject) && allow_admits(allow_, subject);
-}
-
-bool Scope::admits(const Document& document) const {
-  const std::string_view dtype = dtype_of(document);
-  // A message's `url` says where it was posted, not what it is about.
-  if (empty() || dtype == "message" || dtype == "relation") return true;
-  const auto admits_field = [&](std::string_view name) {
-    const auto host = parse_host(text(document, name));
-    // A target may as well be a plain word, such as a user name.
-    if (!host || (name == "target" && !host->is_address && host->name.find('.') == std::string::npos))
-      return true;
-    return admits(*host);
+bool Scope::admits(const Place& place) const {
+  const auto denies = [&](const Place& rule) {
+    if (rule.range && place.range) return rule.range->overlap(*place.range).has_value();
+    return !rule.range && !place.range && name_covers(rule.text, place.text);
   };
-  if (dtype == "target") return admits_field("target");
-  return (dtype != "domain" || admits_field("record")) && admits_field("domain") && admits_field("url") &&
-         admits_field("ip");
+  return std::ranges::none_of(deny_, denies) &&
+         (!restricts(allow_, place.is_of_addresses()) || are_covering(allow_, place));
+}
+
+bool Scope::admits(const Host& host) const { return admits(Place::of(host)); }
+
+bool Scope::admits(const Subjects& subjects) const {
+  const auto has_rules = [&](bool addresses) {
+    return restricts(allow_, addresses) || restricts(deny_, addresses);
+  };
+  return !(subjects.has_unread_name && has_rules(false)) &&
+         !(subjects.has_unread_address && has_rules(true)) &&
+         std::ranges::all_of(subjects.places, [&](const Place& place) { return admits(place); });
 }
 
 Scope Scope::narrowed_by(const Scope& other) const {
@@ -142,17 +131,13 @@ Scope Scope::narrowed_by(const Scope& other) const {
   Scope both;
   both.deny_ = deny_;
   for (const auto& rule : other.deny_) add_rule(both.deny_, rule);
-  for (const auto& rule : allow_) {
-    if (allow_admits(other.allow_, rule)) add_rule(both.allow_, rule);
-  }
-  for (const auto& rule : other.allow_) {
-    if (allow_admits(allow_, rule)) add_rule(both.allow_, rule);
-  }
+  for (const auto& rule : allow_) add_common(both.allow_, rule, other.allow_);
+  for (const auto& rule : other.allow_) add_common(both.allow_, rule, allow_);
   // Lists with nothing in common must admit nothing, where an empty list would admit all.
   for (const auto& rule : other.allow_) {
-    if (restricts(both.allow_, is_range(rule))) continue;
+    if (restricts(both.allow_, rule.is_of_addresses())) continue;
     add_rule(both.allow_, rule);
-    add_rule(both.deny_, rule);
+    both.deny(rule.text);
   }
   return both;
 }

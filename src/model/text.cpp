@@ -18,6 +18,28 @@ std::string printable(std::string_view text, std::size_t max_bytes) {
   return as_utf8(line);
 }
 
+std::string ascii_lower(std::string_view text) {
+  std::string lower(text);
+  for (char& character : lower) {
+    if (character >= 'A' && character <= 'Z') character = static_cast<char>(character - 'A' + 'a');
+  }
+  return lower;
+}
+
+bool is_word_in(std::string_view word, std::string_view words) {
+  for (auto at = words.find(word, 1); at != std::string_view::npos && !word.empty();
+       at = words.find(word, at + 1)) {
+    if (words[at - 1] == ' ' && words.substr(at + word.size()).starts_with(' '))
+      return word.find(' ') == std::string_view::npos;
+  }
+  return false;
+}
+
+std::string_view trimmed(std::string_view text, std::string_view marks) {
+  text.remove_prefix(std::min(text.find_first_not_of(marks), text.size()));
+  return text.substr(0, text.find_last_not_of(marks) + 1);
+}
+
 std::string_view take_until(std::string_view& rest, char separator) {
   const std::string_view part = rest.substr(0, rest.find(separator));
   rest.remove_prefix(std::min(part.size() + 1, rest.size()));

@@ -14,6 +14,24 @@ inline std::string_view without_bom(std::string_view text) {
   return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
 }
 
+inline bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
+inline bool is_lower(char byte) { return byte >= 'a' && byte <= 'z'; }
+inline bool is_upper(char byte) { return byte >= 'A' && byte <= 'Z'; }
+inline bool is_alnum(char byte) { return is_digit(byte) || is_lower(byte) || is_upper(byte); }
+inline bool is_hex(char byte) {
+  return is_digit(byte) || (byte >= 'a' && byte <= 'f') || (byte >= 'A' && byte <= 'F');
+}
+inline bool is_wide(char byte) { return static_cast<unsigned char>(byte) >= 0x80; }
+inline bool is_among(char byte, std::string_view set) { return set.find(byte) != std::string_view::npos; }
+inline bool consists_of(std::string_view text, std::string_view characters) {
+  return text.find_first_not_of(characters) == std::string_view::npos;
+}
+/// `words` has a space before and after each.
+bool is_word_in(std::string_view word, std::string_view words);
+std::string ascii_lower(std::string_view text);
+/// Without any of `marks` at either end.
+std::string_view trimmed(std::string_view text, std::string_view marks);
+
 /// Removes the text up to the separator, and the separator, from `rest`.
 std::string_view take_until(std::string_view& rest, char separator);
 /// Nothing if a % starts no escape.

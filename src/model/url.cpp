@@ -4,6 +4,7 @@
 
 #include "model/address.hpp"
 #include "model/host_name.hpp"
+#include "model/text.hpp"
 
 namespace starflow {
 namespace {
@@ -13,8 +14,15 @@ bool is_scheme(std::string_view lower) {
          lower.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789+-") == std::string_view::npos;
 }
 
-bool is_defanged_scheme(std::string_view lower) {
-  return lower == "hxxp" || lower == "hxxps" || lower == "fxp" || lower == "fxps";
+std::string plain_scheme(std::string_view written) {
+  std::string scheme = ascii_lower(written);
+  const bool secure = scheme.ends_with('s');
+  const std::string_view stem = std::string_view(scheme).substr(0, scheme.size() - (secure ? 1 : 0));
+  if (stem == "meow" ||
+      (stem.size() == 4 && stem[0] == 'h' && stem[3] == 'p' && consists_of(stem.substr(1, 2), "tx*_")))
+    return secure ? "https" : "http";
+  if (is_word_in(scheme, " fxp fxps sfxp tfxp ")) std::ranges::replace(scheme, 'x', 't');
+  return scheme;
 }
 
 bool is_default_port(std::string_view scheme, int port) {
@@ -108,9 +116,8 @@ std::string_view cut_url_part(std::string_view& text, char separator) {
 std::optional<Url> parse_url(std::string_view text) {
   const auto scheme_end = text.find("://");
   if (scheme_end == std::string_view::npos) return std::nullopt;
-  std::string scheme = ascii_lower(text.substr(0, scheme_end));
+  const std::string scheme = plain_scheme(text.substr(0, scheme_end));
   if (!is_scheme(scheme)) return std::nullopt;
-  if (is_defanged_scheme(scheme)) std::ranges::replace(scheme, 'x', 't');
   text.remove_prefix(scheme_end + 3);
   const auto fragment = cut_url_part(text, '#');
   const auto query = cut_url_part(text, '?');

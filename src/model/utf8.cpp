@@ -11,14 +11,17 @@ constexpr std::size_t kLongestCharacter = 4;
 
 }  // namespace
 
-bool is_utf8(std::string_view bytes) {
+std::size_t first_invalid(std::string_view bytes) {
   // Most text is ASCII, which this passes thirty times as fast as the library.
-  for (std::uint64_t word = 0; bytes.size() >= sizeof word; bytes.remove_prefix(sizeof word)) {
-    std::memcpy(&word, bytes.data(), sizeof word);
+  std::size_t ascii = 0;
+  for (std::uint64_t word = 0; bytes.size() - ascii >= sizeof word; ascii += sizeof word) {
+    std::memcpy(&word, bytes.data() + ascii, sizeof word);
     if ((word & 0x8080808080808080) != 0) break;
   }
-  return utf8::is_valid(bytes);
+  return static_cast<std::size_t>(utf8::find_invalid(bytes.begin() + ascii, bytes.end()) - bytes.begin());
 }
+
+bool is_utf8(std::string_view bytes) { return first_invalid(bytes) == bytes.size(); }
 
 std::string as_utf8(std::string_view bytes) { return utf8::replace_invalid(bytes); }
 
@@ -31,6 +34,12 @@ std::string_view first_character(std::string_view bytes) {
     if (utf8::is_valid(bytes.substr(0, size))) return bytes.substr(0, size);
   }
   return bytes.substr(0, 1);
+}
+
+char32_t code_of(std::string_view character) {
+  const bool is_whole =
+      character.size() > 1 || (character.size() == 1 && static_cast<unsigned char>(character[0]) < 0x80);
+  return is_whole ? utf8::unchecked::peek_next(character.begin()) : 0xFFFD;
 }
 
 std::string_view last_character(std::string_view bytes) {

@@ -19,5 +19,9 @@ std::size_t character_count(std::string_view text);
 /// A byte that starts no character stands for itself. Empty for no bytes.
 std::string_view first_character(std::string_view bytes);
 std::string_view last_character(std::string_view bytes);
+/// Of what `first_character` gives. U+FFFD if that is no character.
+char32_t code_of(std::string_view character);
+/// The offset of the first byte that starts no character, or the size.
+std::size_t first_invalid(std::string_view bytes);
 
 }  // namespace starflow

@@ -118,6 +118,7 @@ struct Compaction {
 
 /// Sums by name. A name whose sum is zero is absent.
 using Counts = std::map<std::string, std::int64_t, std::less<>>;
+inline constexpr std::string_view kAccountSum = "sum";
 
 /// Thread safe. Any call may throw Unavailable, and none blocks without bound. A call sees every write that
 /// returned before it began. Unless `atomic()`, a call is not a snapshot, and its writes land in any order.
@@ -137,7 +138,8 @@ class Store {
   /// The lists that hold a record of the table. The cost grows only with their number.
   virtual std::vector<std::string> lists(Table table) = 0;
   /// For each trace, the sum of the "counts" objects of the steps and visits whose "trace" it is. The cost
-  /// grows neither with the trace nor with the store.
+  /// grows neither with the trace nor with the store. A count named "@x" is left out, and is the count
+  /// kAccountSum of "<trace>@x", so that a trace can have any number of them.
   virtual std::vector<Counts> tally(std::span<const std::string> traces) = 0;
 
   /// Whether `transaction` makes all of this thread's store and bus calls take effect together, alone.

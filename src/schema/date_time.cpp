@@ -4,10 +4,10 @@
 #include <chrono>
 #include <optional>
 
+#include "model/text.hpp"
+
 namespace starflow::schema {
 namespace {
-
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 // In a shape, 0 stands for any digit.
 bool has_shape(std::string_view text, std::string_view shape) {

@@ -112,14 +112,14 @@ void record_origins_told(const Env& env, const std::vector<Step>& steps) {
 
 // Format 1 did not wait for a shared step. It must now, if its owner may yet leave the work undone.
 void follow_busy_owners(const Env& env, std::vector<Step>& steps) {
-  TraceBook owners;
-  for (const Step& step : steps) {
-    if (!step.owner.empty()) owners.want(step.owner);
-  }
-  const auto tallies = owners.tally(env);
+  std::vector<Step*> shared;
   for (Step& step : steps) {
-    if (step.owner.empty()) continue;
-    const Counts& counts = tallies.at(step.owner);
+    if (!step.owner.empty()) shared.push_back(&step);
+  }
+  const auto tallies = env.store.tally(map_to(shared, [](const Step* step) { return step->owner; }));
+  for (std::size_t i = 0; i < shared.size(); ++i) {
+    Step& step = *shared[i];
+    const Counts& counts = tallies[i];
     step.following = step.following || count_of(counts, "open") + count_of(counts, "following") > 0;
   }
 }

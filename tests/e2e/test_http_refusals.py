@@ -1,10 +1,8 @@
 """Bad requests, overload and slow clients: each is answered, and the server goes on."""
 
 import json
-import socket
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import ExitStack
 
 from harness import PATIENCE
 from samples import connect

@@ -224,7 +224,7 @@ def test_work_that_an_outage_holds_up_is_a_stall(services, site, outsider):
     outsider.ingest(*notes(1))
 
     def of_ingest():
-        return [stall for stall in server.request("GET", "/ready").json["stalls"] if stall["what"] == "documents.ingest"]
+        return [each for each in server.request("GET", "/ready").json["stalls"] if each["what"] == "documents.ingest"]
     assert "CouchDB" in eventually(of_ingest)[0]["why"]
     await_readiness(server, 503)
     services("start", "couchdb")

@@ -61,3 +61,22 @@ def test_a_flag_adds_to_the_configs_deny_list(embedded):
     embedded.config["scope"] = {"deny": ["a.test"]}
     embedded.run([note(name, "domain", record=name) for name in ("a.test", "b.test", "c.test")], "--deny", "b.test")
     assert inputs_of(embedded, "probe") == ["c.test"]
+
+
+def test_a_tools_outputs_are_held_to_the_scope_however_it_spells_them(site):
+    spellings = ["\x1b[32mb.test\x1b[0m", "*.B.test.", "b.test:443", "b.test [200]", "a.test,b.test", "WWW.a.test:443"]
+    site.config["actors"]["names"] = {"tool": ["cat", site.write("names", "\n".join(spellings))],
+                                      "emit": {"dtype": "domain", "field": "record", "key": "{record}"}}
+    site.actor("prober", on=["new.domain"])
+    assert site.json("run", "--actor", "names", "a.test", "--allow", "a.test")["stops"] == {"scope": 5}
+    assert inputs_of(site, "prober") == ["domain:default:WWW.a.test:443"]
+
+
+def test_rules_may_come_from_files(embedded):
+    embedded.actor("prober", on=["new.domain", "new.host"])
+    embedded.config["scope"] = {"deny": ["@" + embedded.write("deny", "192.0.2.9")]}
+    embedded.write("allow", "\ufeff# ours\r\n*.a.test\r\n\r\n192.0.2.5 - 192.0.2.20  # lab\r\n")
+    embedded.cli("add", "a.test", "www.a.test", "192.0.2.4", "192.0.2.5", "192.0.2.9", "--allow", "@allow")
+    assert inputs_of(embedded, "prober") == ["domain:default:www.a.test", "host:default:192.0.2.5"]
+    for content, cause in ("# none\n", "no rules"), ("a.test\n192.0.2.20-10\n", "allow:2: "):
+        assert cause in embedded.cli("add", "a.test", "--allow", "@" + embedded.write("allow", content), expect=2).stderr

@@ -55,8 +55,8 @@ def test_since_finds_every_spelling_of_a_date(site):
     dates = {"number": {"dateUpdated": NOON}, "fraction": {"dateAdded": NOON + 0.5},
              "zulu": {"date_updated": "2026-01-01T12:00:00.25Z"}, "east": {"date_added": "2026-01-01 14:30:00+02:30"},
              "west": {"date_updated": "2026-01-01t07:00:00-0500"}, "day": {"date_updated": "2026-01-02"}}
-    old = {"before": {"date_updated": "2026-01-01T12:59:59+01:00"}, "undated": {}, "no day": {"dateUpdated": "2026-02-30"},
-           "updated long ago": {"dateUpdated": 5, "dateAdded": NOON}}
+    old = {"before": {"date_updated": "2026-01-01T12:59:59+01:00"}, "undated": {},
+           "no day": {"dateUpdated": "2026-02-30"}, "updated long ago": {"dateUpdated": 5, "dateAdded": NOON}}
     site.run([note(name, **fields) for name, fields in (dates | old).items()] + [note("page", "page", dateAdded=NOON)])
     assert set(site.export("--since", NOON)) == {*dates, "page"}
     assert set(site.export("--since", NOON, "--dtype", "note", "--dataset", "default")) == set(dates)

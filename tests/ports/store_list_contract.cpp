@@ -224,6 +224,16 @@ TEST_P(StoreContract, NamesTheListsThatHoldARecord) {
   EXPECT_EQ(port->lists(Table::steps), Texts{"b"});
 }
 
+TEST_P(StoreContract, SumsEachAccountOfATraceByItself) {
+  const auto first = put_one(*port, Table::steps, "1", counted("t", {{"derived", 2}, {"@a", 2}}));
+  put_one(*port, Table::visits, "2", counted("t", {{"derived", 1}, {"@a", 1}}));
+  put_one(*port, Table::steps, "3", counted("t", {{"derived", 4}, {"@b", 4}}));
+  EXPECT_EQ(port->tally(Texts{"t", "t@a", "t@b"}),
+            (std::vector<Counts>{{{"derived", 7}}, {{"sum", 3}}, {{"sum", 4}}}));
+  delete_one(*port, Table::steps, "1", first.rev);
+  EXPECT_EQ(tally_of(*port, "t@a"), (Counts{{"sum", 1}}));
+}
+
 TEST_P(StoreContract, CountsTheRecordsThatFitAPage) {
   put_one(*port, Table::documents, "small");
   put_one(*port, Table::documents, "large", {{"text", std::string(kPageBytes + 1, 'x')}});

@@ -87,10 +87,11 @@ Written MemoryStore::apply(Table table, const Write& write) {
 
 void MemoryStore::add_counts(Table table, const Row& row, std::int64_t sign) {
   if (!is_tallied(table) || row.keys.trace.empty()) return;
-  auto& sums = sums_[std::string(row.keys.trace)];
   const auto& counts = object_at(row.record.body, "counts");
   for (const auto& count : counts) {
-    const auto sum = sums.emplace(count.key(), 0).first;
+    const std::string_view name = count.key();
+    auto& sums = sums_[std::string(row.keys.trace).append(name.starts_with('@') ? name : "")];
+    const auto sum = sums.emplace(name.starts_with('@') ? kAccountSum : name, 0).first;
     sum->second += sign * integer_at(counts, count.key());
     if (sum->second == 0) sums.erase(sum);
   }

@@ -104,7 +104,10 @@ std::optional<Selection> select_users_view(const Query& query) {
 }  // namespace
 
 Design own_design() {
-  auto tally = bytewise_view("function (doc) { if (doc.counts) emit(doc.trace, doc.counts); }");
+  auto tally = bytewise_view(
+      "function (doc) { if (!doc.counts) return; var own = {}; for (var name in doc.counts) "
+      "if (name.charAt(0) == '@') emit(doc.trace + name, {sum: doc.counts[name]}); "
+      "else own[name] = doc.counts[name]; emit(doc.trace, own); }");
   tally["reduce"] = "_sum";
   auto index = bytewise_view("function (doc) { for (var i in doc.keys) emit(doc.keys[i], null); }");
   return design_of("records", {{"tally", std::move(tally)}, {"index", std::move(index)}});

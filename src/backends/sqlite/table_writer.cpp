@@ -167,8 +167,12 @@ class TableWriter {
   }
 
   void add_counts(std::string_view trace, const Document& counts, std::int64_t sign) {
-    for (const auto& count : counts)
-      ledger_.add_to_sum(trace, count.key(), sign * integer_at(counts, count.key()));
+    for (const auto& count : counts) {
+      const std::string_view name = count.key();
+      const std::int64_t change = sign * integer_at(counts, name);
+      name.starts_with('@') ? ledger_.add_to_sum(std::string(trace).append(name), kAccountSum, change)
+                            : ledger_.add_to_sum(trace, name, change);
+    }
   }
 
   Connection& connection_;

@@ -75,8 +75,10 @@ void Draft::take(const Offer& offer, const Trace& trace, const Registry& actors)
   bool is_new = add_way(*step, offer.step.lineage, actors);
   // The config has changed.
   if (offer.step.repeatable && !step->repeatable) is_new = step->repeatable = true;
-  if (step->reason == stop::kScope || step->reason == stop::kDeleted) {
-    // Its earlier ways led to an input that was not to be had, and this one may not.
+  const bool has_other_budget =
+      step->reason == stop::kDocuments && step->lineage.branch != offer.step.lineage.branch;
+  if (step->reason == stop::kScope || step->reason == stop::kDeleted || has_other_budget) {
+    // What stopped its earlier ways may not stop this one.
     if (offer.again && !is_new) return;
     step->lineage = offer.step.lineage;
     step->other_lineages.clear();

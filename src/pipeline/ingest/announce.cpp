@@ -51,10 +51,12 @@ class Announcer {
     Message& message =
         own(document_message(stem, dtype_of(document), to_json_with_rev(document, outcome.rev)));
     // A worker would otherwise take an update's lineage for the document's, and miss the operator's bounds.
-    if (topic == Topic::updated || !outcome.life.empty() ||
-        (!item.is_derived() && env_.settings.bounds != Bounds{}))
-      attach_work_header(message,
-                         {.lineage = lineage_of(env_, item, outcome, topic).to_json(), .life = outcome.life});
+    if (topic != Topic::updated && outcome.life.empty() && item.expansion != Expansion::never &&
+        (item.is_derived() || env_.settings.bounds == Bounds{}))
+      return;
+    Lineage lineage = lineage_of(env_, item, outcome, topic);
+    if (item.expansion == Expansion::never) lineage.budgets.max_depth = 0;
+    attach_work_header(message, {.lineage = lineage.to_json(), .life = outcome.life});
   }
 
   Message& own(Message message) {

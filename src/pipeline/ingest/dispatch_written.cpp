@@ -10,12 +10,12 @@ namespace {
 
 void offer_item(const Env& env, const Item& item, Outcome& outcome, const Input& input,
                 std::vector<Offer>& offers) {
-  if (!is_wanted(env, input)) return;
+  if (item.expansion == Expansion::never || !is_wanted(env, input)) return;
   const Lineage lineage = lineage_of(env, item, outcome, input.topic);
   outcome.trace_id = lineage.trace_id;
   // A trace goes on through a known document. A root that is sent again starts nothing.
   const bool is_known = input.topic == Topic::created && !outcome.is_new && outcome.fate != Fate::delivered;
-  if (is_known && !item.is_derived() && !item.routed) return;
+  if (is_known && !item.is_derived() && !item.routed && item.expansion == Expansion::usual) return;
   const std::size_t before = offers.size();
   add_offers(env, input, lineage, offers);
   for (Offer& offer : std::span(offers).subspan(before)) {

@@ -25,15 +25,17 @@ constexpr std::array<std::string_view, 9> kFateNames = {"undecided", "stored",  
 // Local actors are stopped before they run. External ones can only be refused after.
 void refuse_over_budget(const Env& env, const TraceBook& traces, std::span<const Item> items,
                         std::span<const Parentage> parents, std::span<Outcome> outcomes) {
-  auto tallies = traces.tally(env);
+  std::set<std::string> accounts;
+  for (const Item& item : items) {
+    if (item.is_external_output()) accounts.insert(item.lineage->account());
+  }
+  Counts spent = budgets_spent(env, accounts);
   for (std::size_t i = 0; i < items.size(); ++i) {
     const Item& item = items[i];
     if (!item.is_external_output()) continue;
     const Lineage& lineage = *item.lineage;
-    Counts& counts = tallies.at(lineage.trace_id);
     std::string breach = budget_breach(lineage, traces.at(lineage.trace_id).budgets_for(lineage),
-                                       parents[i].spends.empty() ? -1 : budget_spent(counts));
-    if (!parents[i].spends.empty()) ++counts["derived"];
+                                       parents[i].spends.empty() ? -1 : spent[lineage.account()]++);
     // A repeat of what was taken within the budget must still be announced.
     const auto taken_before = [&] {
       return item.mode != Mode::patch &&

@@ -51,7 +51,7 @@ std::unordered_map<std::string, Parent> stored_parents(const Env& env, std::span
 
 // Empty if the trace needs no record of having come to this document.
 std::string_view visit_status(const Item& item, const Outcome& outcome, bool heard_outside) {
-  const bool external = item.sender != Sender::step;
+  const bool external = item.is_external_output();
   // An external actor's answer to a transient finds its anchor there.
   if (outcome.fate == Fate::delivered)
     return item.mode != Mode::notice && (external || (heard_outside && item.addressee.empty()))
@@ -92,7 +92,7 @@ std::vector<Parentage> find_parents(const Env& env, std::span<const Item> items)
     if (anchor.empty()) anchor = parent.anchor;
     if (anchor.empty() && !parent_id_of(item).empty())
       transients[i] = visit_id(item.lineage->trace_id, parent_id_of(item));
-    if (item.is_derived())
+    if (item.is_external_output())
       spends = !is_relation(item.document) ? "derived" : parent.is_relation ? "looped" : "";
   }
   const auto visits = get_records(env.store, Table::visits, transients);
@@ -113,7 +113,7 @@ void record_provenance(const Env& env, std::span<const Item> items, std::span<co
     if (outcomes[i].rejected() || item.mode == Mode::event) continue;
     if (const auto status = item.is_derived() ? visit_status(item, outcomes[i], heard_outside) : "";
         !status.empty())
-      visits.push_back({item.lineage->trace_id, item.document, status, parents[i].spends,
+      visits.push_back({*item.lineage, item.document, status, parents[i].spends,
                         stored ? std::string_view() : parents[i].anchor});
     if (auto origin = stored ? origin_record(item, outcomes[i], parents[i].anchor) : std::nullopt)
       origins.push_back(std::move(*origin));

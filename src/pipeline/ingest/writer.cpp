@@ -207,9 +207,8 @@ class Writer {
         const Item& item = items_[place];
         const Outcome& outcome = outcomes_[place] = fold->apply(item, tried_at_[place]);
         if (outcome.fate == Fate::updated && outcome.was_known && item.is_derived()) {
-          const bool spends = item.sender != Sender::step && !is_relation(item.document);
-          changes.push_back(
-              {item.lineage->trace_id, item.document, visited::kChanged, spends ? "derived" : ""});
+          const bool spends = item.is_external_output() && !is_relation(item.document);
+          changes.push_back({*item.lineage, item.document, visited::kChanged, spends ? "derived" : ""});
         }
       }
       if (fold->dirty()) writes.push_back({id, fold->rev(), fold->current().get()});

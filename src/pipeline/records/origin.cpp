@@ -28,7 +28,8 @@ Origin Origin::told_by(const Document& document) {
   const Document& told = lineage_in(document);
   Lineage lineage{.trace_id = text_at(told, "trace_id"),
                   .parent_id = text_at(told, "parent_id"),
-                  .depth = integer_at(told, "depth")};
+                  .depth = integer_at(told, "depth"),
+                  .branch = text_at(told, "branch")};
   lineage.hop = integer_at(told, "hop", lineage.depth + 1);
   if (const auto& path = array_at(told, "actor_path"); path.size() > 1 && path.back().is_string())
     lineage.actor_path.emplace_back(path.back().get_string());

@@ -84,6 +84,8 @@ Document counts_of(const Step& step, const json::storage_ptr& storage) {
   if (step.outputs.cut > 0) stops[std::string(stop::kFanout)] += step.outputs.cut;
   FieldWriter counts{Document(6, storage)};
   kCountedFields(counts, step);
+  if (!step.lineage.branch.empty())
+    counts("@" + step.lineage.branch, step.outputs.derived + step.outputs.looped);
   counts(step.is_open() ? "open" : state_name(step.state), 1);
   for (const auto& [reason, count] : stops) counts("stop:" + reason, count);
   if (step.is_held()) counts(fmt::format("held:{}", step.epoch), 1);

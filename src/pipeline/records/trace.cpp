@@ -13,6 +13,7 @@ constexpr auto kTraceFields = [](auto& field, auto& trace) {
   field("at", trace.started);
   field("rootless", trace.rootless);
   field("first_steps", trace.first_steps);
+  field("fed_until", trace.fed_until);
   field("raised", trace.raised);
   field("cancelled", trace.cancelled);
   field("epoch", trace.epoch);
@@ -80,14 +81,6 @@ void TraceBook::load(const Env& env) {
   }
 }
 
-std::map<std::string, Counts> TraceBook::tally(const Env& env) const {
-  const auto ids = map_to(traces_, [](const auto& entry) { return entry.first; });
-  auto sums = ids.empty() ? std::vector<Counts>() : env.store.tally(ids);
-  std::map<std::string, Counts> tallies;
-  for (std::size_t i = 0; i < ids.size(); ++i) tallies.emplace(ids[i], std::move(sums[i]));
-  return tallies;
-}
-
 void TraceBook::create(const Env& env, std::map<std::string, Trace> traces) {
   const auto results = put_records(
       env.store, Table::traces, map_to(traces, [](const auto& entry) { return entry.second.to_record(); }));
@@ -100,8 +93,13 @@ std::int64_t count_of(const Counts& counts, std::string_view name) {
   return found == counts.end() ? 0 : found->second;
 }
 
-std::int64_t budget_spent(const Counts& counts) {
-  return count_of(counts, "derived") + count_of(counts, "looped");
+Counts budgets_spent(const Env& env, const std::set<std::string>& accounts) {
+  if (accounts.empty()) return {};
+  Counts spent;
+  auto account = accounts.begin();
+  for (const Counts& sums : env.store.tally(std::vector(accounts.begin(), accounts.end())))
+    spent[*account++] = count_of(sums, "derived") + count_of(sums, "looped") + count_of(sums, kAccountSum);
+  return spent;
 }
 
 }  // namespace starflow

@@ -15,6 +15,7 @@ inline constexpr std::string_view kDocument = "document";
 inline constexpr std::string_view kUpdate = "update";
 inline constexpr std::string_view kTarget = "target";
 inline constexpr std::string_view kFiring = "firing";
+inline constexpr std::string_view kImport = "import";
 }  // namespace origin
 
 /// The lists of the traces whose end is not stored: those that were cancelled or continued, and the others.
@@ -34,6 +35,9 @@ struct Trace {
   bool rootless = false;
   /// By id, until it ends. It runs while any of them is unwritten, and anyone can write them from here.
   Document first_steps;
+
+  /// While an import feeds it: it runs until then, and has failed if that time passes.
+  Millis fed_until = 0;
 
   /// Set by `continue`. They override any lineage's.
   Document raised;
@@ -65,8 +69,6 @@ class TraceBook {
   void want(const std::string& trace_id) { traces_.try_emplace(trace_id); }
   void load(const Env& env);
   const Trace& at(const std::string& trace_id) const { return traces_.at(trace_id); }
-  /// The sums of each trace's counts.
-  std::map<std::string, Counts> tally(const Env& env) const;
   /// Stores new records. Where another writer was first, theirs is the one in the book.
   void create(const Env& env, std::map<std::string, Trace> traces);
 
@@ -75,7 +77,7 @@ class TraceBook {
 };
 
 std::int64_t count_of(const Counts& counts, std::string_view name);
-/// How much of max_documents a trace has used.
-std::int64_t budget_spent(const Counts& counts);
+/// How much of max_documents each of these accounts has used. See Lineage::account.
+Counts budgets_spent(const Env& env, const std::set<std::string>& accounts);
 
 }  // namespace starflow

@@ -19,7 +19,7 @@ bool belongs_to(const Document& document, std::string_view trace_id) {
 void record_visits(const Env& env, const std::vector<Visit>& visits) {
   const Millis now = env.clock.now();
   const auto records = map_to(visits, [&](const Visit& visit) {
-    FieldWriter out{{{"trace", visit.trace_id},
+    FieldWriter out{{{"trace", visit.lineage.trace_id},
                      {"document", id_of(visit.document)},
                      {"status", visit.status},
                      {"at", now}}};
@@ -27,7 +27,8 @@ void record_visits(const Env& env, const std::vector<Visit>& visits) {
     Document& counts = out.body["counts"].emplace_object();
     if (!is_relation(visit.document) && !is_transient(visit.document)) counts[visit.status] = 1;
     if (!visit.spends.empty()) counts[visit.spends] = 1;
-    return Record{.id = visit_id(visit.trace_id, id_of(visit.document)), .body = std::move(out.body)};
+    if (!visit.spends.empty() && !visit.lineage.branch.empty()) counts["@" + visit.lineage.branch] = 1;
+    return Record{.id = visit_id(visit.lineage.trace_id, id_of(visit.document)), .body = std::move(out.body)};
   });
   const auto results = put_records(env.store, Table::visits, records);
   std::vector<std::string> changed;

@@ -15,7 +15,7 @@ inline constexpr std::string_view kUnchanged = "unchanged";
 }  // namespace visited
 
 struct Visit {
-  std::string_view trace_id;
+  const Lineage& lineage;
   const Document& document;
   std::string_view status;
   /// For an external actor's output, which no step counts: "derived", "looped" or nothing.

@@ -35,7 +35,7 @@ class Beginning {
     read_inputs();
     read_budgets();
     lease();
-    for (Entry* entry : runnable_) make_job(*entry, live_.at(entry->step.lineage.trace_id));
+    for (Entry* entry : runnable_) make_job(*entry);
     if (begun_.started.size() + begun_.kept.size() < tickets.size())
       env_.store.transaction([&] { settle(); });
     return std::move(begun_);
@@ -134,13 +134,15 @@ class Beginning {
   }
 
   void read_budgets() {
-    if (runnable_.empty()) return;
-    for (const auto& [id, counts] : traces_.tally(env_))
-      (live_[id] = runner_.traces.of(id))->learn(budget_spent(counts), traces_.at(id).cancelled);
+    std::set<std::string> accounts;
+    for (const Entry* entry : runnable_) accounts.insert(entry->step.lineage.account());
+    spent_ = budgets_spent(env_, accounts);
   }
 
-  void make_job(Entry& entry, const std::shared_ptr<LiveTrace>& live) {
+  void make_job(Entry& entry) {
     Step& step = entry.step;
+    const auto live = runner_.traces.of(step.lineage);
+    live->learn(spent_.at(step.lineage.account()), trace_of(step).cancelled);
     const Budgets budgets = trace_of(step).budgets_for(step.lineage);
     if (!entry.input) {
       change(entry, StepState::stopped, stop::kDeleted);
@@ -184,7 +186,7 @@ class Beginning {
   const std::string& queue_;
   Runner& runner_;
   TraceBook traces_;
-  std::map<std::string, std::shared_ptr<LiveTrace>> live_;
+  Counts spent_;
   std::deque<Entry> entries_;
   std::vector<Entry*> runnable_;
   std::vector<Entry*> changed_;

@@ -37,15 +37,16 @@ void catch_up_with_replays(const Env& env, const std::vector<Step*>& saved) {
 
 void follow_page(const Env& env, Surveyor& surveyor, std::vector<Step>& steps, Followed& result) {
   TraceBook traces;
-  for (const Step& step : steps) traces.want(step.lineage.trace_id);
+  std::set<std::string> accounts;
+  for (const Step& step : steps) traces.want(step.lineage.trace_id), accounts.insert(step.lineage.account());
   traces.load(env);
-  const auto tallies = traces.tally(env);
+  const Counts spent = budgets_spent(env, accounts);
   surveyor.read_ahead(steps);
   std::vector<Step*> changed;
   for (Step& step : steps) {
     const Trace& trace = traces.at(step.lineage.trace_id);
-    Surveyor::Asker asker{trace, budget_spent(tallies.at(step.lineage.trace_id)) >=
-                                     trace.budgets_for(step.lineage).max_documents};
+    Surveyor::Asker asker{trace,
+                          spent.at(step.lineage.account()) >= trace.budgets_for(step.lineage).max_documents};
     const Findings found = trace.cancelled ? Findings() : surveyor.look_below(step, asker);
     bool took_up = false;
     if (!asker.offers.empty())

@@ -11,30 +11,28 @@ void LiveTrace::learn(std::int64_t counted, bool is_cancelled) {
   }
 }
 
-std::shared_ptr<LiveTrace> LiveTraces::of(const std::string& trace_id) {
+std::shared_ptr<LiveTrace> LiveTraces::of(const Lineage& lineage) {
   const std::lock_guard lock(mutex_);
   if (live_traces_.size() >= prune_at_) {
     std::erase_if(live_traces_, [](const auto& entry) { return entry.second.expired(); });
     prune_at_ = 2 * live_traces_.size() + 64;
   }
-  auto& known = live_traces_[trace_id];
+  auto& known = live_traces_[lineage.account()];
   auto live = known.lock();
-  if (!live) known = live = std::make_shared<LiveTrace>();
+  if (!live) known = live = std::make_shared<LiveTrace>(lineage.trace_id);
   return live;
 }
 
 void LiveTraces::refresh(const Env& env) {
-  std::unordered_map<std::string, std::shared_ptr<LiveTrace>> used;
+  std::vector<std::shared_ptr<LiveTrace>> used;
   TraceBook traces;
-  {
-    const std::lock_guard lock(mutex_);
-    for (const auto& [trace_id, known] : live_traces_) {
-      if (auto live = known.lock()) used.emplace(trace_id, std::move(live));
-    }
+  std::unique_lock lock(mutex_);
+  for (const auto& [account, known] : live_traces_) {
+    if (auto live = known.lock()) traces.want(used.emplace_back(std::move(live))->id);
   }
-  for (const auto& [trace_id, live] : used) traces.want(trace_id);
+  lock.unlock();
   traces.load(env);
-  for (const auto& [trace_id, live] : used) live->cancelled = traces.at(trace_id).cancelled;
+  for (const auto& live : used) live->cancelled = traces.at(live->id).cancelled;
 }
 
 }  // namespace starflow

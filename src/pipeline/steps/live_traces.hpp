@@ -13,6 +13,8 @@ namespace starflow {
 /// What this process knows of a trace that has steps in its mailboxes. It is looked at just before each
 /// invocation, so that max_documents and a cancellation hold however many steps were taken in advance.
 struct LiveTrace {
+  explicit LiveTrace(std::string trace_id) : id(std::move(trace_id)) {}
+  const std::string id;
   /// Of max_documents: what the store has counted, and what actors here have given since.
   std::atomic<std::int64_t> spent = 0;
   std::atomic<bool> cancelled = false;
@@ -23,8 +25,8 @@ struct LiveTrace {
 /// Thread safe.
 class LiveTraces {
  public:
-  /// One for a trace, for as long as anyone holds it.
-  std::shared_ptr<LiveTrace> of(const std::string& trace_id);
+  /// One for each account of a trace, for as long as anyone holds it.
+  std::shared_ptr<LiveTrace> of(const Lineage& lineage);
   /// Brings those in use up to date with what other processes did.
   void refresh(const Env& env);
 

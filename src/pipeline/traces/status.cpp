@@ -10,14 +10,16 @@ bool has_stored_end(const TraceStatus& status) {
   return !status.trace.end.empty() && count_of(status.counts, "entries") <= status.trace.entries_at_end;
 }
 
-TraceState state_of(const TraceStatus& status) {
+TraceState state_of(const TraceStatus& status, Millis now) {
   const Counts& counts = status.counts;
   if (has_stored_end(status)) return enum_named<TraceState>(kTraceStateNames, status.trace.end);
-  if (count_of(counts, "open") + count_of(counts, "following") > 0 || status.lacks_first_steps())
+  if (count_of(counts, "open") + count_of(counts, "following") > 0 || status.lacks_first_steps() ||
+      status.trace.fed_until > now)
     return TraceState::running;
   if (status.trace.cancelled) return TraceState::cancelled;
   if (status.is_being_continued()) return TraceState::running;
-  if (count_of(counts, "failed") + count_of(counts, "failed_below") > 0) return TraceState::failed;
+  if (count_of(counts, "failed") + count_of(counts, "failed_below") + status.trace.fed_until > 0)
+    return TraceState::failed;
   const auto is_truncation = [](const auto& count) {
     return count.first.starts_with("stop:") && is_budget_stop(count.first.substr(5));
   };
@@ -38,10 +40,10 @@ std::vector<TraceStatus> read_statuses(const Env& env, const std::vector<std::st
   TraceBook traces;
   for (const auto& id : trace_ids) traces.want(id);
   traces.load(env);
-  const auto tallies = traces.tally(env);
-  auto statuses = map_to(trace_ids, [&](const std::string& id) {
-    TraceStatus status{traces.at(id), tallies.at(id)};
-    status.state = state_of(status);
+  auto tallies = trace_ids.empty() ? std::vector<Counts>() : env.store.tally(trace_ids);
+  auto statuses = map_to(trace_ids, [&, tally = tallies.begin()](const std::string& id) mutable {
+    TraceStatus status{traces.at(id), std::move(*tally++)};
+    status.state = state_of(status, env.clock.now());
     return status;
   });
   // A server that has stalled may yet repeat a write. It must not take back an end that someone has read.

@@ -59,7 +59,6 @@ TEST(ParseHost, RefusesWhatIsNoHost) {
                               ".",
                               ".a.test",
                               "a.test..",
-                              "*.a.test",
                               "http://*.a.test/",
                               "me@a.test",
                               "me[at]a.test",

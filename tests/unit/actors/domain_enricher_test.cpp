@@ -1,4 +1,5 @@
 #include "model/error.hpp"
+#include "model/text.hpp"
 #include "unit/actors/support.hpp"
 
 namespace starflow {
@@ -61,9 +62,10 @@ TEST(DomainEnricher, NamesWhatItCannotUse) {
 }
 
 TEST(BuiltinActors, SubscribeAndRefuseUnknownOptions) {
-  for (const auto& [name, on] : {std::pair{"url-extractor", "new.message"}, {"domain-enricher", "new.url"}}) {
+  for (const auto& [name, on] :
+       {std::pair{"url-extractor", "new.message"}, {"domain-enricher", "new.url, new.email"}}) {
     const auto actor = builtin(name);
-    EXPECT_THAT(actor.on, ::testing::ElementsAre(on));
+    EXPECT_EQ(join(actor.on), on);
     EXPECT_THAT(
         [&] {
           actor.create({{"colour", "red"}});

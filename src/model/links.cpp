@@ -1,11 +1,8 @@
-#include "actors/links.hpp"
+#include "model/links.hpp"
 
 #include <re2/re2.h>
 
-#include <array>
-#include <charconv>
-
-#include "model/address.hpp"
+#include "model/text.hpp"
 #include "model/utf8.hpp"
 
 namespace starflow {
@@ -20,20 +17,20 @@ struct LinkPatterns {
       R"([\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}])";
   const std::string invisible = R"(\x{AD}\x{200B}-\x{200D}\x{2060}\x{FEFF})";
 
-  const RE2 scheme{R"((?i:h(?:tt|xx)ps?|[st]?f[tx]ps?)://)"};
-  const RE2 user{R"([\w.~%!$&*+=:@-]*@)"};
+  const RE2 scheme{R"((?i:h[tx*_]{2}ps?|meows?|[st]?f[tx]ps?)://)"};
+  const RE2 user{R"([\w\pL\pM.~%!$&*+=:@∕⁄-]*@)"};
   const RE2 ipv6{R"(\[[[:xdigit:]:.]+\])"};
-  const RE2 host{R"([\pL\pM\pN_%.。．｡)" + invisible + "-]+"};
+  const RE2 host{R"([\pL\pM\p{Nd}\p{So}_%.。．｡)" + invisible + "-]+"};
   const RE2 port{R"(:\d+)"};
   const RE2 wide_dot{"[。．｡]"};
   const RE2 hidden{"[" + invisible + "]+"};
+  const RE2 symbol{R"([^\P{So}\x{FFFD}])"};
   const RE2 unspaced{unspaced_letter};
-  const RE2 letter{R"([\pL\pM\pN])"};
+  const RE2 letter{R"([\pL\pM\p{Nd}\x{FFFD}])"};
   const RE2 visible{R"([^\pZ\p{Cc}\p{Cf}])"};
   /// Joiners, dashes, an apostrophe and middle dots: part of a title in a path when a letter follows.
   const RE2 joiner{R"([\x{200C}\x{200D}\x{2010}-\x{2013}’·・][\pL\pM\pN])"};
   const RE2 open_underscore{R"((?:^|[^\pL\pN_])_+[^_\n]*$)"};
-  const RE2 markdown_escape{R"(\\([_*.()~#=/!&+-]))"};
 };
 
 const LinkPatterns& patterns() {
@@ -47,56 +44,8 @@ std::size_t leading(const RE2& pattern, std::string_view text) {
   return pattern.Match(text, 0, text.size(), RE2::ANCHOR_START, &match, 1) ? match.size() : 0;
 }
 
-bool is_one_of(char character, std::string_view set) { return set.find(character) != kNowhere; }
-bool is_wide(char byte) { return static_cast<unsigned char>(byte) >= 0x80; }
-bool is_alnum(char byte) {
-  return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') || (byte >= '0' && byte <= '9');
-}
-
-/// What the name between "&" and ";" stands for; 0 unless it is ASCII or ends a link as a space does.
-char entity_character(std::string_view name) {
-  static constexpr std::array<std::pair<std::string_view, char>, 12> kNamed = {{{"amp", '&'},
-                                                                                {"lt", '<'},
-                                                                                {"gt", '>'},
-                                                                                {"quot", '"'},
-                                                                                {"apos", '\''},
-                                                                                {"nbsp", ' '},
-                                                                                {"hellip", ' '},
-                                                                                {"mdash", ' '},
-                                                                                {"rdquo", ' '},
-                                                                                {"rsquo", ' '},
-                                                                                {"laquo", ' '},
-                                                                                {"raquo", ' '}}};
-  for (const auto& [known, character] : kNamed) {
-    if (name == known) return character;
-  }
-  if (!name.starts_with('#')) return 0;
-  const bool hex = name.starts_with("#x") || name.starts_with("#X");
-  name.remove_prefix(hex ? 2 : 1);
-  unsigned code = 0;
-  const char* const end = name.data() + name.size();
-  if (std::from_chars(name.data(), end, code, hex ? 16 : 10).ptr != end) return 0;
-  if (code < 0x80) return static_cast<char>(code);
-  const bool is_punctuation = code == 0xa0 || (code >= 0x2000 && code < 0x2070);
-  return is_punctuation ? ' ' : '\0';
-}
-
-std::string without_markup_escapes(std::string_view text) {
-  constexpr std::size_t kMaxEntityBytes = 10;
-  std::string plain;
-  plain.reserve(text.size());
-  while (!text.empty()) {
-    const auto end = text.front() == '&' ? text.substr(0, kMaxEntityBytes).find(';') : kNowhere;
-    const char meant = end != kNowhere ? entity_character(text.substr(1, end - 1)) : '\0';
-    plain += meant != 0 ? meant : text.front();
-    text.remove_prefix(meant != 0 ? end + 1 : 1);
-  }
-  RE2::GlobalReplace(&plain, patterns().markdown_escape, R"(\1)");
-  return plain;
-}
-
 /// How much of a run of letters and dots is a host, and not the sentence that goes on with no space. An
-/// ideographic full stop, a zero-width space or a change of script ends it once it looks whole.
+/// ideographic full stop, a symbol, a zero-width space or a change of script ends it once it looks whole.
 std::size_t host_size(std::string_view run) {
   run = run.substr(0, run.find(".."));
   const auto last_dot = run.find_last_of('.', run.find_last_not_of('.'));
@@ -105,11 +54,13 @@ std::size_t host_size(std::string_view run) {
     const auto rest = run.substr(at);
     dotted = dotted || rest.front() == '.';
     if (!is_wide(rest.front())) continue;
+    const bool in_last_label = last_dot == kNowhere || last_dot < at;
+    if (in_last_label && leading(patterns().symbol, rest) > 0) return at;
     if (const auto dot = leading(patterns().wide_dot, rest)) {
       const bool ascii_follows = dot < rest.size() && is_alnum(rest[dot]);
       if (dotted && (last_dot < at || !ascii_follows)) return at;
       dotted = true;
-    } else if (dotted && (last_dot == kNowhere || last_dot < at) && !is_wide(run[at - 1])) {
+    } else if (dotted && in_last_label && !is_wide(run[at - 1])) {
       const auto hidden = leading(patterns().hidden, rest);
       const bool word_follows =
           (hidden > 0 && hidden < rest.size()) || leading(patterns().unspaced, rest) > 0;
@@ -141,8 +92,8 @@ class LinkScanner {
  public:
   explicit LinkScanner(std::string_view text) : text_(text) { find_next_scheme(); }
 
-  std::vector<std::string> links() {
-    std::vector<std::string> found;
+  std::vector<std::string_view> links() {
+    std::vector<std::string_view> found;
     while (next_start_ < text_.size()) {
       if (const auto link = take_link(); !link.empty()) found.emplace_back(link);
     }
@@ -166,7 +117,7 @@ class LinkScanner {
     const auto authority = authority_size(text_.substr(at_, next_start_ - at_));
     if (authority == 0) return {};
     at_ += authority;
-    if (at_ == text_.size() || !is_one_of(text_[at_], "/?#")) {
+    if (at_ == text_.size() || !is_among(text_[at_], "/?#")) {
       return without_trailing(text_.substr(start, at_ - start), "._-%");
     }
     take_path();
@@ -175,7 +126,9 @@ class LinkScanner {
                         (text_[at_] == closer_ || (closer_ == '>' && text_[at_] == '|'));
     if (closed) return link;
     // Ids often end in an underscore, so it goes only where it closes emphasis.
-    const auto bare = without_trailing(link, ".,;:!?*~'|");
+    auto bare = without_trailing(link, before_.ends_with("++") ? ".,;:!?*~'|+" : ".,;:!?*~'|");
+    // AsciiDoc's label.
+    if (bare.ends_with(']') && !in_query_) bare = bare.substr(0, last_group_ - start);
     const bool emphasised = bare.ends_with('_') && RE2::PartialMatch(before_, patterns().open_underscore);
     return emphasised ? without_trailing(bare, ".,;:!?*~'|_") : bare;
   }
@@ -187,19 +140,18 @@ class LinkScanner {
   /// Moves to the end of the path, query and fragment. Brackets belong to them only in pairs.
   void take_path() {
     std::string awaited;
-    std::size_t first_unclosed = 0;
     in_query_ = false;
     while (at_ < text_.size()) {
       if (at_ == next_start_) {
-        if (!is_one_of(text_[at_ - 1], in_query_ ? "=/?#:+" : "=/#")) break;
+        if (!is_among(text_[at_ - 1], in_query_ ? "=/?#:+" : "=/#")) break;
         find_next_scheme();
       }
       const char byte = text_[at_];
       if (is_wide(byte) ? ends_at_wide_character() : ends_at_ascii()) break;
       if (const auto bracket = std::string_view("([{").find(byte); bracket != kNowhere) {
-        if (awaited.empty()) first_unclosed = at_;
+        if (awaited.empty()) last_group_ = at_;
         awaited += std::string_view(")]}")[bracket];
-      } else if (is_one_of(byte, ")]}")) {
+      } else if (is_among(byte, ")]}")) {
         if (!awaited.ends_with(byte)) break;
         awaited.pop_back();
       }
@@ -207,7 +159,7 @@ class LinkScanner {
       at_ += first_character(text_.substr(at_)).size();
     }
     const bool closed = closer_ != 0 && text_.substr(at_).starts_with(closer_);
-    if (!awaited.empty() && !closed) at_ = first_unclosed;
+    if (!awaited.empty() && !closed) at_ = last_group_;
   }
 
   bool ends_at_ascii() const {
@@ -223,7 +175,7 @@ class LinkScanner {
       case '~':
         return closer_ == 0 && rest.size() > 1 && rest[1] == rest[0];
       default:
-        return rest.front() <= ' ' || is_one_of(rest.front(), "\"<>`\\\x7f");
+        return rest.front() <= ' ' || is_among(rest.front(), "\"<>`\\\x7f");
     }
   }
 
@@ -245,13 +197,12 @@ class LinkScanner {
   std::string_view before_;
   char closer_ = 0;
   bool in_query_ = false;
+  /// Where its last outer bracket opens.
+  std::size_t last_group_ = 0;
 };
 
 }  // namespace
 
-std::vector<std::string> find_links(std::string_view prose) {
-  const std::string plain = refang(without_markup_escapes(prose));
-  return LinkScanner(plain).links();
-}
+std::vector<std::string_view> find_links(std::string_view plain) { return LinkScanner(plain).links(); }
 
 }  // namespace starflow

@@ -1,0 +1,58 @@
+#include <fmt/core.h>
+
+#include "http/routes.hpp"
+#include "model/error.hpp"
+#include "model/json.hpp"
+#include "model/text.hpp"
+#include "service/imports.hpp"
+
+namespace starflow::http {
+namespace {
+
+constexpr std::size_t kMostPreviewed = 1000;
+
+bool flag_from(const Call& call, std::string_view key) {
+  const std::string value = call.parameter(key);
+  if (!value.empty() && !is_word_in(value, " 0 1 false true "))
+    throw BadRequest(fmt::format("{} is true or false", key));
+  return call.query.contains(key) && value != "0" && value != "false";
+}
+
+HttpResponse post_import(const Services& services, Call& call) {
+  const ImportRequest request{ImportFile::of_bytes(call.parameter("name"), call.request.body),
+                              call.parameter("format"), call.parameter("column"), call.parameter("dataset"),
+                              !flag_from(call, "no_actors")};
+  if (!is_utf8(request.dataset)) throw BadRequest("dataset is not UTF-8");
+  try {
+    ImportReader::check(request.format, request.column);
+  } catch (const Invalid& error) {
+    throw BadRequest(error.what());
+  }
+  if (!flag_from(call, "dry_run")) {
+    require_ready(services.env);
+    return json_response(import_file(services.env, request, {}));
+  }
+  json::array indicators;
+  std::size_t bytes = 0;
+  const auto keep = [&](Document indicator) {
+    if (indicators.size() < kMostPreviewed && (bytes += footprint(indicator)) < kPageBytes)
+      indicators.emplace_back(std::move(indicator));
+  };
+  Document report = preview_import(request, {.previewed = keep});
+  report["indicators"] = std::move(indicators);
+  return json_response(report);
+}
+
+}  // namespace
+
+void add_import_route(std::vector<Route>& routes) {
+  routes.push_back({"POST",
+                    "/import",
+                    "Store the indicators in a file, and run the actors on them",
+                    {"format", "dataset", "name", "column", "dry_run", "no_actors"},
+                    "application/octet-stream",
+                    "Import",
+                    post_import});
+}
+
+}  // namespace starflow::http

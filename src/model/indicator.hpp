@@ -1,0 +1,54 @@
+// The values that investigations are about, each in one spelling, so that it is one document however it came.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/address.hpp"
+#include "model/network.hpp"
+#include "starflow/document.hpp"
+
+namespace starflow {
+
+enum class IndicatorType { domain, host, network, url, email, file, vulnerability };
+inline constexpr std::array<std::string_view, 7> kIndicatorDtypes = {"domain", "host", "network",      "url",
+                                                                     "email",  "file", "vulnerability"};
+
+/// One huge link must not make a document that is too large to store.
+inline constexpr std::size_t kLongestUrl = 65536;
+
+struct Indicator {
+  IndicatorType type = IndicatorType::domain;
+  std::string key;
+
+  static Indicator of(Host host);
+  /// A range of one address is a host.
+  static Indicator of(const AddressRange& range);
+
+  std::string_view dtype() const { return kIndicatorDtypes.at(static_cast<std::size_t>(type)); }
+  std::string id_in(std::string_view dataset) const;
+  /// Its dtype and fields, the same whoever finds it, so that finding it again changes nothing.
+  Document to_document() const;
+  /// What a domain, a host, a URL or an email address is at.
+  std::optional<Host> host() const;
+  auto operator<=>(const Indicator&) const = default;
+};
+
+/// What one value is, however it is spaced, cased, coloured or defanged. With a `type` it must be of that,
+/// and a domain may then have any suffix.
+std::optional<Indicator> parse_indicator(std::string_view value, std::optional<IndicatorType> type = {});
+/// Why a value gives nothing, for a message that has named it.
+std::string why_not_recognised(std::string_view value, std::optional<IndicatorType> type = {});
+
+/// Whether the name lies below a suffix of the public list, or a reserved or customary private one.
+bool has_known_suffix(const std::string& domain);
+
+// Parts of the above, for text that is plain already.
+std::optional<Indicator> parse_hash(std::string_view text);
+std::optional<Indicator> parse_cve(std::string_view text);
+std::optional<Indicator> parse_email(std::string_view text, bool any_suffix = false);
+std::optional<Indicator> parse_link(std::string_view text);
+
+}  // namespace starflow
