@@ -18,7 +18,8 @@ HARD_TEXTS = ["a.", "1.", "a@", "a+", "1:", "[.]", "[", "http://", "http://a.tes
 def value(generator: random.Random, number: int) -> str:
     return generator.choice([
         f"host-{number}[.]example.org", f"10.{number >> 16}.{number >> 8 & 255}.{number & 255}",
-        f"{generator.getrandbits(256):064x}", f"hxxps://example[.]net/{number}/gate.php?id=7", f"user{number}@example.com"])
+        f"{generator.getrandbits(256):064x}", f"hxxps://example[.]net/{number}/gate.php?id=7",
+        f"user{number}@example.com"])
 
 
 def megabytes_a_second(file: Path, text: str) -> float:

@@ -22,6 +22,8 @@ HttpResponse post_import(const Services& services, Call& call) {
   const ImportRequest request{ImportFile::of_bytes(call.parameter("name"), call.request.body),
                               call.parameter("format"), call.parameter("column"), call.parameter("dataset"),
                               !flag_from(call, "no_actors")};
+  if (call.request.header("content-type").starts_with("multipart/form-data"))
+    return http_error(415, "unsupported", "send the file as the body itself, as with curl --data-binary");
   if (!is_utf8(request.dataset)) throw BadRequest("dataset is not UTF-8");
   try {
     ImportReader::check(request.format, request.column);

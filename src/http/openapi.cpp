@@ -22,7 +22,7 @@ constexpr std::string_view kShapes = R"({
   "BulkResult": {"total": "integer", "succeeded": "integer", "failed": "integer", "errors": "array", "dead_letters": "integer"},
   "Import": {"source_id": "string", "name": "string", "format": "string", "dataset": "string", "found": "object",
              "repeats": "integer", "relations": "integer", "skipped": "object", "rejected": "integer", "errors": "array",
-             "trace_id?": "string", "stored?": "integer", "updated?": "integer", "duplicates?": "integer",
+             "trace_id?": "string", "stored?": "integer", "duplicates?": "integer",
              "dead_letters?": "integer", "indicators?": "array"},
   "Event": {"_id": "string", "timestamp": "number", "actorName": "string", "eventType": "string"},
   "Schedule": {"id": "string", "actor": "string", "target": "string", "dataset": "string", "every": "number",

@@ -9,7 +9,8 @@
 namespace starflow {
 namespace {
 
-constexpr std::array<std::string_view, 5> kModeNames = {"insert", "keyed", "patch", "event", "notice"};
+constexpr std::array<std::string_view, 6> kModeNames = {"insert", "keyed",  "patch",
+                                                        "event",  "notice", "ensure"};
 constexpr std::array<std::string_view, 4> kSenderNames = {"outside", "worker", "", "import"};
 constexpr std::array<std::string_view, 3> kExpansionNames = {"", "always", "never"};
 

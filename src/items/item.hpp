@@ -21,6 +21,8 @@ enum class Mode {
   event,
   /// Someone's own announcement: only for subscribers.
   notice,
+  /// A bare value: what is stored under its id stays, and is no conflict.
+  ensure,
 };
 
 enum class Sender {

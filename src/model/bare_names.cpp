@@ -20,10 +20,12 @@ constexpr std::string_view kHostLabels = " api cdn ftp imap login mail mx ns1 ns
 constexpr std::string_view kDoubtfulSuffixes =
     " ac ai cc do email group host id in info is link name page pl run to ";
 constexpr std::string_view kPlainNames =
-    " config configure console destination document err error event file host index info install item main "
+    " config configure console destination dns document err error event file host index info install item "
+    "main "
     "makefile "
     "obj os process readme req request res response run script self setup source sys test this user window ";
-constexpr std::string_view kProducts = " ado.net asp.net vb.net java.io java.net system.io system.net ";
+constexpr std::string_view kProducts =
+    " ado.net asp.net vb.net java.io java.net system.io system.net chcp.com command.com ";
 
 bool is_in_a_windows_path(std::string_view before) {
   // Two backslashes start the name of a server, unless they are the escape for one.
@@ -54,15 +56,14 @@ bool reads_as_domain(const BareName& bare) {
   const std::string_view suffix = std::string_view(name).substr(name.rfind('.') + 1);
   const auto labels = std::ranges::count(name, '.') + 1;
   if (stands_as_a_host(bare) || (labels > 2 && is_word_in(first, kHostLabels))) return true;
-  if (is_word_in(name, kProducts)) return false;
+  // The names of packages are domains backwards.
+  if (is_word_in(name, kProducts) || (labels > 2 && is_word_in(first, " android com java javax org ")))
+    return false;
 
   const std::string_view written_suffix = bare.name.substr(name.size() - suffix.size());
-  // "WScript.Shell" and a sentence that follows with no space have a capital there. "Example.Com" is a
-  // typist's.
-  const bool is_capitalised =
-      std::ranges::any_of(written_suffix, is_upper) && std::ranges::any_of(written_suffix, is_lower);
-  if (is_word_in(suffix, kUsualSuffixes)) return !is_capitalised || suffix != "net";
-  // Such as the name of a detection, "Win32/Agent.AE".
+  if (is_word_in(suffix, kUsualSuffixes))
+    return suffix != "net" || written_suffix == suffix || !is_word_in(first, " microsoft system ");
+  // Such as "WScript.Shell", "Win32/Agent.AE", or a sentence that follows with no space.
   const bool is_mixed = std::ranges::any_of(written_suffix, is_upper) &&
                         (std::ranges::any_of(bare.name, is_lower) || bare.before.ends_with('/'));
   const bool is_mac_program = suffix == "app" && is_upper(bare.name.front());
@@ -71,7 +72,8 @@ bool reads_as_domain(const BareName& bare) {
       bare.after.size() > 1 && bare.after[0] == '/' && is_alnum(bare.after[1]) && !bare.before.ends_with('/');
   if (has_path) return true;
   return !is_word_in(suffix, kFileExtensions) && !is_word_in(suffix, kMemberNames) &&
-         !(labels == 2 && is_word_in(first, kPlainNames) && is_word_in(suffix, kDoubtfulSuffixes));
+         !((labels == 2 || suffix == "name") && is_word_in(first, kPlainNames) &&
+           is_word_in(suffix, kDoubtfulSuffixes));
 }
 
 }  // namespace starflow

@@ -54,8 +54,9 @@ std::string ascii_label(const std::string& label) {
 }
 
 bool is_dns_label(std::string_view label) {
-  return !label.empty() && label.size() <= kMaxLabelBytes &&
-         consists_of(label, "abcdefghijklmnopqrstuvwxyz0123456789-_");
+  return !label.empty() && label.size() <= kMaxLabelBytes && std::ranges::all_of(label, [](char byte) {
+    return is_lower(byte) || is_digit(byte) || byte == '-' || byte == '_';
+  });
 }
 
 bool is_number_label(std::string_view label) {

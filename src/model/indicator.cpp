@@ -167,6 +167,8 @@ bool has_known_suffix(const std::string& domain) {
     return psl_is_public_suffix2(psl_builtin(), &domain.at(start), PSL_TYPE_ICANN | PSL_TYPE_NO_STAR_RULE) !=
            0;
   };
+  // A look into the list takes a microsecond, and these have no suffixes below them.
+  if (domain.ends_with(".com") || domain.ends_with(".net") || domain.ends_with(".org")) return true;
   if (is_word_in(std::string_view(domain).substr(last_dot + 1), kPrivateSuffixes)) return true;
   // Some countries are listed only with a second label, as in "co.za".
   return (is_listed(last_dot + 1) || is_listed(domain.rfind('.', last_dot - 1) + 1)) && !is_listed(0);
@@ -211,7 +213,7 @@ std::optional<Indicator> parse_email(std::string_view text, bool any_suffix) {
 std::optional<Indicator> parse_link(std::string_view text) {
   auto url = parse_url(text);
   // Undoing an escape can make a defanging mark, as in "(%2E)", and the key must read back as itself.
-  for (int rounds = 0; url && url->text.find_first_of("([") != std::string::npos; ++rounds) {
+  for (int rounds = 0; url && url->text.find_first_of("([]") != std::string::npos; ++rounds) {
     const std::string plain = refang(url->text);
     if (plain == url->text) break;
     url = rounds < 3 ? parse_url(plain) : std::nullopt;

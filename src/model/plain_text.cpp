@@ -10,6 +10,21 @@
 namespace starflow {
 namespace {
 
+template <class IsSpecial>
+std::size_t ordinary_bytes(std::string_view text, const IsSpecial& is_special) {
+  // A block with no branch in it is tested all at once.
+  constexpr std::size_t kBlock = 16;
+  std::size_t count = 0;
+  for (; text.size() - count >= kBlock; count += kBlock) {
+    unsigned char special = 0;
+    for (std::size_t i = 0; i < kBlock; ++i)
+      special |= static_cast<unsigned char>(is_special(text[count + i]));
+    if (special != 0) break;
+  }
+  while (count < text.size() && !is_special(text[count])) ++count;
+  return count;
+}
+
 // Copies the text, except that at each byte that `is_special`, `replace` appends what is meant and says how
 // many bytes that takes the place of. With 0 the byte is copied.
 template <class IsSpecial, class Replace>
@@ -17,7 +32,7 @@ std::string rewritten(std::string_view text, const IsSpecial& is_special, const 
   std::string plain;
   plain.reserve(text.size());
   while (true) {
-    const auto ordinary = static_cast<std::size_t>(std::ranges::find_if(text, is_special) - text.begin());
+    const std::size_t ordinary = ordinary_bytes(text, is_special);
     plain.append(text.substr(0, ordinary));
     text.remove_prefix(ordinary);
     if (text.empty()) return plain;
@@ -49,6 +64,7 @@ struct DefangMark {
 DefangMark leading_defang_mark(std::string_view text) {
   if (text.front() == '\\')
     return text.size() > 2 && text[1] == '.' && is_alnum(text[2]) ? DefangMark{2, "."} : DefangMark();
+  if (text.size() > 2 && text.starts_with("[.") && is_alnum(text[2])) return {2, "."};
   constexpr std::string_view kLongestMark = "[ dot ]";
   const char closer = std::string_view("])}")[std::string_view("[({").find(text.front())];
   const auto close = text.substr(0, kLongestMark.size()).find(closer);
@@ -56,11 +72,27 @@ DefangMark leading_defang_mark(std::string_view text) {
   const auto inside = ascii_lower(trimmed(text.substr(1, close - 1), " "));
   if (inside == "." || inside == "dot") return {close + 1, "."};
   if (inside == "@" || inside == "at") return {close + 1, "@"};
-  for (const std::string_view meaning : {":", "://", "/", "//"}) {
+  for (const std::string_view meaning : {":", "://", "/", "//", "::", "s"}) {
     // In round brackets these would be smileys.
     if (inside == meaning && closer == ']') return {close + 1, meaning};
   }
   return {};
+}
+
+// Some marks are such only after certain text. It may take a dot off `before`, to put it back.
+DefangMark defang_mark_after(std::string& before, std::string_view rest) {
+  const bool follows_word = !before.empty() && is_alnum(before.back());
+  if (rest.front() == ']') {
+    if (before.size() < 2 || before.back() != '.' || !is_alnum(before[before.size() - 2]) ||
+        rest.size() < 2 || !(is_lower(rest[1]) || is_digit(rest[1])))
+      return {};
+    return before.pop_back(), DefangMark{1, "."};
+  }
+  if (rest.starts_with("\\\\") && (before.ends_with("xp:") || before.ends_with("xps:"))) return {2, "//"};
+  const DefangMark mark = leading_defang_mark(rest);
+  if (mark.meaning == "s")
+    return before.ends_with('p') && is_among(rest.size() > 3 ? rest[3] : ' ', ":[") ? mark : DefangMark();
+  return follows_word || (mark.size != 2 && mark.meaning != "::") ? mark : DefangMark();
 }
 
 /// What the name between "&" and ";" stands for; 0 unless it is ASCII or ends a link as a space does.
@@ -91,14 +123,45 @@ char entity_character(std::string_view name) {
   return is_punctuation ? ' ' : '\0';
 }
 
+// A colour as a log or a program's source spells it.
+std::size_t written_colour_size(std::string_view text) {
+  for (const std::string_view start :
+       {"\\u001b[", "\\u001B[", "\\x1b[", "\\x1B[", "\\033[", "\\e[", "#033[", "^[["}) {
+    if (!text.starts_with(start)) continue;
+    const auto end = text.substr(0, 32).find_first_not_of("0123456789;", start.size());
+    return end != std::string_view::npos && text[end] == 'm' ? end + 1 : 0;
+  }
+  return 0;
+}
+
+// Whether a backslash here starts an escape of JSON: in quotes, and not in a path. It looks back only so far.
+bool may_be_in_json(std::string_view before) {
+  before.remove_prefix(before.size() - std::min<std::size_t>(before.size(), 512));
+  const auto quote = before.rfind('"');
+  if (quote == std::string_view::npos || before.find('\n', quote) != std::string_view::npos) return false;
+  const std::string_view word = before.substr(before.find_last_of("\" ") + 1);
+  const bool is_user_name = !word.empty() && std::ranges::all_of(word, is_upper);
+  return !is_user_name && word.find('\\') == std::string_view::npos && !(word.size() == 2 && word[1] == ':');
+}
+
+std::size_t undo_backslash(std::string_view rest, std::string& plain) {
+  if (rest.size() < 2) return 0;
+  unsigned code = 0;
+  if (rest.starts_with("\\u00") && rest.size() >= 6 &&
+      std::from_chars(&rest[4], rest.data() + 6, code, 16).ptr == rest.data() + 6 && code < 0x80)
+    return plain += code < ' ' ? ' ' : static_cast<char>(code), 6;
+  if (is_among(rest[1], "nrt") && may_be_in_json(plain)) return plain += ' ', 2;
+  // Before a letter, an escaped dot is defanging.
+  return is_among(rest[1], "_*.()[]~#=/!&+-") && leading_defang_mark(rest).size == 0 ? (plain += rest[1], 2)
+                                                                                     : 0;
+}
+
 std::string without_markup_escapes(std::string_view text) {
-  const auto is_special = [](char byte) { return byte == '&' || byte == '\\'; };
+  const auto is_special = [](char byte) { return is_among(byte, "&\\#^"); };
   return rewritten(text, is_special, [](std::string_view rest, std::string& plain) -> std::size_t {
-    if (rest.front() == '\\') {
-      // Before a letter, an escaped dot is defanging.
-      const bool is_escape =
-          rest.size() > 1 && is_among(rest[1], "_*.()[]~#=/!&+-") && leading_defang_mark(rest).size == 0;
-      return is_escape ? (plain += rest[1], 2) : 0;
+    if (rest.front() != '&') {
+      const std::size_t colour = written_colour_size(rest);
+      return colour == 0 && rest.front() == '\\' ? undo_backslash(rest, plain) : colour;
     }
     constexpr std::size_t kMaxEntityBytes = 10;
     const auto end = rest.substr(0, kMaxEntityBytes).find(';');
@@ -153,11 +216,10 @@ std::string without_terminal_codes(std::string_view text) {
 }
 
 std::string refang(std::string_view text, std::vector<std::size_t>* marks) {
-  const auto is_special = [](char byte) { return byte == '[' || byte == '(' || byte == '{' || byte == '\\'; };
+  const auto is_special = [](char byte) { return is_among(byte, "[]({\\"); };
   return rewritten(text, is_special, [&](std::string_view rest, std::string& plain) {
-    auto [size, meaning] = leading_defang_mark(rest);
-    if (size == 0 || (rest.front() == '\\' && (plain.empty() || !is_alnum(plain.back()))))
-      return std::size_t{0};
+    auto [size, meaning] = defang_mark_after(plain, rest);
+    if (size == 0) return size;
     // A space on one side only is part of the mark unless a sentence follows.
     const bool space_before = plain.ends_with(' ');
     if (space_before) plain.pop_back();
@@ -169,7 +231,7 @@ std::string refang(std::string_view text, std::vector<std::size_t>* marks) {
 }
 
 std::string plain_value(std::string_view text) {
-  const auto is_unusual = [](char byte) { return byte <= ' ' || is_wide(byte) || is_among(byte, "[({\\"); };
+  const auto is_unusual = [](char byte) { return byte <= ' ' || is_wide(byte) || is_among(byte, "[]({\\"); };
   if (std::ranges::none_of(text, is_unusual)) return std::string(text);
   return refang(without_outer_spaces(without_invisibles(without_terminal_codes(text))));
 }

@@ -95,8 +95,8 @@ Scope Scope::from_json(const Document& scope) {
     const auto* rules = member.value().if_array();
     if (rules == nullptr || rules->size() > kMostRules ||
         !std::ranges::all_of(*rules, &json::value::is_string)) {
-      throw Invalid(fmt::format("scope.{} must be an array of at most {} strings", allows ? "allow" : "deny",
-                                kMostRules));
+      throw Invalid(fmt::format("scope.{} must be an array of at most {} rules, those in files included",
+                                allows ? "allow" : "deny", kMostRules));
     }
     for (const auto& rule : *rules)
       add_rule(allows ? parsed.allow_ : parsed.deny_, parse_rule(rule.get_string(), allows));
@@ -109,7 +109,9 @@ Document Scope::to_json() const { return {{"allow", texts_of(allow_)}, {"deny", 
 bool Scope::admits(const Place& place) const {
   const auto denies = [&](const Place& rule) {
     if (rule.range && place.range) return rule.range->overlap(*place.range).has_value();
-    return !rule.range && !place.range && name_covers(rule.text, place.text);
+    return !rule.range && !place.range &&
+           (name_covers(rule.text, place.text) ||
+            (place.text.starts_with("*.") && name_covers(place.text, rule.text)));
   };
   return std::ranges::none_of(deny_, denies) &&
          (!restricts(allow_, place.is_of_addresses()) || are_covering(allow_, place));
@@ -124,6 +126,13 @@ bool Scope::admits(const Subjects& subjects) const {
   return !(subjects.has_unread_name && has_rules(false)) &&
          !(subjects.has_unread_address && has_rules(true)) &&
          std::ranges::all_of(subjects.places, [&](const Place& place) { return admits(place); });
+}
+
+bool Scope::denies(const Document& document) const {
+  if (deny_.empty()) return false;
+  Scope denying;
+  denying.deny_ = deny_;
+  return !denying.admits(document);
 }
 
 Scope Scope::narrowed_by(const Scope& other) const {

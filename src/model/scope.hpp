@@ -23,6 +23,8 @@ class Scope {
   /// What cannot be read is not admitted if any rule is of its kind.
   bool admits(const Subjects& subjects) const;
   bool admits(const Document& document) const { return empty() || admits(subjects_of(document)); }
+  /// By the deny list alone.
+  bool denies(const Document& document) const;
   /// Admits only what both admit.
   Scope narrowed_by(const Scope& other) const;
 

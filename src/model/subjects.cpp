@@ -5,7 +5,7 @@
 
 #include "model/envelope.hpp"
 #include "model/host_name.hpp"
-#include "model/indicator.hpp"
+#include "model/indicator_search.hpp"
 #include "model/json.hpp"
 #include "model/plain_text.hpp"
 #include "model/text.hpp"
@@ -25,7 +25,7 @@ void for_each_piece(std::string_view text, std::string_view separators, const Vi
 }
 
 bool has_dot(std::string_view text) {
-  return std::ranges::any_of(std::array{".", "。", "．", "｡"},
+  return std::ranges::any_of(std::array{".", "。", "．", "｡", "․", "﹒"},
                              [&](const char* dot) { return text.find(dot) != std::string_view::npos; });
 }
 
@@ -35,6 +35,14 @@ class SubjectReader {
     const std::string plain = plain_value(written);
     if (read_range(plain)) return;
     if (const auto asn = parse_asn(plain)) return found.places.push_back({*asn});
+    const bool has_wildcard = plain.find("*.") != std::string::npos;
+    const auto add = [&](const Indicator& each, std::size_t /*line*/) {
+      // The search gives "*.name" as the name itself.
+      if (has_wildcard && each.type == IndicatorType::domain) return;
+      if (const auto host = each.host()) found.places.push_back(Place::of(*host));
+      if (each.type == IndicatorType::network) read_range(each.key);
+    };
+    find_indicators(plain, {add});
     // As in "example dot org".
     if (const auto whole = parse_indicator(plain);
         whole && whole->host() && plain.find(' ') != std::string::npos)
@@ -94,11 +102,14 @@ class SubjectReader {
     const std::size_t before = found.places.size();
     read_authority(percent_decoded(authority).value_or(std::string(authority)));
     const std::string_view path = rest.substr(authority.size());
-    const bool is_address = found.places.size() > before && found.places.back().range;
-    if (is_address && !is_link && path.size() > 1 && consists_of(path.substr(1), "0123456789."))
+    const bool has_place = found.places.size() > before;
+    found.has_unread_name = found.has_unread_name || (is_link && !has_place && !value.starts_with("file:"));
+    // A scanner reads "example.org/24" as a network too.
+    if (has_place && !is_link && path.size() > 1 && is_digit(path[1]) &&
+        consists_of(path.substr(1), "0123456789.:") && (found.places.back().range || path.size() <= 3))
       found.has_unread_address = true;
     // As in "either/example.org".
-    if (found.places.size() == before && !is_link) {
+    if (!has_place && !is_link) {
       for_each_piece(path, "/?#", [&](std::string_view part) {
         if (parse_indicator(part)) read_authority(part);
       });
@@ -106,15 +117,17 @@ class SubjectReader {
   }
 
   void read_authority(std::string_view authority) {
-    // What stands before the first @ is a user.
-    if (const auto at = authority.find('@'); at != std::string_view::npos && at + 1 < authority.size())
-      authority.remove_prefix(at + 1);
-    if (read_host(authority) || read_range(authority.substr(0, authority.find('%')))) return;
+    // What stands before the first @ is a user, unless a backslash has ended a host there.
+    const auto at = authority.find('@');
+    const bool has_user = at < authority.find('\\') && at + 1 < authority.size();
+    if (has_user) authority.remove_prefix(at + 1);
+    if (read_host(authority, has_user && at > 0) || read_range(authority.substr(0, authority.find('%'))))
+      return;
     for_each_piece(authority, "!\"#$%&'()+<=>@[\\]^`{}~", [&](std::string_view part) {
       if (read_host(part) || read_range(part)) return;
-      const bool is_like_ipv6 = std::ranges::count(part, ':') > 2 &&
-                                consists_of(part, "0123456789abcdefABCDEF:.-*") &&
-                                part.find("::") != std::string_view::npos;
+      const bool is_like_ipv6 =
+          std::ranges::count(part, ':') > 2 && consists_of(part, "0123456789abcdefABCDEF:.-*") &&
+          (part.find("::") != std::string_view::npos || std::ranges::count(part, ':') > 6);
       found.has_unread_address = found.has_unread_address || is_like_ipv6;
       for_each_piece(part, ":", [&](std::string_view name) {
         name = trimmed(name, ".");
@@ -124,7 +137,7 @@ class SubjectReader {
     });
   }
 
-  bool read_host(std::string_view text) {
+  bool read_host(std::string_view text, bool has_user = false) {
     const bool is_wild = text.starts_with("*.");
     // The resolver of most tools reads "0xc0.0.519" and "3221225991" as addresses.
     const auto parsed = parse_host_and_port(text.substr(is_wild ? 2 : 0), Ipv4Forms::kAsInBrowsers);
@@ -133,7 +146,11 @@ class SubjectReader {
     if (host.is_address && !has_dot(text) && host.name.starts_with("0.")) return true;
     // "192.0.2.1-5.7" would pass for a domain.
     if (!host.is_address && consists_of(host.name, "0123456789.-")) return false;
-    if (host.is_address || is_wild || has_dot(host.name))
+    // Some tools read a number with a leading zero as octal, and some as decimal.
+    if (host.is_address && has_dot(text) && text.find(host.name) == std::string_view::npos &&
+        consists_of(text, "0123456789."))
+      found.has_unread_address = true;
+    if (host.is_address || is_wild || has_user || parsed->port || has_dot(host.name))
       found.places.push_back(is_wild && !host.is_address ? Place{"*." + host.name} : Place::of(host));
     return true;
   }

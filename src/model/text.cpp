@@ -26,6 +26,14 @@ std::string ascii_lower(std::string_view text) {
   return lower;
 }
 
+std::size_t line_breaks_in(std::string_view text) {
+  std::size_t count = 0;
+  for (auto at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1)) ++count;
+  for (auto at = text.find('\r'); at != std::string_view::npos; at = text.find('\r', at + 1))
+    count += text.substr(at).starts_with("\r\n") ? 0 : 1;
+  return count;
+}
+
 bool is_word_in(std::string_view word, std::string_view words) {
   for (auto at = words.find(word, 1); at != std::string_view::npos && !word.empty();
        at = words.find(word, at + 1)) {
@@ -36,8 +44,9 @@ bool is_word_in(std::string_view word, std::string_view words) {
 }
 
 std::string_view trimmed(std::string_view text, std::string_view marks) {
-  text.remove_prefix(std::min(text.find_first_not_of(marks), text.size()));
-  return text.substr(0, text.find_last_not_of(marks) + 1);
+  while (!text.empty() && is_among(text.front(), marks)) text.remove_prefix(1);
+  while (!text.empty() && is_among(text.back(), marks)) text.remove_suffix(1);
+  return text;
 }
 
 std::string_view take_until(std::string_view& rest, char separator) {

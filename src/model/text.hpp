@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -22,10 +23,22 @@ inline bool is_hex(char byte) {
   return is_digit(byte) || (byte >= 'a' && byte <= 'f') || (byte >= 'A' && byte <= 'F');
 }
 inline bool is_wide(char byte) { return static_cast<unsigned char>(byte) >= 0x80; }
-inline bool is_among(char byte, std::string_view set) { return set.find(byte) != std::string_view::npos; }
-inline bool consists_of(std::string_view text, std::string_view characters) {
-  return text.find_first_not_of(characters) == std::string_view::npos;
+// The standard searches for a set call memchr for each byte, which is several times as slow.
+inline bool is_among(char byte, std::string_view set) {
+  bool found = false;
+#pragma GCC unroll 16
+  for (const char each : set) found = found || each == byte;
+  return found;
 }
+inline std::size_t first_among(std::string_view text, std::string_view set) {
+  return static_cast<std::size_t>(
+      std::ranges::find_if(text, [set](char byte) { return is_among(byte, set); }) - text.begin());
+}
+inline bool consists_of(std::string_view text, std::string_view set) {
+  return std::ranges::all_of(text, [set](char byte) { return is_among(byte, set); });
+}
+/// CR, LF or both.
+std::size_t line_breaks_in(std::string_view text);
 /// `words` has a space before and after each.
 bool is_word_in(std::string_view word, std::string_view words);
 std::string ascii_lower(std::string_view text);

@@ -23,13 +23,16 @@ std::size_t first_invalid(std::string_view bytes) {
 
 bool is_utf8(std::string_view bytes) { return first_invalid(bytes) == bytes.size(); }
 
-std::string as_utf8(std::string_view bytes) { return utf8::replace_invalid(bytes); }
+std::string as_utf8(std::string_view bytes) {
+  return is_utf8(bytes) ? std::string(bytes) : utf8::replace_invalid(bytes);
+}
 
 std::size_t character_count(std::string_view text) {
   return static_cast<std::size_t>(utf8::distance(text.begin(), text.end()));
 }
 
 std::string_view first_character(std::string_view bytes) {
+  if (bytes.empty() || static_cast<unsigned char>(bytes[0]) < 0x80) return bytes.substr(0, 1);
   for (std::size_t size = 1; size <= std::min(kLongestCharacter, bytes.size()); ++size) {
     if (utf8::is_valid(bytes.substr(0, size))) return bytes.substr(0, size);
   }

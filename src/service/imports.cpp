@@ -87,7 +87,7 @@ class Preview : public Findings {
 
 class Importer final : public Preview {
  public:
-  Importer(const Env& env, Source& source, bool runs_actors, const ImportHooks& hooks)
+  Importer(const Env& env, const Source& source, bool runs_actors, const ImportHooks& hooks)
       : Preview(source, hooks),
         env_(env),
         source_(source),
@@ -143,18 +143,14 @@ class Importer final : public Preview {
   void begin() {
     if (trace_) return;
     const Millis now = env_.clock.now();
-    source_.fields["imported_at"] = format_time(now);
-    std::vector<Item> items{{.mode = Mode::keyed, .expansion = expansion_}};
+    Document fields = source_.fields;
+    fields["imported_at"] = format_time(now);
+    std::vector<Item> items{{.mode = Mode::ensure,
+                             .document = with_envelope(source_.id, fields, source_.dataset, kImporter, now),
+                             .expansion = expansion_}};
     Outcome outcome;
-    write([&] {
-      // It keeps the name and the time of its first import.
-      auto stored = get_one(env_.store, Table::documents, source_.id);
-      items[0].document = stored ? std::move(stored->body)
-                                 : with_envelope(source_.id, source_.fields, source_.dataset, kImporter, now);
-      outcome = submit(env_, items).front();
-    });
+    write([&] { outcome = submit(env_, items).front(); });
     if (outcome.rejected()) throw Invalid("its source document is refused: " + outcome.message);
-    source_.name = string_at(items[0].document, "name");
     trace_.emplace(env_, arrival_lineage(items[0].document, {}, env_.settings.bounds, outcome.life));
     show_life();
   }
@@ -184,7 +180,7 @@ class Importer final : public Preview {
     if (bytes > env_.settings.limits.max_document_bytes)
       throw TooLarge(fmt::format("{} would be larger than max_document_bytes", printable(id)));
     bytes_ += bytes;
-    items_.push_back({.mode = Mode::keyed,
+    items_.push_back({.mode = Mode::ensure,
                       .sender = Sender::import,
                       .document = std::move(document),
                       .lineage = lineage,
@@ -212,7 +208,7 @@ class Importer final : public Preview {
   }
 
   const Env& env_;
-  Source& source_;
+  const Source& source_;
   const ImportHooks& hooks_;
   const Expansion expansion_;
   std::optional<ImportTrace> trace_;
@@ -224,7 +220,7 @@ class Importer final : public Preview {
 }  // namespace
 
 Item item_for_value(const Indicator& indicator, std::string_view dataset, Millis now) {
-  return {.mode = Mode::keyed,
+  return {.mode = Mode::ensure,
           .document = with_envelope(indicator.id_in(or_default(dataset)), indicator.to_document(),
                                     or_default(dataset), "manual", now),
           .expansion = Expansion::always};
@@ -249,7 +245,7 @@ Document import_file(const Env& env, const ImportRequest& request, const ImportH
     };
   };
   const ImportReader reader(std::move(file), request.format, request.column);
-  Source source(request, reader.format());
+  const Source source(request, reader.format());
   ImportReport report(importer.emplace(env, source, request.runs_actors, hooks));
   try {
     reader.read(report);
@@ -262,7 +258,6 @@ Document import_file(const Env& env, const ImportRequest& request, const ImportH
   const Counts& fates = importer->fates();
   result["trace_id"] = importer->trace_id();
   result["stored"] = count_of(fates, "stored");
-  result["updated"] = count_of(fates, "updated");
   result["duplicates"] = count_of(fates, "duplicate");
   result["dead_letters"] = count_of(fates, "refused") + count_of(fates, "deleted");
   return result;

@@ -4,6 +4,7 @@ import hashlib
 import signal
 
 from harness import eventually, lineage
+from outsider import revision
 from samples import edges, inputs_of, note, of_type, wait_for_calls
 
 REPORT = "Seen:\nhxxp://a[.]example/x and 192.0.2.7\nFrom Sales@B.example\n"
@@ -17,10 +18,12 @@ def add_spreader(site):
 
 
 def test_add_takes_each_value_once_however_it_is_spelled(site):
-    done = site.cli("add", "hxxp://A[.]example/x", "invoice.pdf", "as64496", "Sales@B.example", "--dataset", "d", expect=1)
+    done = site.cli("add", "hxxp://A[.]example/x", "invoice.pdf", "as64496", "Sales@B.example", "--dataset", "d",
+                    expect=1)
     assert '"invoice.pdf"' in done.stderr and "dead-letters" not in done.stderr
     again = site.json("add", "http://a.example:80/x", "a.example:443", "--dataset", "d")
-    assert (again["duplicates"], again["invoked"], again["ids"]) == (2, 0, ["url:d:http://a.example/x", "domain:d:a.example"])
+    assert (again["duplicates"], again["invoked"]) == (2, 0)
+    assert again["ids"] == ["url:d:http://a.example/x", "domain:d:a.example"]
     site.cli("add", "--type", "domain", "db.madeup", "--dataset", "d")
     stored = {key: each for key, each in site.export().items() if each["dtype"] != "relation"}
     assert set(stored) == {"url:d:http://a.example/x", "domain:d:a.example", "network:d:AS64496", "domain:d:db.madeup",
@@ -29,7 +32,7 @@ def test_add_takes_each_value_once_however_it_is_spelled(site):
 
 
 def test_an_import_is_one_source_and_one_trace_that_why_leads_back_to(site):
-    site.cli("add", "192.0.2.7")
+    site.run([note("host:default:192.0.2.7", "host", data={"ip": "192.0.2.7"})])
     summary = site.json("import", site.write("report.txt", REPORT))
     assert [summary[key] for key in ("read", "stored", "duplicates", "derived")] == [3, 2, 1, 2]
     stored = site.export()
@@ -37,14 +40,17 @@ def test_an_import_is_one_source_and_one_trace_that_why_leads_back_to(site):
     assert (source["name"], source["content_hash"]) == ("report.txt", hashlib.sha256(REPORT.encode()).hexdigest())
     assert {target for start, _, target in edges(stored) if start == source_id} == {
         "url:default:http://a.example/x", "host:default:192.0.2.7", "email:default:sales@b.example"}
+    assert revision(stored["host:default:192.0.2.7"]) == 1
     (trace,) = site.json("traces")
     assert (trace["root_id"], trace["state"], trace["origin"]) == (source_id, "complete", "import")
     assert set(site.export("--trace", trace["id"])) == set(stored)
-    assert [lineage(stored[key])["depth"] for key in ("email:default:sales@b.example", "domain:default:b.example")] == [0, 1]
+    assert lineage(stored["email:default:sales@b.example"])["depth"] == 0
+    assert lineage(stored["domain:default:b.example"])["depth"] == 1
 
     (chain,) = site.json("why", "domain:default:b.example")["chains"]
     assert (chain["root_id"], chain["file"], chain["links"][0]["line"]) == (source_id, "report.txt", 3)
-    assert [origin.get("rests_on") for origin in site.json("why", "host:default:192.0.2.7")["origins"]] == [None, source_id]
+    origins = site.json("why", "host:default:192.0.2.7")["origins"]
+    assert [origin.get("rests_on") for origin in origins] == [None, source_id]
 
     again = site.json("import", site.write("renamed.txt", REPORT))
     assert (again["duplicates"], again["invoked"], site.export()) == (3, 0, stored)
@@ -83,7 +89,7 @@ def test_the_same_file_again_finishes_what_was_interrupted(site):
     first = site.start("import", "list")
     wait_for_calls(site, "held")
     first.popen.send_signal(signal.SIGINT)
-    assert first.wait() == 130
+    assert first.wait() == 130 and "interrupted, in" in first.log
     second = site.start("import", "list")
     wait_for_calls(site, "held", 2)
     second.kill()

@@ -53,8 +53,8 @@ def test_no_indicator_is_cut_where_a_large_text_is_read_in_parts(embedded, betwe
 @pytest.mark.parametrize("saved", AS_SAVED)
 def test_a_list_reports_the_lines_that_are_no_value(embedded, saved):
     text = '# café\n\n  Update.zip  # a domain\n"192.0.2.7",\n- as64496\ninvoice.pdf\n,,\nhttp://a.example/#top\n'
-    done = embedded.cli("import", "--dry-run", "--format", "list", embedded.write("iocs", AS_SAVED[saved](text)), "--json",
-                        expect=1)
+    done = embedded.cli("import", "--dry-run", "--format", "list", embedded.write("iocs", AS_SAVED[saved](text)),
+                        "--json", expect=1)
     assert list(values(json.loads(done.stdout))) == ["update.zip", "192.0.2.7", "AS64496", "http://a.example/#top"]
     assert re.findall(r"iocs:(\d+): (\S+)", done.stderr) == [("6", '"invoice.pdf"')]
 
@@ -67,8 +67,8 @@ def test_a_name_in_another_encoding_is_reported_and_not_guessed(embedded):
 
 
 @pytest.mark.parametrize("saved", AS_SAVED)
-@pytest.mark.parametrize("separator, above", [(",", ""), (";", "Blocked in May, by the café\n\n"), ("\t", "Export\t\t\n"),
-                                              ("|", "\n\n"), (";", "sep=;\n")])
+@pytest.mark.parametrize("separator, above", [(",", ""), (";", "Blocked in May, by the café\n\n"),
+                                              ("\t", "Export\t\t\n"), ("|", "\n\n"), (";", "sep=;\n")])
 def test_csv_keeps_the_other_cells(embedded, saved, separator, above):
     rows = [["Seen", "Value ", "Note"], ["May 1", "a[.]example", '"one, two; ""three""\nfour"'], ["", "", ""],
             ["May 2", f'"{MD5},{SHA256}"', 'a 5" disk from 192.0.2.7']]
@@ -91,19 +91,29 @@ def test_csv_columns_say_what_their_cells_are(embedded):
     assert "user.name, event.id" in embedded.cli("import", "a.csv", "--column", "ip", expect=1).stderr
     assert values(preview(embedded, "a.tsv", "a.example\tbad\nb.example\tworse\n"))["a.example"]["cells"] == {
         "column 2": "bad"}
-    assert "row 2 opens a quote" in embedded.cli("import", embedded.write("b.csv", 'a,b\n"x,y\nz,w\n'), expect=1).stderr
+    assert "row 2 opens" in embedded.cli("import", embedded.write("b.csv", 'a,b\n"x,y\nz,w\n'), expect=1).stderr
+
+
+@pytest.mark.parametrize("table, found", [
+    ("url\nhttps://a.example/?x=1,2\n", {"https://a.example/?x=1,2": "url"}),
+    ("Made by:,jo@a.example\ntime,dns.question.name,src\n1,b.example,x\n",
+     {"jo@a.example": "column 2", "b.example": "dns.question.name"}),
+    ("type,value,file,User,agent_version\ndomain,a.zip,setup.py,john.do,1.2.3.4\n", {"a.zip": "value"})])
+def test_csv_shapes(embedded, table, found):
+    assert {key: each["column"] for key, each in values(preview(embedded, "a.csv", table)).items()} == found
 
 
 def test_html_gives_what_is_shown_and_where_links_go(embedded):
     page = """<html><head><meta charset="shift_jis"><style>a.example {}</style><script>b.example</script></head>
-        <body><!-- c.example --><table><tr><td>d.example</td><td>e<b>x</b>&period;example</td></tr></table>
+        <body><!-- c.example --><table><tr><td>d.example</td><td>e<b>x</b>&period;exa<i
+        style="display: none"><b>z</b>z</i>mple</td></tr></table>
         <p>Für <a href=" https:\\\\evil.example/?a=1&amp;b=2">https://bank.example/</a><a href="#top">up</a>
         <a href="mailto:Sales%40example.org">mail</a> <a href="tel:+15550100">call</a><img src="http://f.example/a.png">
         <form action="//g.example/post"></form></body></html> 192.0.2.7"""
     result = preview(embedded, "page.html", page)
     assert {key: each["line"] for key, each in values(result).items()} == {
-        "d.example": 2, "ex.example": 2, "https://evil.example/?a=1&b=2": 3, "https://bank.example/": 3,
-        "sales@example.org": 4, "https://g.example/post": 5, "192.0.2.7": 5}
+        "d.example": 2, "ex.example": 2, "https://evil.example/?a=1&b=2": 4, "https://bank.example/": 4,
+        "sales@example.org": 5, "https://g.example/post": 6, "192.0.2.7": 6}
     assert result["skipped"] == {"tel link": 1}
 
 
@@ -112,19 +122,20 @@ def test_mail_gives_its_senders_links_and_attachments(embedded):
     inner["From"] = "inner@example.net"
     inner.set_content("Visit http://bücher.example/" + "x" * 100, charset="iso-8859-1", cte="quoted-printable")
     mail = EmailMessage()
-    mail["Received"] = "from mx.example.net ([192.0.2.7]) by in.example.org for <victim@example.org>; 1 Jan 2026"
+    mail["Received"] = "from mx.example.net ([192.0.2.7]) by in.example.org id 15.20.70.17 for <victim@example.org>"
     mail["From"], mail["To"], mail["Reply-To"] = "Bänk <help@bank.example>", "victim@example.org", "drop@example.net"
     mail.set_content("Plain hxxp://a[.]example/1", cte="base64")
     mail.add_alternative('<a href="http://b.example/2">here</a>', subtype="html", charset="utf-16", cte="base64")
     mail.add_attachment(b"MZ\0 c.example", maintype="application", subtype="octet-stream", filename="fäktura.exe")
-    page = b'<meta http-equiv="Refresh" content="0; url=http://d.example/3">'
+    page = b'<meta http-equiv="Refresh" content="0; url=http://d.example/3"><script>go("http://e.example/4")</script>'
     mail.add_attachment(page, maintype="application", subtype="octet-stream", filename="open.HTM")
     mail.add_attachment(inner)
     found = values(preview(embedded, "phish.eml", mail.as_bytes()))
     program = hashlib.sha256(b"MZ\0 c.example").hexdigest()
     assert set(found) == {"mx.example.net", "192.0.2.7", "in.example.org", "help@bank.example", "drop@example.net",
                           "http://a.example/1", "http://b.example/2", program, hashlib.sha256(page).hexdigest(),
-                          "http://d.example/3", "inner@example.net", "http://xn--bcher-kva.example/" + "x" * 100}
+                          "http://d.example/3", "http://e.example/4", "inner@example.net",
+                          "http://xn--bcher-kva.example/" + "x" * 100}
     assert (found[program]["filename"], found["drop@example.net"]["part"]) == ("fäktura.exe", "reply-to")
 
 
@@ -147,15 +158,16 @@ def test_stix_gives_observables_patterns_and_relationships(embedded):
         stix("relationship", 1, relationship_type="belongs-to", source_ref="ipv4-addr--1",
              target_ref="autonomous-system--1"),
         stix("relationship", 2, relationship_type="indicates", source_ref="indicator--1", target_ref="malware--1"),
-        stix("malware", 1),
+        stix("malware", 1), stix("report", 1, object_refs=["vulnerability--1"], object_marking_refs=[amber]),
         stix("observed-data", 1, objects={"0": {"type": "domain-name", "value": "a.example", "resolves_to_refs": ["1"]},
                                           "1": {"type": "ipv6-addr", "value": "2001:db8::1"}, "2": {"type": "mutex"}})]}
     result = preview(embedded, "bundle.json", bundle)
     assert {key: each.get("tlp") for key, each in values(result).items()} == {
-        SHA256: "amber", "192.0.2.1": "red", "192.0.2.0/25": "amber", "AS64496": None, "CVE-2021-44228": None,
+        SHA256: "amber", "192.0.2.1": "red", "192.0.2.0/25": "amber", "AS64496": None, "CVE-2021-44228": "amber",
         "a.example": None, "2001:db8::1": None}
     assert result["skipped"] == {"file:name": 1, "domain-name:value !=": 1, "domain-name:value NOT IN": 1, "malware": 1,
-                                 "indicator (yara)": 1, "indicator (revoked)": 1, "relationship": 1, "mutex": 1}
+                                 "indicator (yara)": 1, "indicator (revoked)": 1, "relationship": 1, "mutex": 1,
+                                 "report": 1}
     embedded.cli("import", "bundle.json")
     assert {(d["source"], d["predicate"], d["target"]) for d in embedded.export("--dtype", "relation").values()
             if d["predicate"] != "extracted-from"} == {
@@ -172,7 +184,7 @@ def test_misp_gives_attributes_composites_objects_and_tags(embedded, wrap):
     event = {"info": "Made up", "Tag": [{"name": "tlp:green"}], "Attribute": [
         attribute("domain|ip", "a.example|192.0.2.1"), attribute("ip-dst|port", "192.0.2.1|443", to_ids="1"),
         attribute("filename|md5", f"a|b.exe|{MD5}", Tag=[{"name": "tlp:red"}, {"name": "loader"}]),
-        attribute("imphash", "0" * 31 + "a"), attribute("url", "/gate.php"), attribute("AS", "64496", uuid="asn"),
+        attribute("imphash", "0" * 31 + "a"), attribute("url", "gate.php"), attribute("AS", "64496", uuid="asn"),
         attribute("domain", "gone.example", deleted=True)], "Object": [
         {"name": "url", "uuid": "o", "Attribute": [attribute("url", "b.example/x", to_ids=True)],
          "ObjectReference": [{"referenced_uuid": "asn", "relationship_type": "hosted-by"}]}]}
@@ -196,7 +208,8 @@ def zipped():
 @pytest.mark.parametrize("name, content, advice", [
     ("a.pdf", b"%PDF-1.7 a.example", "pdftotext"), ("a.xlsx", zipped(), "save it as CSV"),
     ("a.csv", "a.example".encode("utf-16"), "iconv"), ("a.txt", "a.example".encode("utf-16-le"), "iconv"),
-    ("a.gz", base64.b64decode("H4sIAAAAAAAAAwMAAAAAAAAAAAA="), "unpack"), ("a.json", b'{"dtype": "note"}', "starflow run"),
+    ("a.gz", base64.b64decode("H4sIAAAAAAAAAwMAAAAAAAAAAAA="), "unpack"),
+    ("a.json", b'{"dtype": "note"}', "starflow run"),
     ("a.json", b'{"type": "bundle", "objects": [', "not JSON"), ("a.eml", b"\n", "headers"),
     ("a.html", b" " * (33 << 20), "32 MiB")], ids=lambda each: each if isinstance(each, str) else "")
 def test_a_file_of_no_use_gets_one_message_and_the_next_is_read(embedded, name, content, advice):

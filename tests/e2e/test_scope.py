@@ -2,7 +2,7 @@
 
 import pytest
 from harness import lineage
-from samples import inputs_of, note, stops, with_lineage
+from samples import inputs_of, note, stops, wait_for_calls, with_lineage
 
 DOMAINS = ["a.test", "www.a.test", "x.secret.a.test", "nota.test", "xn--bcher-kva.test"]
 ADDRESSES = ["192.0.2.7", "192.0.2.200", "2001:db8::1"]
@@ -72,6 +72,17 @@ def test_a_tools_outputs_are_held_to_the_scope_however_it_spells_them(site):
     assert inputs_of(site, "prober") == ["domain:default:WWW.a.test:443"]
 
 
+def test_a_deny_rule_stops_steps_that_were_queued_before_it(site):
+    site.actor("prober", 'wait_for_file("go")', on=["new.domain"], timeout=600)
+    names = ["a.test", "b.test", "c.example"]
+    first = site.start("add", *names)
+    wait_for_calls(site, "prober")
+    first.stop()
+    site.write("go", "")
+    assert site.json("add", *names, "--deny", "test")["stops"] == {"scope": 2}
+    assert [call["input"]["record"] for call in site.calls("prober")[1:]] == ["c.example"]
+
+
 def test_rules_may_come_from_files(embedded):
     embedded.actor("prober", on=["new.domain", "new.host"])
     embedded.config["scope"] = {"deny": ["@" + embedded.write("deny", "192.0.2.9")]}
@@ -79,4 +90,5 @@ def test_rules_may_come_from_files(embedded):
     embedded.cli("add", "a.test", "www.a.test", "192.0.2.4", "192.0.2.5", "192.0.2.9", "--allow", "@allow")
     assert inputs_of(embedded, "prober") == ["domain:default:www.a.test", "host:default:192.0.2.5"]
     for content, cause in ("# none\n", "no rules"), ("a.test\n192.0.2.20-10\n", "allow:2: "):
-        assert cause in embedded.cli("add", "a.test", "--allow", "@" + embedded.write("allow", content), expect=2).stderr
+        embedded.write("allow", content)
+        assert cause in embedded.cli("add", "a.test", "--allow", "@allow", expect=2).stderr

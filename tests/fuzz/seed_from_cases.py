@@ -7,4 +7,5 @@ from pathlib import Path
 for name in "indicators", "scope":
     for number, line in enumerate((Path(__file__).parents[1] / "cases" / f"{name}.jsonl").read_bytes().splitlines()):
         case = json.loads(line)
-        Path(sys.argv[1], f"{name}-{number}").write_text(case.get("value") or case.get("text") or case.get("target", ""))
+        text = case.get("value") or case.get("text") or case.get("target", "")
+        Path(sys.argv[1], f"{name}-{number}").write_text(text)

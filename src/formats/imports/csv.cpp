@@ -31,7 +31,7 @@ bool holds_indicators(const CsvRow& row) {
   bool holds = false;
   const auto judge = [&](const Indicator& found, std::size_t /*line*/) {
     const std::string_view suffix = std::string_view(found.key).substr(found.key.rfind('.') + 1);
-    holds = holds || !is_dotted || found.type != IndicatorType::domain ||
+    holds = holds || (!is_dotted && suffix != "name") || found.type != IndicatorType::domain ||
             !is_word_in(suffix, " email group host id name ");
   };
   for (const auto& cell : row.cells) find_indicators(cell, {judge});
@@ -48,6 +48,23 @@ std::string folded(std::string_view name) {
 
 bool names_domains(std::string_view text) {
   return text.size() < 20 && is_word_in(folded(text), " domain domains domainname fqdn hostname ");
+}
+
+bool has_swallowed_rows(std::string_view cell) {
+  const auto quote = cell.find('"');
+  return quote != std::string_view::npos && cell.find_first_of("\r\n") < quote &&
+         is_among(cell[quote - 1], ",;\t|") && std::ranges::count(cell, '"') % 2 == 1;
+}
+
+bool names_values(std::string_view header) {
+  return names_domains(header) || is_word_in(folded(header), " indicator indicators ioc iocs url urls ");
+}
+
+// Under such a header, "john.do" is no domain and "1.2.3.4" no address.
+bool is_ruled_out(std::string_view header, IndicatorType type) {
+  const std::string name = folded(header);
+  return (type == IndicatorType::host && name.ends_with("version")) ||
+         (type == IndicatorType::domain && is_word_in(name, " account filename user username "));
 }
 
 class Sheet {
@@ -83,7 +100,7 @@ class Sheet {
     for (auto row = leading_.begin(); row != leading_.end(); ++row) {
       const std::size_t filled = filled_cells(*row);
       if (holds_indicators(*row)) {
-        if (filled > 1 || widest == 1) break;
+        if (filled == widest || (filled > 1 && header != leading_.end())) break;
       } else if (header == leading_.end() ? 2 * filled >= widest
                                           : filled > filled_cells(*header) || widest == 1) {
         header = row;
@@ -133,12 +150,15 @@ class Sheet {
   void read_row(const CsvRow& row) {
     // As where two exports were joined.
     if (row.cells == header_) return;
-    const bool is_of_domains = std::ranges::any_of(row.cells, names_domains);
+
     for (std::size_t column = 0; column < row.cells.size(); ++column) {
       const bool is_chosen = column < is_chosen_.size() && is_chosen_[column];
+      if (!is_chosen && !is_chosen_.empty() && has_swallowed_rows(row.cells[column]))
+        findings_.rejected(row.number, "a quote is not closed, so the rows after it are part of its cell");
       if (row.cells[column].empty() || (!is_chosen && !is_chosen_.empty())) continue;
-      const bool is_value =
-          is_chosen || is_of_domains || (column < header_.size() && names_domains(header_[column]));
+      const bool is_value = is_chosen || (column < header_.size() && names_values(header_[column])) ||
+                            (column > 0 && names_domains(row.cells[column - 1])) ||
+                            (column + 1 < row.cells.size() && names_domains(row.cells[column + 1]));
       // These mean that there is no value.
       if (!read_cell(row, column, is_value) && is_chosen &&
           !is_word_in(ascii_lower(row.cells[column]), " - -- n/a na none null ")) {
@@ -154,6 +174,7 @@ class Sheet {
     std::optional<Document> details;
     bool gave = false;
     const auto found = [&](const Indicator& indicator, std::size_t /*line*/) {
+      if (!is_value && column < header_.size() && is_ruled_out(header_[column], indicator.type)) return;
       if (!details) details = details_of(row, column);
       findings_.found(indicator, *details);
       gave = true;
@@ -162,7 +183,9 @@ class Sheet {
       findings_.rejected(row.number, why), gave = true;
     };
     const auto scheme_end = cell.find("://");
-    const bool may_be_whole = scheme_end == std::string::npos ? is_value : scheme_end == cell.rfind("://");
+    const bool may_be_whole = scheme_end == std::string::npos
+                                  ? is_value
+                                  : scheme_end == cell.rfind("://") && cell.find('|') == std::string::npos;
     if (const auto whole = may_be_whole ? parse_indicator(cell) : std::nullopt) {
       found(*whole, 0);
     } else {

@@ -67,19 +67,27 @@ class RowParser {
 
 // The one that cuts the most rows into the same number of cells. Of equals, the rarer in prose wins.
 char separator_of(std::string_view start) {
-  char best = ',';
+  // For one column, whose values may hold commas.
+  constexpr char kNoSeparator = '\x1f';
+  char best = kNoSeparator;
   std::pair<std::size_t, std::size_t> best_agreement;
   for (const char separator : {'\t', ';', ',', '|'}) {
     std::map<std::size_t, std::size_t> rows_by_width;
     std::size_t cut_quotes = 0;
+    // Those above the table may be titles.
+    std::size_t whole_above = 0;
+    std::size_t whole_below = 0;
     for (const CsvRow& row : RowParser(separator).feed(std::string(start) + '\n')) {
       // A cell that ends in a quote which it did not open has been cut out of a longer one.
       const bool is_cut = std::ranges::any_of(
           row.cells, [](const std::string& cell) { return std::ranges::count(cell, '"') % 2 == 1; });
       cut_quotes += is_cut ? 1 : 0;
-      if (row.cells.size() > 1) ++rows_by_width[row.cells.size()];
+      ++(row.cells.size() > 1    ? rows_by_width[row.cells.size()]
+         : rows_by_width.empty() ? whole_above
+                                 : whole_below);
     }
     for (const auto& [width, rows] : rows_by_width) {
+      if (whole_above > 0 && (rows == 1 || rows < whole_below / 2)) continue;
       if (const std::pair agreement(rows, SIZE_MAX - cut_quotes); agreement > best_agreement)
         best = separator, best_agreement = agreement;
     }

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "formats/imports/readers.hpp"
+#include "model/links.hpp"
 #include "model/plain_text.hpp"
 #include "model/text.hpp"
 #include "model/utf8.hpp"
@@ -34,6 +35,8 @@ std::string_view attribute(const xmlChar** attributes, std::string_view name) {
 }
 
 std::string_view link_of(std::string_view element, const xmlChar** attributes) {
+  if (const auto link = attribute(attributes, element == "a" ? "xlink:href" : "formaction"); !link.empty())
+    return link;
   if (is_word_in(element, " a area base ")) return attribute(attributes, "href");
   if (is_word_in(element, " frame iframe ")) return attribute(attributes, "src");
   if (element == "form") return attribute(attributes, "action");
@@ -41,6 +44,12 @@ std::string_view link_of(std::string_view element, const xmlChar** attributes) {
   const std::string_view content = attribute(attributes, "content");
   return content.find('=') == std::string_view::npos ? ""
                                                      : trimmed(content.substr(content.find('=') + 1), " '\"");
+}
+
+bool is_hidden(const xmlChar** attributes) {
+  std::string style = ascii_lower(attribute(attributes, "style"));
+  std::erase(style, ' ');
+  return style.find("display:none") != std::string::npos;
 }
 
 struct Piece {
@@ -65,7 +74,8 @@ struct WebPage {
   }
 
   static void on_start(void* parser, const xmlChar* name, const xmlChar** attributes) {
-    on_end(parser, name);
+    part_words(parser, name);
+    if (of(parser).hidden_depth > 0 || is_hidden(attributes)) ++of(parser).hidden_depth;
     const std::string_view link = link_of(view_of(name), attributes);
     auto& pieces = of(parser).pieces;
     if (view_of(name) == "base" && of(parser).base.empty()) of(parser).base = link;
@@ -73,6 +83,11 @@ struct WebPage {
   }
 
   static void on_end(void* parser, const xmlChar* name) {
+    if (of(parser).hidden_depth > 0) --of(parser).hidden_depth;
+    part_words(parser, name);
+  }
+
+  static void part_words(void* parser, const xmlChar* name) {
     if (is_word_in(view_of(name), kInlineElements)) return;
     auto& pieces = of(parser).pieces;
     // No indicator is shorter than "::1".
@@ -81,9 +96,13 @@ struct WebPage {
   }
 
   static void on_text(void* parser, const xmlChar* text, int size) {
-    of(parser).pieces.back().text.append(reinterpret_cast<const char*>(text), static_cast<std::size_t>(size));
+    if (of(parser).hidden_depth == 0)
+      of(parser).pieces.back().text.append(reinterpret_cast<const char*>(text),
+                                           static_cast<std::size_t>(size));
   }
-  static void on_script(void* /*parser*/, const xmlChar* /*text*/, int /*size*/) {}
+  static void on_script(void* parser, const xmlChar* text, int size) {
+    of(parser).scripts.append(reinterpret_cast<const char*>(text), static_cast<std::size_t>(size));
+  }
 
   static std::time_t cpu_seconds() {
     timespec used{};
@@ -94,6 +113,8 @@ struct WebPage {
   std::string_view unread;
   std::deque<Piece> pieces = std::deque<Piece>(1);
   std::string base;
+  std::string scripts;
+  std::size_t hidden_depth = 0;
   std::time_t deadline = cpu_seconds() + kMostParseSeconds;
   bool gave_up = false;
 };
@@ -177,6 +198,13 @@ void read_html(std::string_view bytes, const Document* details, Findings& findin
       findings.found(*url, details != nullptr ? *details : Document{{"line", line}});
     } else if (!link.empty()) {
       findings.skipped(printable(scheme, 20) + " link");
+    }
+  }
+  // A page that comes as an attachment is mostly a script that leads elsewhere.
+  if (details != nullptr && details->contains("filename")) {
+    const PlainProse scripts(page.scripts);
+    for (const std::string_view link : find_links(scripts.text)) {
+      if (const auto url = parse_link(link)) findings.found(*url, *details);
     }
   }
   if (page.gave_up)

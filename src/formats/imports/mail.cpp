@@ -68,16 +68,17 @@ class MailReader {
 
  private:
   void read_message(GMimeMessage* mail, int depth) {
-    static const RE2 recipient(R"((?i)\bfor\s+<?[^\s<>;]+@[^\s<>;]+>?)", RE2::Latin1);
+    static const RE2 recipient_or_id(R"((?i)\bfor\s+<?[^\s<>;]+@[^\s<>;]+>?|\bid\s+[^\s;]+)", RE2::Latin1);
     GMimeHeaderList* headers = g_mime_object_get_header_list(&mail->parent_object);
     for (int i = 0; i < g_mime_header_list_get_count(headers); ++i) {
       GMimeHeader* header = g_mime_header_list_get_header_at(headers, i);
       const std::string name = ascii_lower(or_empty(g_mime_header_get_name(header)));
       if (!is_word_in(name, kSenderHeaders)) continue;
       std::string value(or_empty(g_mime_header_get_value(header)));
-      if (name == "received") RE2::GlobalReplace(&value, recipient, "");
+      if (name == "received") RE2::GlobalReplace(&value, recipient_or_id, "");
       const Document details{{"part", name}};
-      read_prose(value, &details, findings_);
+      const auto address = parse_email(trimmed(value, " "));
+      address ? findings_.found(*address, details) : read_prose(value, &details, findings_);
     }
     if (auto* body = g_mime_message_get_mime_part(mail)) read_part(body, depth);
   }

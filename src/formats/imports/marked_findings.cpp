@@ -55,6 +55,10 @@ void MarkedFindings::add(std::string_view value, std::string_view type,
   for (const IndicatorType each : types) {
     if (!found) found = parse_indicator(value, each);
   }
+  // "gate.php" would pass for a link to a host of that name.
+  if (found && found->type == IndicatorType::url && value.find(':') == std::string_view::npos &&
+      !parse_indicator(value))
+    found.reset();
   // The name of a machine on its own network is no domain.
   if (!found || (found->type == IndicatorType::domain && found->key.find('.') == std::string::npos))
     return skip(std::string(type) + " (not valid)");

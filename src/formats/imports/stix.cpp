@@ -56,6 +56,12 @@ class StixReader {
     for (const Document* object : objects_) {
       if (string_at(*object, "type") == "marking-definition") read_marking(*object);
     }
+    // What a report or an observation holds is under its marking too.
+    for (const Document* object : objects_) {
+      const std::string level(string_at(details_of(*object), "tlp"));
+      for (const auto& held : array_at(*object, "object_refs"))
+        tighten_tlp(inherited_[scalar_text(&held)], level);
+    }
     for (const Document* object : objects_)
       read_object(*object, std::string(string_at(*object, "id")), details_of(*object));
     for (const auto& [source, type, target, details] : references_) {
@@ -81,6 +87,8 @@ class StixReader {
 
   Document details_of(const Document& object) {
     Document details{{"stix_id", printable(string_at(object, "id"))}};
+    if (const auto held = inherited_.find(std::string(string_at(object, "id"))); held != inherited_.end())
+      tighten_tlp(details, string_at(held->second, "tlp"));
     const auto mark = [&](const json::value& id) { tighten_tlp(details, tlp_of_[scalar_text(&id)]); };
     std::ranges::for_each(array_at(object, "object_marking_refs"), mark);
     for (const auto& granular : array_at(object, "granular_markings")) {
@@ -217,6 +225,7 @@ class StixReader {
   std::vector<const Document*> objects_;
   std::map<std::string, std::string> tlp_of_;
   std::map<std::string, std::vector<Indicator>> values_of_;
+  std::map<std::string, Document> inherited_;
   std::vector<Reference> references_;
 };
 

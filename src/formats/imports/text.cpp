@@ -12,13 +12,6 @@ namespace {
 
 constexpr std::size_t kTextChunkBytes = std::size_t{256} << 10U;
 
-std::size_t line_breaks_in(std::string_view text) {
-  auto count = static_cast<std::size_t>(std::ranges::count(text, '\n'));
-  for (auto at = text.find('\r'); at != std::string_view::npos; at = text.find('\r', at + 1))
-    count += text.substr(at).starts_with("\r\n") ? 0 : 1;
-  return count;
-}
-
 // After the last line, or in a longer line after the last thing that no indicator holds.
 std::size_t whole_part_of(std::string_view chunk) {
   // A last carriage return may have its line feed to come.

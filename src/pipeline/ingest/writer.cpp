@@ -75,6 +75,7 @@ class Fold {
                     .was_known = !item.lineage || !belongs_to(*current_, item.lineage->trace_id)};
     const auto is_first = [&] { return content_hash(incoming) == first_hash(); };
     outcome.is_new = repeat && is_first();
+    if (item.mode == Mode::ensure) return outcome;
     // Sending a recurring target again changes its schedule.
     const bool reschedules =
         is_target(incoming) && is_target(*current_) && (is_recurring(incoming) || is_recurring(*current_));

@@ -135,15 +135,19 @@ class Beginning {
 
   void read_budgets() {
     std::set<std::string> accounts;
-    for (const Entry* entry : runnable_) accounts.insert(entry->step.lineage.account());
-    spent_ = budgets_spent(env_, accounts);
+    // Held before the reading, or what a step adds to it meanwhile would be forgotten with that step.
+    for (const Entry* entry : runnable_)
+      live_[*accounts.insert(entry->step.lineage.account()).first] = runner_.traces.of(entry->step.lineage);
+    for (const auto& [account, spent] : budgets_spent(env_, accounts))
+      live_[account]->learn(spent, traces_.at(live_[account]->id).cancelled);
   }
 
   void make_job(Entry& entry) {
     Step& step = entry.step;
-    const auto live = runner_.traces.of(step.lineage);
-    live->learn(spent_.at(step.lineage.account()), trace_of(step).cancelled);
+    const auto& live = live_.at(step.lineage.account());
     const Budgets budgets = trace_of(step).budgets_for(step.lineage);
+    // The deny list may have grown since the step was opened.
+    const Scope& own = env_.settings.bounds.scope;
     if (!entry.input) {
       change(entry, StepState::stopped, stop::kDeleted);
     } else if (entry.fatal_crashes > 0) {
@@ -154,7 +158,8 @@ class Beginning {
                                          record_failure(step, crash, env_.settings.retry, env_.clock.now())));
       env_.monitor.step_ran(step.actor, "failed", 0);
       changed_.push_back(&entry);
-    } else if (entry.named && !step.lineage.scope.admits(*entry.named)) {
+    } else if (entry.named ? !step.lineage.scope.admits(*entry.named) || own.denies(*entry.named)
+                           : own.denies(*entry.input)) {
       change(entry, StepState::stopped, stop::kScope);
     } else if (live->spent >= budgets.max_documents) {
       change(entry, StepState::stopped, stop::kDocuments);
@@ -186,7 +191,7 @@ class Beginning {
   const std::string& queue_;
   Runner& runner_;
   TraceBook traces_;
-  Counts spent_;
+  std::map<std::string, std::shared_ptr<LiveTrace>> live_;
   std::deque<Entry> entries_;
   std::vector<Entry*> runnable_;
   std::vector<Entry*> changed_;
