@@ -53,7 +53,8 @@ Place parse_rule(std::string_view text, bool allows) {
   const std::string_view name = std::string_view(plain).substr(plain.starts_with('.') ? 1 : 0);
   // "192.0.2.20-10" would pass for a domain.
   const auto host = name.find('/') == std::string_view::npos ? parse_host(name) : std::nullopt;
-  if (host && (host->is_address ? !is_wild : !consists_of(host->name, "0123456789.-")))
+  if (host && !parse_asn(host->name) &&
+      (host->is_address ? !is_wild : !consists_of(host->name, "0123456789.-")))
     return is_wild && allows ? Place{"*." + host->name} : Place::of(*host);
   throw Invalid(
       fmt::format("the scope rule \"{}\" is not a domain, an address, a CIDR block, a range or an AS number",

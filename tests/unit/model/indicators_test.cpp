@@ -4,6 +4,7 @@
 #include <random>
 #include <set>
 
+#include "model/error.hpp"
 #include "model/indicator_search.hpp"
 #include "model/json.hpp"
 #include "model/scope.hpp"
@@ -138,6 +139,11 @@ TEST(Scope, HoldsAgainstEveryTypeOfIndicator) {
                                R"({"dtype": "host", "ip": ["192.0.2.1", "198.51.100.1"]})",
                                R"({"dtype": "x", "data": {"host": "example.net"}})"})
     EXPECT_FALSE(scope.admits(parse_object(document))) << document;
+}
+
+TEST(Scope, RefusesARuleThatOnlyLooksLikeADomain) {
+  for (const auto* rule : {"192.0.2.20-10", "192.0.2.0/33", "AS64496:80", "*.192.0.2.1", "example.org/a"})
+    EXPECT_THROW(Scope().allow(rule), Invalid) << rule;
 }
 
 TEST(Scope, NarrowsRangesAndSubdomainsToWhatBothHave) {
