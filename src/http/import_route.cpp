@@ -37,7 +37,8 @@ HttpResponse post_import(const Services& services, Call& call) {
   json::array indicators;
   std::size_t bytes = 0;
   const auto keep = [&](Document indicator) {
-    if (indicators.size() < kMostPreviewed && (bytes += footprint(indicator)) < kPageBytes)
+    bytes += footprint(indicator);
+    if (indicators.size() < kMostPreviewed && bytes < kPageBytes)
       indicators.emplace_back(std::move(indicator));
   };
   Document report = preview_import(request, {.previewed = keep});

@@ -41,10 +41,10 @@ TEST_F(Simulated, EveryGuaranteeHolds) {
   }
 }
 
-// A delete that took a lease with it, a walk that missed the trace which had just taken its work up, and an
-// update that a stalled server wrote after its intent was gone.
+// A delete that took a lease with it, a walk that missed the trace which had just taken its work up, an
+// update that a stalled server wrote after its intent was gone, and the mark of an insert that never landed.
 TEST_F(Simulated, RareRacesThatItHasFoundStayClosed) {
-  for (const std::uint64_t seed : {3720, 11719, 77577})
+  for (const std::uint64_t seed : {3720, 11719, 77577, 99517})
     EXPECT_EQ(join(simulate(seed).violations), "") << "seed " << seed;
 }
 

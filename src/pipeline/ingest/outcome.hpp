@@ -8,6 +8,7 @@
 
 namespace starflow {
 
+/// From `conflict` on, the item is rejected.
 enum class Fate { undecided, stored, updated, duplicate, delivered, conflict, refused, over_budget, deleted };
 std::string_view fate_name(Fate fate);
 
@@ -34,10 +35,7 @@ struct Outcome {
   /// For a step's output: the work that it leads to, as claim ids.
   std::vector<std::string> next, next_by_update;
 
-  bool rejected() const {
-    return fate == Fate::conflict || fate == Fate::refused || fate == Fate::over_budget ||
-           fate == Fate::deleted;
-  }
+  bool rejected() const { return fate >= Fate::conflict; }
   const Document& document(const Item& item) const { return merged ? *merged : item.document; }
 };
 

@@ -32,6 +32,8 @@ class Fold {
   }
 
   Outcome apply(const Item& item, std::optional<Millis> tried_at) {
+    // A mark must tell of an insert that has landed, so what follows one waits for the next round.
+    if (current_ && rev_.empty()) return {};
     try {
       if (current_) return meet(item, tried_at.has_value());
       if (mark_.list.empty() || !(item.is_about_input() || (tried_at && *tried_at <= mark_.deleted_at)))
@@ -195,7 +197,7 @@ class Writer {
     });
   }
 
-  // Returns the groups that another writer got ahead of.
+  // Returns the items that another writer got ahead of, or that wait for an insert.
   Groups read_and_merge(const Groups& groups) {
     std::vector<Fold> folds = read(groups);
     std::vector<Write> writes;
@@ -232,9 +234,11 @@ class Writer {
     auto fold = folds.begin();
     for (const auto& [id, places] : groups) {
       const Written written = fold->dirty() ? *result++ : Written{.rev = fold->rev()};
-      if (written.status == Written::Status::conflict) beaten.emplace(id, places);
       for (const std::size_t place : places) {
         Outcome& outcome = outcomes_[place];
+        const bool waits = outcome.fate == Fate::undecided && written.status != Written::Status::refused;
+        if (waits || written.status == Written::Status::conflict) beaten[id].push_back(place);
+        if (waits) continue;
         if (written.in_doubt && !tried_at_[place]) tried_at_[place] = began_;
         if (written.status == Written::Status::refused) outcome = refusal(written);
         if (outcome.rejected()) continue;

@@ -6,8 +6,7 @@ namespace starflow {
 
 void LiveTrace::learn(std::int64_t counted, bool is_cancelled) {
   cancelled = is_cancelled;
-  std::int64_t known = spent;
-  while (known < counted && !spent.compare_exchange_weak(known, counted)) {
+  for (std::int64_t known = spent; known < counted && !spent.compare_exchange_weak(known, counted);) {
   }
 }
 
@@ -19,7 +18,7 @@ std::shared_ptr<LiveTrace> LiveTraces::of(const Lineage& lineage) {
   }
   auto& known = live_traces_[lineage.account()];
   auto live = known.lock();
-  if (!live) known = live = std::make_shared<LiveTrace>(lineage.trace_id);
+  if (!live) known = live = std::make_shared<LiveTrace>(), live->id = lineage.trace_id;
   return live;
 }
 

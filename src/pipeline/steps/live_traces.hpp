@@ -13,8 +13,7 @@ namespace starflow {
 /// What this process knows of a trace that has steps in its mailboxes. It is looked at just before each
 /// invocation, so that max_documents and a cancellation hold however many steps were taken in advance.
 struct LiveTrace {
-  explicit LiveTrace(std::string trace_id) : id(std::move(trace_id)) {}
-  const std::string id;
+  std::string id;
   /// Of max_documents: what the store has counted, and what actors here have given since.
   std::atomic<std::int64_t> spent = 0;
   std::atomic<bool> cancelled = false;
