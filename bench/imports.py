@@ -28,13 +28,15 @@ def megabytes_a_second(file: Path, text: str) -> float:
 
 
 def scan() -> Figures:
-    """A report with an indicator in every 400 bytes, and the hard texts at two sizes."""
+    """Prose, a report with a new indicator in every 450 bytes, and the hard texts at two sizes."""
     generator = random.Random(1)
     with scratch() as folder:
         file = folder / "report.txt"
         rate = megabytes_a_second(file, "".join(f"{2 * PROSE}{value(generator, n)}\n" for n in range(200_000)))
+        plain = megabytes_a_second(file, PROSE * 400_000)
         hard = [[hard_rate(file, piece, size) for size in (MEGABYTE, 8 * MEGABYTE)] for piece in HARD_TEXTS]
-    return {"MB/s": rate, "MB/s on the hardest text": min(large for _, large in hard),
+    return {"MB/s on a report": rate, "MB/s on prose": plain,
+            "MB/s on the hardest text": min(large for _, large in hard),
             "times the cost of a byte at 8 times the size, at worst": max(small / large for small, large in hard)}
 
 

@@ -7,6 +7,9 @@
 namespace starflow {
 
 std::string printable(std::string_view text, std::size_t max_bytes) {
+  if (text.size() <= max_bytes &&
+      std::ranges::all_of(text, [](char byte) { return byte >= ' ' && byte <= '~'; }))
+    return std::string(text);
   std::string line;
   for (std::size_t kept = 0; kept < text.size();) {
     const std::string_view character = first_character(text.substr(kept));

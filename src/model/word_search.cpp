@@ -88,7 +88,8 @@ class WordSearch {
       const unsigned traits = kTraitsOfByte.at(static_cast<unsigned char>(text_[at]));
       if ((traits & kIsOfNote) != 0 || at + 1 - start >= kShortestHash) {
         const bool ends_sentence = text_[at] == '.' && is_among(byte_at(at + 1), " \r\n");
-        if (!ends_sentence) return start;
+        const bool is_possessive = text_[at] == '\'' && byte_at(at + 2) == ' ';
+        if (!ends_sentence && !is_possessive) return start;
       }
       start = (traits & kInWord) != 0 ? start : at + 1;
     }

@@ -1,5 +1,6 @@
 #include "service/import_report.hpp"
 
+#include "model/hash.hpp"
 #include "model/ids.hpp"
 
 namespace starflow {
@@ -12,7 +13,7 @@ constexpr std::size_t kMostSkippedTypes = 500;
 }  // namespace
 
 void ImportReport::found(const Indicator& indicator, const Document& details) {
-  if (!seen_.insert(indicator.id_in({}))) {
+  if (!seen_.insert(sha256_number(std::string(indicator.dtype()).append(1, ':').append(indicator.key)))) {
     ++repeats_;
     return;
   }
@@ -22,7 +23,7 @@ void ImportReport::found(const Indicator& indicator, const Document& details) {
 
 void ImportReport::related(const Indicator& source, std::string_view predicate, const Indicator& target,
                            const Document& details) {
-  if (!seen_.insert(relation_id({}, source.id_in({}), predicate, target.id_in({})))) return;
+  if (!seen_.insert(sha256_number(relation_id({}, source.id_in({}), predicate, target.id_in({}))))) return;
   ++relations_;
   next_.related(source, predicate, target, details);
 }

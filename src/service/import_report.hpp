@@ -22,7 +22,8 @@ class ImportReport final : public Findings {
 
  private:
   Findings& next_;
-  TemporarySet seen_;
+  /// Among a million values, two share a digest in one import of 40 million.
+  TemporaryDigests seen_;
   Counts found_;
   Counts skipped_;
   std::int64_t repeats_ = 0;

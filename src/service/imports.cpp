@@ -68,8 +68,10 @@ class Preview : public Findings {
   Preview(const Source& source, const ImportHooks& hooks) : source_(source), hooks_(hooks) {}
 
   void found(const Indicator& indicator, const Document& details) override {
-    Document shown{
-        {"id", indicator.id_in(source_.dataset)}, {"dtype", indicator.dtype()}, {"value", indicator.key}};
+    Document shown(3 + details.size());
+    shown.emplace("id", indicator.id_in(source_.dataset));
+    shown.emplace("dtype", indicator.dtype());
+    shown.emplace("value", indicator.key);
     for (const auto& member : details) shown.emplace(member.key(), member.value());
     if (hooks_.previewed) hooks_.previewed(std::move(shown));
   }

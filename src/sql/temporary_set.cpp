@@ -19,4 +19,16 @@ void TemporarySet::for_each(const std::function<void(const std::string&)>& visit
     visit(std::string(rows.text(0)));
 }
 
+TemporaryDigests::TemporaryDigests() {
+  connection_.run_script(
+      "PRAGMA journal_mode = OFF; PRAGMA cache_size = -12288; CREATE TABLE members(digest INTEGER PRIMARY "
+      "KEY); BEGIN");
+}
+
+bool TemporaryDigests::insert(std::uint64_t digest) {
+  return connection_.prepare("INSERT OR IGNORE INTO members VALUES(?)")
+             .with(static_cast<std::int64_t>(digest))
+             .run() > 0;
+}
+
 }  // namespace starflow

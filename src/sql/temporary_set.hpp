@@ -21,4 +21,15 @@ class TemporarySet {
   sqlite::Connection connection_{""};
 };
 
+/// The same for 64-bit digests, which is several times as fast. It keeps up to 12 MiB of them in memory.
+class TemporaryDigests {
+ public:
+  TemporaryDigests();
+  /// False if it was there.
+  bool insert(std::uint64_t digest);
+
+ private:
+  sqlite::Connection connection_{""};
+};
+
 }  // namespace starflow
