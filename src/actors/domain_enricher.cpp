@@ -8,8 +8,10 @@ namespace starflow {
 namespace {
 
 std::optional<Host> host_of_value(std::string_view value) {
-  const auto indicator = parse_indicator(value);
-  return indicator ? indicator->host() : std::nullopt;
+  if (const auto indicator = parse_indicator(value)) return indicator->host();
+  // The one name that is a host with no label before it.
+  const auto host = parse_host(value);
+  return host == Host{"localhost"} ? host : std::nullopt;
 }
 
 Host host_in_field(const Document& input, const std::string& name) {

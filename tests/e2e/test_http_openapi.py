@@ -13,7 +13,7 @@ PUBLIC = """
     get /metrics; get /openapi.json"""
 BODIES = {"/new/document/{dtype}": {"text": "t"}, "/new/target/{actor}": {"target": "t"},
           "/documents/bulk": [{"dtype": "note"}], "/document/{id}": {"seen": True},
-          "/traces/{id}/continue": {"max_depth": 12}}
+          "/traces/{id}/continue": {"max_depth": 12}, "/import": b"192.0.2.7"}
 
 
 def populate(site):
@@ -51,7 +51,7 @@ def test_every_documented_operation_answers_in_its_documented_shape(site):
         operation = api["paths"][path][method]
         url = re.sub("{.*}", lambda _: quote(names.get(path) or names[path.partition("/{")[0]]), path)
         body = BODIES[path] if "requestBody" in operation else None
-        if body is not None:
+        if body is not None and not isinstance(body, bytes):
             check(body, operation["requestBody"]["content"]["application/json"])
         reply = server.request(method.upper(), url, body)
         assert reply.status == 200, (method, path, reply.body)

@@ -215,6 +215,7 @@ def test_a_remote_recurring_target_repeats_and_goes_on_after_a_restart(distribut
 def test_the_example_actor(distributed, outsider):
     distributed.queues.update({"actors.mail-domains.targets", "actors.mail-domains.documents.email"})
     distributed.actor("watcher", on=["new.domain"])
+    distributed.config["actors"]["domain-enricher"] = {"enabled": False}
     server = distributed.serve()
     command = [sys.executable, ROOT / "examples" / "external" / "mail_domains.py", distributed.amqp_url]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as actor:

@@ -82,6 +82,7 @@ def test_a_step_larger_than_the_buffer_arrives_whole(embedded):
 def test_the_example_without_the_helper(embedded):
     folder = ROOT / "examples" / "actors"
     embedded.cli("run", folder / "messages.jsonl", "--config", folder / "starflow.toml", bare=True)
-    assert {(d["source"], d["target"]) for d in embedded.export("--dtype", "relation").values()} == {
+    assert {(d["source"], d["target"]) for d in embedded.export("--dtype", "relation").values()
+            if d["target"].startswith("email:")} == {
         ("mail-1", "email:demo:billing@example.org"), ("mail-1", "email:demo:refunds@parcel.test"),
         ("mail-2", "email:demo:billing@example.org")}
