@@ -8,7 +8,7 @@ namespace starflow {
 namespace {
 
 // Whether it has changed the step.
-bool take_findings(Step& step, const Findings& found, const Surveyor::Asker& asker) {
+bool take_findings(Step& step, const Survey& found, const Surveyor::Asker& asker) {
   Below below = found.below;
   for (const auto& [trace_id, stops] : found.stops_by_trace) {
     for (const auto& [reason, count] : stops) {
@@ -47,7 +47,7 @@ void follow_page(const Env& env, Surveyor& surveyor, std::vector<Step>& steps, F
     const Trace& trace = traces.at(step.lineage.trace_id);
     Surveyor::Asker asker{trace,
                           spent.at(step.lineage.account()) >= trace.budgets_for(step.lineage).max_documents};
-    const Findings found = trace.cancelled ? Findings() : surveyor.look_below(step, asker);
+    const Survey found = trace.cancelled ? Survey() : surveyor.look_below(step, asker);
     bool took_up = false;
     if (!asker.offers.empty())
       env.store.transaction([&] { took_up = offer_steps(env, asker.offers, false); });

@@ -31,7 +31,7 @@ void name_some(std::set<std::string>& names, const std::string& name) {
   if (names.size() < kMostNamed) names.insert(name);
 }
 
-void note(const Step& doer, Findings& found) {
+void note(const Step& doer, Survey& found) {
   Below& below = found.below;
   if (doer.is_open()) name_some(below.owners, doer.lineage.trace_id);
   if (doer.is_open()) name_some(below.actors, std::string(doer.delivers ? kTargetFor : "") + doer.actor);
@@ -43,7 +43,7 @@ void note(const Step& doer, Findings& found) {
 
 }  // namespace
 
-void Findings::add(const Findings& more) {
+void Survey::add(const Survey& more) {
   for (const auto& name : more.below.owners) name_some(below.owners, name);
   for (const auto& name : more.below.actors) name_some(below.actors, name);
   if (below.failed_step.empty()) below.failed_step = more.below.failed_step;
@@ -61,7 +61,7 @@ void Surveyor::forget_undone() {
 }
 
 // Null also if the asker would have offers to make there.
-const Findings* Surveyor::recall(const std::string& room, const Asker& asker) const {
+const Survey* Surveyor::recall(const std::string& room, const Asker& asker) const {
   const auto known = known_.find(room);
   if (known == known_.end()) return nullptr;
   const auto& [findings, asked_by] = known->second;
@@ -70,11 +70,11 @@ const Findings* Surveyor::recall(const std::string& room, const Asker& asker) co
   return has_offers && asked_by != asker.trace.id ? nullptr : &findings;
 }
 
-Findings Surveyor::look(const Step& top, Asker& asker, bool outermost) {
+Survey Surveyor::look(const Step& top, Asker& asker, bool outermost) {
   const std::string room =
       room_at(top, top.state == StepState::shared ? top.owner : asker.trace.id, asker.trace);
-  if (const Findings* known = recall(room, asker)) return *known;
-  Findings found = survey(top, asker, outermost);
+  if (const Survey* known = recall(room, asker)) return *known;
+  Survey found = survey(top, asker, outermost);
   if (known_.size() >= kMostKnown) known_.clear();
   if (asker.offers.size() < kMostOffers) known_[room] = {found, asker.trace.id};
   return found;
@@ -89,8 +89,8 @@ bool Surveyor::is_barred(const Encounter& met) const {
          (knows_actors_ && !listed.delivers && env_.actors.find(listed.actor) == nullptr);
 }
 
-Findings Surveyor::survey(const Step& top, Asker& asker, bool outermost) {
-  Findings found;
+Survey Surveyor::survey(const Step& top, Asker& asker, bool outermost) {
+  Survey found;
   std::map<std::string, std::pair<std::string, std::string_view>> held_back;
   std::set<std::string> reached;
   walker_.walk(std::span(&top, 1), asker.trace, [&](const Encounter& met) {

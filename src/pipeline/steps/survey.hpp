@@ -8,7 +8,7 @@
 namespace starflow {
 
 /// They are the same for every trace that comes to the step with the same room to go on.
-struct Findings {
+struct Survey {
   /// Of the step's own work.
   std::string owner;
   /// Its stops are in `stops_by_trace`: by the trace that stopped there too, which has them among its own.
@@ -18,7 +18,7 @@ struct Findings {
   std::set<std::string> skipping;
   bool has_undone_work = false;
 
-  void add(const Findings& more);
+  void add(const Survey& more);
 };
 
 /// For one pass over the following steps. Work that many of them lead to is walked once or twice in all.
@@ -35,19 +35,19 @@ class Surveyor {
   Surveyor(const Env& env, bool knows_actors) : env_(env), knows_actors_(knows_actors), walker_(env) {}
 
   void read_ahead(std::span<const Step> tops) { walker_.read_ahead(tops); }
-  Findings look_below(const Step& top, Asker& asker) { return look(top, asker, true); }
+  Survey look_below(const Step& top, Asker& asker) { return look(top, asker, true); }
   /// After steps have been opened.
   void forget_undone();
 
  private:
   struct Known {
-    Findings findings;
+    Survey findings;
     /// Its offers have been made.
     std::string asker;
   };
-  const Findings* recall(const std::string& room, const Asker& asker) const;
-  Findings look(const Step& top, Asker& asker, bool outermost);
-  Findings survey(const Step& top, Asker& asker, bool outermost);
+  const Survey* recall(const std::string& room, const Asker& asker) const;
+  Survey look(const Step& top, Asker& asker, bool outermost);
+  Survey survey(const Step& top, Asker& asker, bool outermost);
   bool is_barred(const Encounter& met) const;
 
   const Env& env_;
