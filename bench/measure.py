@@ -10,6 +10,7 @@ from html import escape
 from pathlib import Path
 from typing import Callable
 
+import asking
 import distributed
 import embedded
 import imports
@@ -40,6 +41,7 @@ ROWS = {
     "latency": Row("Idle latency, distributed", distributed.latency, " ms", 1.5),
     "tell": Row("tell", embedded.tell, target=1),
     "validation": Row("Strict validation", embedded.validation, " µs", 2),
+    "questions": Row("Questions at 1,000,000, embedded", asking.questions, " ms", 2),
     "scan": Row("Finding indicators in text", imports.scan),
     "import": Row("Import a list of 1,000,000, embedded", imports.import_list),
     "backlog": Row("Memory behind a stalled actor", embedded.backlog),

@@ -18,6 +18,7 @@ import io
 import json
 import os
 import sys
+import threading
 import traceback
 from typing import Any, BinaryIO, Callable, Iterable, NamedTuple
 
@@ -29,6 +30,7 @@ Document = dict[str, Any]
 # A step that yields more is written in parts, so that memory stays bounded.
 _BUFFER_BYTES = 1 << 20
 _DONE = b'{"done":true}\n'
+_asking = threading.Lock()
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 
 
@@ -60,6 +62,21 @@ class Step(NamedTuple):
         value = self.field(name)
         return value if isinstance(value, str) else ""
 
+    def fetch(self, document_id: str) -> Document | None:
+        """The stored document with this id. The step's own outputs are not stored yet."""
+        document: Document | None = _ask({"fetch": document_id})
+        return document
+
+    def related(self, document_id: str, *, predicate: str | None = None, direction: str | None = None,
+                dtype: str | None = None, depth: int = 1, limit: int = 100) -> list[Document]:
+        """Stored documents within `depth` relations of one, the nearest first. `direction` is "in" or "out"."""
+        return list(_ask({"related": document_id, "predicate": predicate, "direction": direction, "dtype": dtype,
+                          "depth": depth, "limit": limit}))
+
+    def search(self, query: str, *, limit: int = 100) -> list[Document]:
+        """Stored documents that match a query, as `starflow search` takes it."""
+        return list(_ask({"search": query, "limit": limit}))
+
 
 class Output(bytes):
     """One line of the protocol, for the actor to yield. `json.loads` reads it."""
@@ -90,7 +107,7 @@ def found(text: str, *, predicate: str | None = None) -> Output:
 
 
 def update(patch: Document) -> Output:
-    """A change to the input, or to the document that the patch's "_id" names."""
+    """A change to the document that the patch's "_id" names, or that a target names, or else to the input."""
     return _output({"update": patch})
 
 
@@ -125,6 +142,16 @@ def _take_streams() -> tuple[BinaryIO, BinaryIO]:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
     return requests, replies
+
+
+def _ask(question: Document) -> Any:
+    if not _take_streams.cache_info().currsize:
+        raise Permanent("the graph can be read only under Starflow; try the actor with `starflow test-actor`")
+    requests, replies = _take_streams()
+    with _asking:
+        replies.write(_output(question))
+        replies.flush()
+        return json.loads(requests.readline())["result"]
 
 
 def run(actor: Callable[[Step], Iterable[Output] | None]) -> None:

@@ -40,8 +40,25 @@ struct Relation {
   std::string note;
 };
 
-/// Calls that are newer than Context. They stand apart so that plugins which were built without them keep
-/// working.
+struct RelatedOptions {
+  /// Each is any when empty. Several go with commas between.
+  std::string predicate{};
+  std::string dtype{};
+  /// "in", "out", or empty for both.
+  std::string direction{};
+  std::size_t depth = 1;
+  std::size_t limit = 100;
+};
+
+// Calls that are newer than Context. They stand apart so that plugins which were built without them keep
+// working.
+class GraphContext {
+ public:
+  virtual ~GraphContext() = default;
+  virtual std::vector<Document> find_related(std::string_view id, const RelatedOptions& options) = 0;
+  virtual std::vector<Document> find_matches(std::string_view query, std::size_t limit) = 0;
+};
+
 class IndicatorContext {
  public:
   virtual ~IndicatorContext() = default;
@@ -73,11 +90,9 @@ class Context {
   /// Emits each domain, address, network, URL, email address, hash and CVE in the text, normalised, and
   /// returns their ids.
   std::vector<std::string> found(std::string_view text, std::string_view predicate = {}) {
-    auto* newer = dynamic_cast<IndicatorContext*>(this);
-    if (newer == nullptr) throw Failure::permanent("found() needs a newer Starflow");
-    return newer->emit_found(text, predicate);
+    return newer<IndicatorContext>().emit_found(text, predicate);
   }
-  /// "_id" and "dtype" default to the input's.
+  /// "_id" and "dtype" default to the input's, or to those of the document that a target names.
   virtual void update(Document patch) = 0;
   virtual void target(Document target) = 0;
   virtual void relate(const Relation& relation) = 0;
@@ -87,10 +102,25 @@ class Context {
 
   virtual bool has_actor(std::string_view name) const = 0;
   virtual std::optional<Document> fetch(std::string_view id) = 0;
+  /// Stored documents, the nearest first. As with `fetch`, the step's own outputs are not yet among them.
+  std::vector<Document> related(std::string_view id, const RelatedOptions& options = {}) {
+    return newer<GraphContext>().find_related(id, options);
+  }
+  /// Stored documents that match a query, as `starflow search` takes it.
+  std::vector<Document> search(std::string_view query, std::size_t limit = 100) {
+    return newer<GraphContext>().find_matches(query, limit);
+  }
   /// Whether the trace's scope admits a domain, address or URL.
   virtual bool in_scope(std::string_view subject) const = 0;
   /// True once the step has timed out, its trace is cancelled or the server is stopping: give up soon.
   virtual bool stop_requested() const = 0;
+
+ private:
+  template <class Calls>
+  Calls& newer() {
+    if (auto* calls = dynamic_cast<Calls*>(this)) return *calls;
+    throw Failure::permanent("this actor needs a newer Starflow");
+  }
 };
 
 /// An instance gets one message at a time. An actor with `concurrency` N has N instances.

@@ -22,6 +22,9 @@ struct Given {
   std::vector<std::string> actors;
   bool stop_requested = false;
   std::string parent_id;
+  /// What related() and search() give. Without them, nothing.
+  std::function<std::vector<Document>(std::string_view id, const RelatedOptions&)> related;
+  std::function<std::vector<Document>(std::string_view query)> search;
 };
 
 struct Emitted {
@@ -64,7 +67,7 @@ struct Result {
 
 namespace detail {
 
-class Recorder final : public Context, public IndicatorContext {
+class Recorder final : public Context, public IndicatorContext, public GraphContext {
  public:
   Recorder(const Document& input, const Given& given, Result& result)
       : input_(input), given_(given), result_(result) {}
@@ -80,7 +83,8 @@ class Recorder final : public Context, public IndicatorContext {
   std::string emit(Document output, const EmitOptions& options) override {
     const std::string dtype = own_text(output, "dtype");
     if (dtype.empty()) throw Failure::permanent("an emitted document needs a dtype");
-    const std::string dataset = own_text(output, "dataset", own_text(input_, "dataset", "default"));
+    const std::string dataset =
+        own_text(output, "dataset", own_text(input_, "dataset", own_text(subject(), "dataset", "default")));
     const std::string name =
         options.key.empty() ? '#' + std::to_string(result_.emitted.size() + 1) : options.key;
     std::string id = own_text(output, "_id", dtype + ':' + dataset + ':' + name);
@@ -94,7 +98,7 @@ class Recorder final : public Context, public IndicatorContext {
   }
   void update(Document patch) override {
     for (const std::string_view name : {"_id", "dtype"}) {
-      if (const auto* value = input_.if_contains(name)) patch.emplace(name, *value);
+      if (const auto* value = subject().if_contains(name)) patch.emplace(name, *value);
     }
     result_.updates.push_back(std::move(patch));
   }
@@ -114,6 +118,12 @@ class Recorder final : public Context, public IndicatorContext {
     if (const auto* found = find(id)) return *found;
     return std::nullopt;
   }
+  std::vector<Document> find_related(std::string_view id, const RelatedOptions& options) override {
+    return given_.related ? given_.related(id, options) : std::vector<Document>();
+  }
+  std::vector<Document> find_matches(std::string_view query, std::size_t /*limit*/) override {
+    return given_.search ? given_.search(query) : std::vector<Document>();
+  }
   bool in_scope(std::string_view subject) const override {
     return !given_.in_scope || given_.in_scope(subject);
   }
@@ -126,6 +136,8 @@ class Recorder final : public Context, public IndicatorContext {
     const auto* value = document.if_contains(name);
     return value != nullptr && value->is_string() ? std::string(value->get_string()) : fallback;
   }
+
+  const Document& subject() const { return document() != nullptr ? *document() : input_; }
 
   const Document* find(std::string_view id) const {
     for (const auto& stored : given_.stored) {

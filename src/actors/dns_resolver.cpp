@@ -126,6 +126,8 @@ json::array dns_records_after(const json::array& known, const OwnRecords& record
 
 void update_domain(Context& step, const std::string& id, const Document& known, const DnsTypes& asked,
                    const OwnRecords& records) {
+  // Its fields hold references, not values. The relations tell what was found.
+  if (is_camel_case(known)) return;
   const bool versioned = is_versioned(known);
   const Document& fields = versioned ? object_at(known, "data") : known;
   Document patch;
@@ -145,7 +147,7 @@ void update_domain(Context& step, const std::string& id, const Document& known, 
 }
 
 void emit_records(Context& step, const std::string& id, const Host& domain, const OwnRecords& records) {
-  const bool is_input = id == id_of(step.input());
+  const bool is_input = id == id_of(step.document() != nullptr ? *step.document() : step.input());
   for (const auto& [type, value] : records) {
     // An MX of "." says that the domain takes no mail.
     if (type == DnsType::txt || value.empty()) continue;
@@ -204,10 +206,10 @@ class DnsResolver final : public Actor {
     if (dtype_of(step.input()) == "domain") return step.input();
     const Document* named = step.document();
     const bool names_domain = named != nullptr && dtype_of(*named) == "domain";
-    const std::string id = keyed_id("domain", dataset_of(step.input()), host.name);
+    const std::string id = keyed_id("domain", dataset_for_outputs(step.input(), named), host.name);
     Document known = names_domain ? *named : step.fetch(id).value_or(Document());
     // A flat finding would add its fields to the top level of a 0.9 document.
-    if (names_domain || is_versioned(known)) {
+    if (names_domain || is_versioned(known) || is_camel_case(known)) {
       step.relate({std::string(id_of(step.input())), std::string(id_of(known)), "derived-from", {}});
     } else {
       emit_host(step, host);

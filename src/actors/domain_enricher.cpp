@@ -44,7 +44,7 @@ Host host_of_stored(const Document& document) {
 Host host_of_input(const Document& input, const Document* named) {
   const Document& subject = named != nullptr ? *named : input;
   const auto dtype = string_at(subject, "dtype");
-  if (dtype == "domain") return host_in_field(subject, text(subject, "domain").empty() ? "record" : "domain");
+  if (dtype == "domain") return host_in_field(subject, std::string(name_field_of(subject)));
   if (named != nullptr || dtype == "email") return host_of_stored(subject);
   return host_in_field(input, dtype == "target" ? "target" : "url");
 }

@@ -56,7 +56,7 @@ class PivotRules {
   }
 
   bool cover(const Document& relation) const {
-    return std::ranges::count(rules_, text(relation, "predicate"), &PivotRule::predicate) > 0;
+    return std::ranges::count(rules_, predicate_of(relation), &PivotRule::predicate) > 0;
   }
 
   void apply(Context& step) const {
@@ -64,7 +64,7 @@ class PivotRules {
     if (!is_relation(relation)) throw Failure::permanent("the input is not a relation, nor the id of one");
     std::set<std::pair<std::string, std::string>> made;
     for (const auto& rule : rules_) {
-      if (rule.predicate != text(relation, "predicate")) continue;
+      if (rule.predicate != predicate_of(relation)) continue;
       auto ids = rule.end == "source" ? std::vector{source_of(relation)} : targets_of(relation);
       if (ids.empty()) ids.emplace_back();
       for (const std::string_view id : ids) {

@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "model/envelope.hpp"
 #include "model/found_indicators.hpp"
 #include "model/json.hpp"
 #include "model/links.hpp"
@@ -16,7 +17,7 @@ constexpr std::string_view kExtractedFrom = "extracted-from";
 std::vector<std::string_view> texts_to_search(const Context& step) {
   const Document& source = step.document() != nullptr ? *step.document() : step.input();
   if (string_at(source, "dtype") == "target") return {text(source, "target")};
-  return {text(source, "content"), text(source, "bio")};
+  return {text(source, "content"), text(source, "bio"), is_camel_case(source) ? text(source, "message") : ""};
 }
 
 }  // namespace

@@ -39,6 +39,9 @@ class AbsentStore final : public Store {
     throw UsageError(advice_);
   }
   std::vector<std::string> lists(Table /*table*/) override { throw UsageError(advice_); }
+  Changes changes(Table /*table*/, const std::string& /*after*/, std::size_t /*limit*/) override {
+    throw UsageError(advice_);
+  }
   std::vector<Counts> tally(std::span<const std::string> /*traces*/) override { throw UsageError(advice_); }
   bool ready() override { return false; }
 

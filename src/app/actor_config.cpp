@@ -39,10 +39,13 @@ bool is_pattern(std::string_view pattern) {
 std::function<bool(const Document&)> field_test(Document wanted) {
   return [wanted = std::move(wanted)](const Document& document) {
     return std::ranges::all_of(wanted, [&](const auto& member) {
-      if (member.key() == "dataset" && member.value().is_string())
-        return member.value().get_string() == dataset_of(document);
-      const auto* value = field(document, member.key());
-      return value != nullptr && same_value(*value, member.value());
+      const json::value dataset(member.key() == "dataset" ? dataset_of(document) : "");
+      const auto* value = member.key() == "dataset" ? &dataset : field(document, member.key());
+      const auto is_it = [&](const json::value& each) {
+        return value != nullptr && same_value(*value, each);
+      };
+      const auto* choices = member.value().if_array();
+      return is_it(member.value()) || (choices != nullptr && std::ranges::any_of(*choices, is_it));
     });
   };
 }

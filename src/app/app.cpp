@@ -7,6 +7,7 @@
 #include "backends/couchdb/couchdb.hpp"
 #include "backends/rabbitmq/rabbitmq.hpp"
 #include "backends/sqlite/sqlite.hpp"
+#include "graph/actor_reads.hpp"
 #include "model/error.hpp"
 #include "pipeline/records/ticket.hpp"
 #include "ports/log.hpp"
@@ -19,7 +20,14 @@ App::App(Config config, Access access) : config_(std::move(config)) {
     if (actor.enabled) actors_.add(actor);
   }
   open_back_ends(access);
-  env_ = std::make_unique<Env>(Env{*store_, *bus_, clock_, config_.settings, actors_, activity_});
+  // Several databases may be used from one data folder.
+  std::string index_name =
+      config_.couchdb.empty() ? "index.db" : fmt::format("index-{}.db", config_.database);
+  std::ranges::replace(index_name, '/', '%');
+  index_ = std::make_unique<search::Index>(*store_, config_.data / index_name);
+  reads_ = std::make_unique<ActorReads>(*index_);
+  env_ =
+      std::make_unique<Env>(Env{*store_, *bus_, clock_, config_.settings, actors_, activity_, reads_.get()});
   if (store_->outdated()) upgrade();
 }
 

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "app/config.hpp"
+#include "graph/graph.hpp"
 #include "service/activity.hpp"
 
 namespace starflow {
@@ -26,6 +27,8 @@ class App {
 
   const Config& config() const { return config_; }
   const Env& env() const { return *env_; }
+  /// It waits for the index as long as that takes.
+  Graph graph() const { return {*index_}; }
   Activity& activity() { return activity_; }
   /// Whether no server can be counted on to do the work that this process queues.
   bool is_alone() const;
@@ -42,6 +45,8 @@ class App {
   Activity activity_;
   std::unique_ptr<Store> store_;
   std::unique_ptr<Bus> bus_;
+  std::unique_ptr<search::Index> index_;
+  std::unique_ptr<GraphReader> reads_;
   std::unique_ptr<Env> env_;
 };
 

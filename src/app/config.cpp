@@ -8,6 +8,7 @@
 #include "model/envelope.hpp"
 #include "model/error.hpp"
 #include "model/json.hpp"
+#include "model/map_to.hpp"
 #include "model/text.hpp"
 #include "schema/schema.hpp"
 
@@ -109,6 +110,18 @@ Settings read_settings(const Section& top) {
   return settings;
 }
 
+// As a browser sends them.
+std::vector<std::string> origins_in(const Section& top) {
+  return map_to(top.texts("allowed_origins"), [&](const std::string& given) {
+    std::string origin = ascii_lower(given.ends_with('/') ? given.substr(0, given.size() - 1) : given);
+    const auto scheme_end = origin.find("://");
+    if (scheme_end == std::string::npos || origin.find_first_of("/*?# ", scheme_end + 3) != std::string::npos)
+      top.refuse("allowed_origins",
+                 "a list of exact origins, such as \"https://app.example.org\", with no path or *");
+    return origin;
+  });
+}
+
 }  // namespace
 
 Config load_config(const Document& flags, ServerSettings server) {
@@ -116,14 +129,16 @@ Config load_config(const Document& flags, ServerSettings server) {
   Document shown = merged;
   shown.erase("folder");
   const std::vector<std::string_view> keys = {
-      "data",       "schema", "listen", "amqp",  "couchdb", "database", "ca_file", "quorum_queues",
-      "predicates", "enable", "limits", "scope", "retry",   "keep",     "actors",  "stall_after"};
+      "data",    "schema",        "listen",     "amqp",        "couchdb",        "database",
+      "ca_file", "quorum_queues", "predicates", "enable",      "limits",         "scope",
+      "retry",   "keep",          "actors",     "stall_after", "allowed_origins"};
   const Section top(shown, "", keys);
 
   Config config{.settings = read_settings(top),
                 .data = top.text("data", kDefaultData),
                 .listen = top.text("listen", "127.0.0.1:5000"),
                 .api_key = environment_variable("STARFLOW_API_KEY"),
+                .allowed_origins = origins_in(top),
                 .amqp = with_credentials(top.text("amqp"), "RABBITMQ"),
                 .couchdb = with_credentials(top.text("couchdb"), "COUCHDB"),
                 .database = top.text("database", "starintel"),

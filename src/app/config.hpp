@@ -15,6 +15,8 @@ struct Config {
   std::filesystem::path data;
   std::string listen;
   std::string api_key;
+  /// Those of the web pages that may call the server.
+  std::vector<std::string> allowed_origins;
   /// URLs with credentials. Empty for the embedded back end.
   std::string amqp;
   std::string couchdb;

@@ -92,6 +92,8 @@ std::vector<Document> DryRun::step(Document input) {
   records.front()["input"] = step->input_id;
 
   auto named = is_target(input) ? fetch(text(input, "target")) : std::nullopt;
+  if (is_target(input))
+    input.emplace("dataset", std::string(dataset_for_outputs(input, named ? &*named : nullptr)));
   Invocation given{.settings = settings_,
                    .actors = actors_,
                    .clock = clock_,
@@ -99,7 +101,8 @@ std::vector<Document> DryRun::step(Document input) {
                    .budgets = step->lineage.budgets,
                    .input = std::move(input),
                    .named = std::move(named),
-                   .fetch = [this](std::string_view id) { return fetch(id); }};
+                   .fetch = [this](std::string_view id) { return fetch(id); },
+                   .graph = graph_.get()};
   const bool names_excluded = given.named && !step->lineage.scope.admits(*given.named);
   if (const auto reason = names_excluded ? stop::kScope : offer.stopped_by(given.budgets); !reason.empty()) {
     records.emplace_back()["stopped"] = reason;

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "app/config.hpp"
+#include "app/scratch_graph.hpp"
 #include "hosts/actor_host.hpp"
 #include "hosts/mailbox.hpp"
 #include "items/item.hpp"
@@ -30,6 +31,7 @@ class DryRun {
   Registry actors_;
   SystemClock clock_;
   std::map<std::string, Document, std::less<>> stored_;
+  std::unique_ptr<GraphReader> graph_ = scratch_graph(stored_);
   Mailbox<std::shared_ptr<Task>> finished_{1};
   std::unique_ptr<ActorHost> host_;
 };

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "app/sources.hpp"
+#include "model/text.hpp"
 
 namespace starflow {
 namespace {
@@ -56,6 +57,9 @@ Document read_environment() {
   set("amqp", service_url(environment_variable("RABBITMQ_ADDRESS"), "amqp", 5672));
   if (const auto address = environment_variable("HTTP_API_LISTEN_ADDRESS"); !address.empty())
     set("listen", with_port(address, 5000));
+  if (const auto origins = listed_words({environment_variable("STAR_AUTH_ALLOWED_ORIGINS")});
+      !origins.empty())
+    settings["allowed_origins"] = json::array(origins.begin(), origins.end());
   return settings;
 }
 

@@ -11,7 +11,7 @@ namespace {
 
 int compact_store(const Arguments& arguments) {
   const App app(config_from(arguments), App::Access::read);
-  const Document sizes = compact(app.env());
+  const Document sizes = compact(app.env(), app.graph().index);
   print_result(arguments, sizes, [&] {
     print_line(fmt::format("The store took {} bytes, and now takes {}.",
                            grouped(integer_at(sizes, "bytes_before")),

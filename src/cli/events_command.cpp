@@ -1,8 +1,8 @@
 #include "cli/commands.hpp"
+#include "cli/naming.hpp"
 #include "cli/output.hpp"
 #include "cli/shared_options.hpp"
 #include "graph/documents.hpp"
-#include "graph/traces.hpp"
 #include "model/json.hpp"
 
 namespace starflow::cli {
@@ -11,7 +11,7 @@ namespace {
 int list_actor_events(const Arguments& arguments) {
   const App app(config_from(arguments), App::Access::read);
   const EventFilter filter{arguments.value("--actor"), arguments.value("--type"),
-                           trace_meant_by(app.env(), arguments.value("--trace"))};
+                           trace_filter_from(app, arguments)};
   const std::vector<Column> columns = {
       {"TIME",
        [](const Document& event) { return format_time(seconds_to_millis(number_at(event, "timestamp"))); }},
@@ -30,6 +30,7 @@ Command events_command() {
   const std::vector<Option> filters = {{"--actor", "NAME", "Only this actor's"},
                                        {"--type", "TYPE", "Only this type, such as stopped"},
                                        {"--trace", "ID", "Only this trace's"},
+                                       kValueDatasetOption,
                                        kSinceOption,
                                        kLimitOption};
   const std::string help = "List actor events, newest first";

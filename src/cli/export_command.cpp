@@ -1,29 +1,31 @@
 #include "cli/commands.hpp"
+#include "cli/naming.hpp"
 #include "cli/output.hpp"
 #include "cli/shared_options.hpp"
-#include "graph/traces.hpp"
-#include "model/error.hpp"
+#include "model/text.hpp"
+#include "ports/log.hpp"
 #include "service/export.hpp"
 
 namespace starflow::cli {
 namespace {
 
-Export start_export(const Arguments& arguments, const Env& env) {
-  const DocumentFilter filter{arguments.value("--dataset"), arguments.value("--dtype"),
-                              trace_meant_by(env, arguments.value("--trace"))};
-  try {
-    return {env, filter, since_from(arguments, env), arguments.value("--format")};
-  } catch (const Invalid& error) {
-    throw UsageError(error.what());
-  }
-}
-
 int export_documents(const Arguments& arguments) {
   const App app(config_from(arguments), App::Access::read);
-  Export stream = start_export(arguments, app.env());
+  ExportRequest request{.filter = {.dataset = arguments.value("--dataset"),
+                                   .dtypes = listed_words(arguments.values("--dtype")),
+                                   .trace = trace_filter_from(app, arguments),
+                                   .seen_since = since_from(arguments, app.env(), "--seen-since")},
+                        .columns = listed_words(arguments.values("--columns")),
+                        .defang = arguments.has("--defang"),
+                        .remark = [](const std::string& remark) { log::warning(remark); }};
+  if (arguments.has("--query"))
+    check_query(arguments, request.filter.query.emplace(arguments.value("--query")));
+  Export stream = as_usage([&] {
+    return Export(app.env(), request, since_from(arguments, app.env()), arguments.value("--format"));
+  });
   std::string piece;
   for (bool more = true; more; piece.clear()) {
-    more = stream.next(piece);
+    more = stream.next(app.graph(), piece);
     print(piece);
   }
   return kComplete;
@@ -34,11 +36,15 @@ int export_documents(const Arguments& arguments) {
 Command export_command() {
   return {"export",
           "Write stored documents to standard output",
-          {{"--format", "FORMAT", "jsonl (the default), csv, graphml or dot"},
+          {{"--format", "FORMAT", "jsonl (the default), csv, graphml, dot, list, stix or misp"},
+           {"--query", "QUERY", "Only what this search finds"},
            {"--dataset", "NAME", "Only this dataset"},
-           {"--dtype", "TYPE", "Only this type"},
+           kDtypeOption,
            {"--trace", "ID", "Only what this trace reached"},
-           kSinceOption},
+           kSinceOption,
+           {"--seen-since", "TIME", "Only what was last seen this recently, whatever its own date"},
+           {"--columns", "NAMES", "For csv: only these, in this order, with commas between"},
+           {"--defang", "", "For list: make the values safe to paste"}},
           export_documents};
 }
 

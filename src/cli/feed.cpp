@@ -123,6 +123,7 @@ class Feed::Reader {
     try {
       Document target = make_target(actor_, subject, dataset_, 0, clock_.now());
       std::string bytes = to_json(target);
+      place.is_made = true;
       add(std::move(target), std::move(bytes), place);
     } catch (const Invalid& error) {
       reject(error.what(), document_message(kIngestKey, "target", subject), place);

@@ -20,6 +20,8 @@ struct Portion {
     std::size_t line = 0;
     /// A one-shot target that came without an id.
     bool is_request = false;
+    /// A target that was made here, from a text.
+    bool is_made = false;
   };
   std::vector<Item> items;
   /// One for each item.

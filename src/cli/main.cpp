@@ -4,6 +4,7 @@
 
 #include "cli/allocator.hpp"
 #include "cli/commands.hpp"
+#include "cli/naming.hpp"
 #include "cli/output.hpp"
 #include "cli/shared_options.hpp"
 #include "hosts/actor_host.hpp"
@@ -17,6 +18,7 @@ int run_program(int argc, char** argv) {
   try {
     const std::vector<Command> commands = {
         add_command(),          import_command(), run_command(),        serve_command(),   worker_command(),
+        search_command(),       show_command(),   related_command(),    path_command(),    common_command(),
         export_command(),       why_command(),    traces_command(),     targets_command(), events_command(),
         dead_letters_command(), actors_command(), test_actor_command(), compact_command(),
     };
@@ -25,6 +27,10 @@ int run_program(int argc, char** argv) {
     return code;
   } catch (const OutputClosed&) {
     return kComplete;
+  } catch (const PointedError& error) {
+    log::error(error.what());
+    std::fputs(error.pointer.c_str(), stderr);
+    return kUsage;
   } catch (const UsageError& error) {
     log::error(error.what());
     return kUsage;

@@ -14,11 +14,14 @@ namespace {
 
 void ingest_portion(Run& run, Portion& portion) {
   std::vector<Item*> requests;
+  std::vector<Item*> made;
   for (std::size_t i = 0; i < portion.items.size(); ++i) {
     if (portion.places[i].is_request) requests.push_back(&portion.items[i]);
+    if (portion.places[i].is_made) made.push_back(&portion.items[i]);
   }
   std::vector<Outcome> outcomes;
   const bool accepted = run.write([&] {
+    give_datasets(run.env, made);
     take_up_unfinished(run.env, requests);
     requests.clear();
     outcomes = submit(run.env, portion.items, portion.letters);

@@ -29,17 +29,21 @@ int serve(const Arguments& arguments) {
   const Metrics& metrics = app.activity().measure(env.actors);
   Engine engine(env, app.activity(), Engine::Role::serve);
   Submitter submitter(env);
-  const http::Services services{env,     app.config().actors, app.activity(),
-                                metrics, submitter,           engine.stalls()};
-  HttpServer server(options, http::make_handler(services, app.config().api_key));
+  IndexKeeper index(env, app.activity(), app.graph().index);
+  const http::Services services{env,       app.config().actors, app.activity(), metrics,
+                                submitter, engine.stalls(),     index};
+  HttpServer server(options,
+                    http::make_handler(services, {app.config().api_key, app.config().allowed_origins}));
   std::optional<ServerMark> mark;
   if (app.config().couchdb.empty()) mark.emplace(app.config().data, app.config().merged);
   engine.start();
+  index.start();
   server.start();
   log::info(fmt::format("actors: {}", env.actors.names()));
   log::info(fmt::format("listening on http://{}:{}", options.host, server.port()));
 
   wait_to_stop(stop);
+  index.stop();
   server.stop(kRequestGrace);
   engine.stop(kStepGrace);
   return kComplete;

@@ -103,10 +103,10 @@ std::string flags_to_repeat(const Arguments& arguments) {
   return flags;
 }
 
-std::optional<Millis> since_from(const Arguments& arguments, const Env& env) {
-  if (!arguments.has("--since")) return std::nullopt;
+std::optional<Millis> since_from(const Arguments& arguments, const Env& env, std::string_view name) {
+  if (!arguments.has(name)) return std::nullopt;
   try {
-    return parse_since(arguments.value("--since"), env.clock.now());
+    return parse_since(arguments.value(name), env.clock.now());
   } catch (const Invalid& error) {
     throw UsageError(error.what());
   }

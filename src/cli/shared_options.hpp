@@ -20,7 +20,8 @@ inline const Option kSinceOption{
     "--since", "TIME", "Only what is this new: a date, an RFC 3339 time, Unix seconds, or an age such as 7d"};
 inline const Option kLimitOption{"--limit", "N",
                                  "At most this many (default: 100 in a table, all with --json)"};
-std::optional<Millis> since_from(const Arguments& arguments, const Env& env);
+std::optional<Millis> since_from(const Arguments& arguments, const Env& env,
+                                 std::string_view name = "--since");
 /// Throws UsageError unless the option is absent or a whole number.
 std::optional<std::int64_t> whole_from(const Arguments& arguments, std::string_view name);
 std::optional<Millis> span_from(const Arguments& arguments, std::string_view name);

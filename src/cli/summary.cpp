@@ -159,6 +159,7 @@ void advise(const Arguments& arguments, const TraceWatch::Report& report) {
     log::info(fmt::format("to see all {} truncated traces: starflow traces list --state truncated{}",
                           grouped(count), flags));
   }
+  if (count_of(report.counts, "stop:cycle") > 0) log::info(kCycleAdvice);
   if (!report.missing_actors.empty()) {
     log::warning(
         fmt::format("steps are queued for actors that are not enabled here: {}. They run with the next `run` "

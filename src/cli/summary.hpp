@@ -5,6 +5,10 @@
 
 namespace starflow::cli {
 
+inline constexpr std::string_view kCycleAdvice =
+    "A cycle stop keeps an actor off what descends from its own output. To allow that, give it `repeatable = "
+    "true`.";
+
 struct Summary {
   /// What was read, by fate, with "invalid" for what got no further, "unrecognised" for the same with no dead
   /// letter, and "unread" for whole files.

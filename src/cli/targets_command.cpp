@@ -63,6 +63,7 @@ int add_targets(const Arguments& arguments) {
     Message source = local_source(kIngestKey, target, to_json(target));
     items.push_back(make_item(std::move(target), source, env.settings, env.clock.now()));
   }
+  give_datasets(env, map_to(items, [](Item& item) { return &item; }));
   const auto outcomes = submit(env, items);
   json::array added;
   for (std::size_t i = 0; i < items.size(); ++i) {

@@ -75,14 +75,19 @@ void print_records(const Arguments& arguments, const std::vector<Document>& reco
   flush_output();
 }
 
-int report_differences(const Arguments& arguments, const std::vector<std::string>& differences) {
+int report_differences(const Arguments& arguments, const std::vector<std::string>& differences,
+                       bool only_errors) {
+  only_errors = only_errors && differences.empty();
   const Document result{{"matches", differences.empty()},
-                        {"differences", json::array(differences.begin(), differences.end())}};
+                        {"differences", json::array(differences.begin(), differences.end())},
+                        {"only_errors", only_errors}};
   print_result(arguments, result, [&] {
     for (const auto& line : differences) print_line(line);
     const std::string status =
         differences.empty() ? "matches" : counted(std::ssize(differences), "difference") + " from";
-    print_line(fmt::format("{} {}", status, arguments.value("--expect")));
+    print_line(
+        fmt::format("{} {}{}", status, arguments.value("--expect"),
+                    only_errors ? ", but all that matched is errors: the actor failed on every input" : ""));
   });
   return differences.empty() ? kComplete : kFailed;
 }
@@ -96,10 +101,10 @@ int test_actor(Arguments arguments) {
 
   std::vector<Document> actual;
   std::size_t steps = 0;
-  bool failed = false;
+  std::size_t failed = 0;
   visit_test_inputs(arguments, limits, [&](Document input) {
     std::vector<Document> records = dry_run.step(std::move(input));
-    failed = failed || records.back().contains("error");
+    if (records.back().contains("error")) ++failed;
     if (arguments.has("--expect")) {
       std::ranges::move(records, std::back_inserter(actual));
     } else {
@@ -108,9 +113,10 @@ int test_actor(Arguments arguments) {
     ++steps;
   });
   if (steps == 0) throw UsageError("the input holds no document");
-  if (arguments.has("--expect")) return report_differences(arguments, record_differences(expected, actual));
+  if (arguments.has("--expect"))
+    return report_differences(arguments, record_differences(expected, actual), failed == steps);
   if (arguments.has("--json")) print_line("\n]");
-  return failed ? kFailed : kComplete;
+  return failed > 0 ? kFailed : kComplete;
 }
 
 }  // namespace
@@ -123,7 +129,7 @@ Command test_actor_command() {
        {"INPUT", "", "A file of documents (- for standard input), one document as JSON, or a target's text",
         Option::Count::required},
        {"--expect", "FILE", "Compare with this output of --json, and exit 1 if they differ"},
-       {"--stored", "FILE", "Documents that a target can name and the actor can fetch"}},
+       {"--stored", "FILE", "Documents that a target can name and the actor can read"}},
       test_actor};
 }
 

@@ -2,10 +2,13 @@
 
 #include "cli/commands.hpp"
 #include "cli/interruption.hpp"
+#include "cli/naming.hpp"
 #include "cli/output.hpp"
 #include "cli/see_through.hpp"
 #include "cli/shared_options.hpp"
+#include "cli/summary.hpp"
 #include "cli/trace_tree.hpp"
+#include "graph/trace_names.hpp"
 #include "graph/traces.hpp"
 #include "model/error.hpp"
 #include "model/json.hpp"
@@ -25,8 +28,14 @@ std::string nonzero_counts(const Document& counts, std::initializer_list<std::st
 }
 
 std::string stops_of(const Document& trace) {
-  return nonzero_counts(object_at(trace, "stops"), {"depth", "hops", "documents", "fanout", "cycle",
-                                                    "fixed-point", "scope", "deleted", "interrupted"});
+  return nonzero_counts(object_at(trace, "stops"),
+                        {"depth", "hops", "documents", "fanout", "cycle", "fixed-point", "scope", "deleted",
+                         "deadline", "interrupted"});
+}
+
+std::string root_of(const Document& trace) {
+  return trace.contains("target") ? fmt::format("{} ({})", cell(trace, "target"), cell(trace, "actor"))
+                                  : cell(trace, "root_id");
 }
 
 void print_trace(const Document& trace) {
@@ -37,19 +46,15 @@ void print_trace(const Document& trace) {
   line("Trace", cell(trace, "id"));
   line("State", cell(trace, "state"));
   line("Started", fmt::format("{}, at {}", cell(trace, "started"), cell(trace, "root_id")));
+  line("Target", trace.contains("target") ? root_of(trace) : "");
   line("Steps",
        nonzero_counts(counts, {"open", "done", "stopped", "failed", "cancelled", "handed_off", "shared"}));
   line("Documents", nonzero_counts(counts, {"new", "changed", "unchanged", "rejected"}));
   line("Stops", stops_of(trace));
+  if (object_at(trace, "stops").contains("cycle")) line("", std::string(kCycleAdvice));
   std::vector<std::string> owners;
   for (const auto& owner : array_at(trace, "waiting_on")) owners.push_back(printable(owner.get_string()));
   line("Waits for", join(owners));
-}
-
-std::string find_trace(const Env& env, const std::string& id) {
-  std::string trace_id = trace_meant_by(env, id);
-  require_trace(env, trace_id);
-  return trace_id;
 }
 
 int report_trace(const Arguments& arguments, const Document& trace) {
@@ -61,22 +66,24 @@ int report_trace(const Arguments& arguments, const Document& trace) {
 }
 
 int list_all_traces(const Arguments& arguments) {
-  const TraceFilter filter{arguments.value("--root"), arguments.value("--state")};
+  TraceFilter filter{.state = arguments.value("--state")};
   try {
     check_trace_state(filter.state);
   } catch (const Invalid& error) {
     throw UsageError(std::string("--") + error.what());
   }
   const App app(config_from(arguments), App::Access::read);
+  filter.root_id = as_usage([&] {
+    return root_meant_by(app.env(), app.graph(), arguments.value("--root"), arguments.value("--dataset"));
+  });
   const auto count = [](std::string title, std::string_view name) {
     return Column{std::move(title), [name](const Document& trace) {
                     return grouped(integer_at(object_at(trace, "counts"), name));
                   }};
   };
-  const std::vector<Column> columns = {column("TRACE", "id"),        column("STATE", "state"),
-                                       column("STARTED", "started"), count("OPEN", "open"),
-                                       count("DONE", "done"),        count("NEW", "new"),
-                                       {"STOPS", stops_of},          column("ROOT", "root_id")};
+  const std::vector<Column> columns = {
+      column("TRACE", "id"), column("STATE", "state"), column("STARTED", "started"), count("OPEN", "open"),
+      count("DONE", "done"), count("NEW", "new"),      {"STOPS", stops_of},          {"ROOT", root_of}};
   print_list(arguments, "traces", columns, since_from(arguments, app.env()),
              [&](const Paging& paging) { return list_traces(app.env(), filter, paging); });
   return kComplete;
@@ -85,7 +92,7 @@ int list_all_traces(const Arguments& arguments) {
 int show_trace(const Arguments& arguments) {
   const App app(config_from(arguments), App::Access::read);
   const auto lines = static_cast<std::size_t>(whole_from(arguments, "--limit").value_or(500));
-  const Document trace = get_trace(app.env(), find_trace(app.env(), arguments.value("ID")));
+  const Document trace = get_trace(app.env(), trace_named(app, arguments, arguments.value("ID")));
   print_result(arguments, trace, [&] {
     print_trace(trace);
     print_line("");
@@ -97,14 +104,14 @@ int show_trace(const Arguments& arguments) {
 int wait_for_trace(const Arguments& arguments) {
   interruption();
   App app(config_from(arguments), App::Access::read);
-  const std::string id = find_trace(app.env(), arguments.value("ID"));
+  const std::string id = trace_named(app, arguments, arguments.value("ID"));
   see_through(app, arguments, id, span_from(arguments, "--timeout"));
   return report_trace(arguments, get_trace(app.env(), id));
 }
 
 int cancel_one_trace(const Arguments& arguments) {
   const App app(config_from(arguments), App::Access::change);
-  const Document trace = cancel(app.env(), find_trace(app.env(), arguments.value("ID")));
+  const Document trace = cancel(app.env(), trace_named(app, arguments, arguments.value("ID")));
   print_result(arguments, trace, [&] { print_trace(trace); });
   return kComplete;
 }
@@ -112,7 +119,7 @@ int cancel_one_trace(const Arguments& arguments) {
 int continue_one_trace(const Arguments& arguments) {
   interruption();
   App app(config_from(arguments), App::Access::change);
-  const std::string id = find_trace(app.env(), arguments.value("ID"));
+  const std::string id = trace_named(app, arguments, arguments.value("ID"));
   try {
     resume(app.env(), id, budget_flags(arguments));
   } catch (const Invalid& error) {
@@ -125,10 +132,11 @@ int continue_one_trace(const Arguments& arguments) {
 
 int diff_two_traces(const Arguments& arguments) {
   const App app(config_from(arguments), App::Access::read);
-  const std::string first = find_trace(app.env(), arguments.value("ID"));
-  const Document diff = arguments.has("LATER")
-                            ? diff_traces(app.env(), first, find_trace(app.env(), arguments.value("LATER")))
-                            : diff_traces(app.env(), "", first);
+  const std::string first = trace_named(app, arguments, arguments.value("ID"));
+  const Document diff =
+      arguments.has("LATER")
+          ? diff_traces(app.env(), first, trace_named(app, arguments, arguments.value("LATER")))
+          : diff_traces(app.env(), "", first);
   print_result(arguments, diff, [&] {
     print_line(fmt::format("From trace {} to {}", cell(diff, "before"), cell(diff, "after")));
     bool differs = false;
@@ -148,9 +156,11 @@ int diff_two_traces(const Arguments& arguments) {
 Command traces_command() {
   const std::vector<Option> filters = {{"--root", "ID", "Only the traces of this document or target"},
                                        {"--state", "STATE", "Only those in this state"},
+                                       kValueDatasetOption,
                                        kSinceOption,
                                        kLimitOption};
-  const Option id{"ID", "", "A trace, or a root for its latest trace", Option::Count::required};
+  const Option id{"ID", "", "A trace's id or the start of it, or a root's id or value for its latest trace",
+                  Option::Count::required};
   return {"traces",
           "See how recursions stand and how they ended; cancel or continue them",
           filters,
@@ -158,20 +168,20 @@ Command traces_command() {
           {{"list", "List traces, newest first", filters, list_all_traces},
            {"show",
             "Draw a trace as a tree, with its stops",
-            {id, {"--limit", "N", "Lines of the tree (default: 500)"}},
+            {id, kValueDatasetOption, {"--limit", "N", "Lines of the tree (default: 500)"}},
             show_trace},
            {"wait",
             "Wait for a trace to end, and exit as `run` does",
-            {id, {"--timeout", "SPAN", "Exit 4 if it still runs after this long"}},
+            {id, kValueDatasetOption, {"--timeout", "SPAN", "Exit 4 if it still runs after this long"}},
             wait_for_trace},
-           {"cancel", "Stop a trace", {id}, cancel_one_trace},
+           {"cancel", "Stop a trace", {id, kValueDatasetOption}, cancel_one_trace},
            {"continue",
             "Resume a truncated or cancelled trace, with the budgets that --max-depth and the like give",
-            {id},
+            {id, kValueDatasetOption},
             continue_one_trace},
            {"diff",
             "Compare a firing of a target with the one before, or two traces",
-            {id, {"LATER", "", "The later trace"}},
+            {id, kValueDatasetOption, {"LATER", "", "The later trace"}},
             diff_two_traces}}};
 }
 

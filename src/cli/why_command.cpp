@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
 #include "cli/commands.hpp"
+#include "cli/naming.hpp"
 #include "cli/output.hpp"
 #include "cli/shared_options.hpp"
+#include "cli/summary.hpp"
 #include "graph/traces.hpp"
 #include "model/json.hpp"
 
@@ -13,6 +15,9 @@ void print_chain(const Document& chain) {
   const json::array& links = array_at(chain, "links");
   print_line(cell(chain, "root_id") +
              (chain.contains("file") ? fmt::format("  ({})", cell(chain, "file")) : "") +
+             (flag_at(chain, "deleted")   ? "  (deleted)"
+              : flag_at(chain, "missing") ? "  (not stored)"
+                                          : "") +
              (links.empty() ? " is a root: it was given, not derived." : ""));
   for (const auto& value : links) {
     const Document& link = value.get_object();
@@ -35,7 +40,8 @@ void print_origins(const Document& answer) {
                    ? "  a user supplied it"
                    : fmt::format("  {} derived it from {}, in trace {}",
                                  origin.contains("actor") ? cell(origin, "actor") : "an actor",
-                                 cell(origin, "input_id"), cell(origin, "trace_id")));
+                                 cell(origin, "input_id") + (flag_at(origin, "deleted") ? " (deleted)" : ""),
+                                 cell(origin, "trace_id")));
   }
   if (flag_at(answer, "more_origins")) print_line("  … and more.");
 }
@@ -56,11 +62,13 @@ void print_why(const Document& answer) {
                     skipped.contains("trace_id") ? ", in trace " + cell(skipped, "trace_id") : "",
                     skipped.contains("message") ? fmt::format(" ({})", cell(skipped, "message")) : ""));
   }
+  const auto is_cycle = [](const json::value& skipped) { return skipped.at("reason") == "cycle"; };
+  if (std::ranges::any_of(array_at(answer, "not_run"), is_cycle)) print_line(kCycleAdvice);
 }
 
 int explain(const Arguments& arguments) {
   const App app(config_from(arguments), App::Access::read);
-  const Document answer = why(app.env(), arguments.value("ID"));
+  const Document answer = why(app.env(), document_named(app, arguments, arguments.value("ID")));
   print_result(arguments, answer, [&] { print_why(answer); });
   return kComplete;
 }
@@ -69,8 +77,8 @@ int explain(const Arguments& arguments) {
 
 Command why_command() {
   return {"why",
-          "Show each chain from a root to a document, and the actors that did not run on it",
-          {{"ID", "", "The document", Option::Count::required}},
+          "Show the chains from roots to a document, shortest first, and the actors that did not run on it",
+          {{"ID", "", "The document, by its id or its value", Option::Count::required}, kValueDatasetOption},
           explain};
 }
 

@@ -41,9 +41,12 @@ Document flat_row(const Document& document) {
   for (const auto& member : document) {
     const std::string_view key = member.key();
     if (key == "dataset" || (key == "data" && member.value().is_object())) continue;
-    if ((key == "dateAdded" || key == "dateUpdated") && is_unix_time(member.value())) {
-      put_field(row, key == "dateAdded" ? "date_added" : "date_updated",
+    if (is_own_date(document, key) && !key.starts_with("date_") && is_unix_time(member.value())) {
+      put_field(row, key == "dateAdded" || key == "createdAt" ? "date_added" : "date_updated",
                 json::value(format_time(member.value().get_int64() * 1000)));
+    } else if (is_camel_case(document) && is_relation(document) &&
+               (key == "source" || key == "destination")) {
+      put_field(row, key == "source" ? "source" : "target", json::value(referred_id(member.value())));
     } else {
       put_field(row, std::string(key), member.value());
     }
@@ -78,17 +81,25 @@ std::ptrdiff_t column_rank(const Columns::Column& column) {
 
 }  // namespace
 
-Columns::Columns() {
-  for (const std::string_view name : kIdentityColumns) {
+Columns::Columns() : Columns(std::vector<std::string>(kIdentityColumns.begin(), kIdentityColumns.end())) {
+  is_chosen_ = false;
+  unmet_.clear();
+}
+
+Columns::Columns(const std::vector<std::string>& chosen)
+    : is_chosen_(true), unmet_(chosen.begin(), chosen.end()) {
+  for (const auto& name : chosen) {
     places_.emplace(name, columns_.size());
-    columns_.push_back({std::string(name)});
+    columns_.push_back({name});
   }
 }
 
 void Columns::learn(const Document& document) {
   for (const auto& member : flat_row(document)) {
     const std::string_view name = member.key();
-    if (const auto place = places_.find(name); place != places_.end()) {
+    if (is_chosen_) {
+      unmet_.erase(std::string(name));
+    } else if (const auto place = places_.find(name); place != places_.end()) {
       Kind& kind = columns_[place->second].kind;
       kind = kind_for_both(kind, kind_of(member.value()));
     } else if (columns_.size() + 1 < kMostColumns && !name.empty() && name.size() <= kLongestColumnName &&
@@ -100,6 +111,7 @@ void Columns::learn(const Document& document) {
 }
 
 const std::vector<Columns::Column>& Columns::settle() {
+  if (is_chosen_) return columns_;
   std::ranges::stable_sort(columns_, {}, column_rank);
   for (std::size_t i = 0; i < columns_.size(); ++i) places_[columns_[i].name] = i;
   columns_.push_back({std::string(kOtherColumn)});
@@ -120,7 +132,7 @@ std::vector<Columns::Cell> Columns::cells(const Document& document) const {
                        value.is_string() || value.is_structured()});
     }
   }
-  if (!other.empty()) cells.push_back({columns_.size() - 1, to_json(other), true});
+  if (!other.empty() && !is_chosen_) cells.push_back({columns_.size() - 1, to_json(other), true});
   std::ranges::sort(cells, {}, &Cell::column);
   return cells;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,10 @@ class Columns {
   };
 
   Columns();
+  /// Just these, in this order.
+  explicit Columns(const std::vector<std::string>& chosen);
+  /// Those of the chosen that no document has had.
+  const std::set<std::string, std::less<>>& unmet() const { return unmet_; }
   void learn(const Document& document);
   /// Ends the learning. Identity comes first, then the types' own fields, then bookkeeping.
   const std::vector<Column>& settle();
@@ -33,6 +38,8 @@ class Columns {
   std::vector<Cell> cells(const Document& document) const;
 
  private:
+  bool is_chosen_ = false;
+  std::set<std::string, std::less<>> unmet_;
   std::vector<Column> columns_;
   std::map<std::string, std::size_t, std::less<>> places_;
 };

@@ -5,6 +5,7 @@
 
 #include "formats/export_columns.hpp"
 #include "formats/export_pass.hpp"
+#include "model/text.hpp"
 #include "model/utf8.hpp"
 
 namespace starflow {
@@ -70,11 +71,17 @@ struct CsvSheet {
 
 }  // namespace
 
-std::vector<ExportPass> csv_passes(const DocumentFilter& filter) {
-  const auto sheet = std::make_shared<CsvSheet>();
+std::vector<ExportPass> csv_passes(const ExportRequest& request) {
+  const DocumentFilter& filter = request.filter;
+  const auto sheet =
+      std::make_shared<CsvSheet>(CsvSheet{request.columns.empty() ? Columns() : Columns(request.columns)});
   return {
       {filter, [sheet](const Document& document, std::string& /*out*/) { sheet->columns.learn(document); },
-       [sheet](std::string& out) { sheet->write_heading(out); }},
+       [sheet, remark = request.remark](std::string& out) {
+         for (const auto& name : sheet->columns.unmet())
+           remark("no document has the column \"" + printable(name) + '"');
+         sheet->write_heading(out);
+       }},
       {filter, [sheet](const Document& document, std::string& out) { sheet->write_row(document, out); }}};
 }
 

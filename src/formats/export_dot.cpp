@@ -4,6 +4,7 @@
 #include "formats/export_graph.hpp"
 #include "model/envelope.hpp"
 #include "model/hash.hpp"
+#include "model/relation.hpp"
 #include "model/text.hpp"
 
 namespace starflow {
@@ -40,13 +41,14 @@ class Dot : public GraphNotation {
 
   void edge(const Edge& edge, const Document& relation, std::string& out) override {
     out += fmt::format("  {} -> {} [label={}];\n", dot_string(edge.source), dot_string(edge.target),
-                       dot_string(printable(text(relation, "predicate")), true));
+                       dot_string(printable(predicate_of(relation)), true));
   }
 };
 
 }  // namespace
 
-std::vector<ExportPass> dot_passes(const DocumentFilter& filter) {
+std::vector<ExportPass> dot_passes(const ExportRequest& request) {
+  const DocumentFilter& filter = request.filter;
   auto passes = graph_passes(filter, std::make_shared<Dot>(), "}\n");
   passes.front().opening =
       "digraph starflow {\n  rankdir=LR;\n  node [shape=box, style=\"rounded,filled\"];\n";

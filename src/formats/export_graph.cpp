@@ -46,7 +46,7 @@ class GraphWalk {
     const Document brief{{"_id", id_of(relation)},
                          {"dtype", "relation"},
                          {"dataset", printable(dataset_of(relation))},
-                         {"predicate", printable(text(relation, "predicate"))}};
+                         {"predicate", printable(predicate_of(relation))}};
     for (std::size_t i = 0; i < targets.size(); ++i) {
       if (!has_end(source, out) || !has_end(targets[i], out)) continue;
       const std::string id = graph_id(id_of(relation)) + (i == 0 ? "" : fmt::format("#{}", i));
@@ -73,14 +73,16 @@ bool is_edge(const Document& document) {
 }
 
 DocumentFilter edge_filter(DocumentFilter filter) {
-  filter.dtype = "relation";
+  filter.dtypes = {"relation"};
+  filter.query.reset();
   return filter;
 }
 
 std::vector<ExportPass> graph_passes(const DocumentFilter& filter, std::shared_ptr<GraphNotation> notation,
                                      std::string_view ending) {
-  const auto walk =
-      std::make_shared<GraphWalk>(std::move(notation), filter.dtype.empty() || filter.dtype == "relation");
+  const auto walk = std::make_shared<GraphWalk>(
+      std::move(notation),
+      !filter.query && (filter.dtypes.empty() || std::ranges::count(filter.dtypes, "relation") > 0));
   return {{filter, [walk](const Document& document, std::string& out) { walk->write_node(document, out); }},
           {edge_filter(filter),
            [walk](const Document& document, std::string& out) { walk->write_edges(document, out); },

@@ -25,7 +25,7 @@ class GraphNotation {
 
 /// A relation that names both its ends. Any other is shown as a node.
 bool is_edge(const Document& document);
-/// A dtype chooses the nodes, and the edges between them come with them.
+/// A dtype or a query chooses the nodes, and the edges between them come with them.
 DocumentFilter edge_filter(DocumentFilter filter);
 
 /// The nodes, the edges, and then `ending`.

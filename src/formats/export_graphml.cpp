@@ -5,6 +5,7 @@
 
 #include "formats/export_columns.hpp"
 #include "formats/export_graph.hpp"
+#include "model/relation.hpp"
 #include "model/text.hpp"
 
 namespace starflow {
@@ -38,11 +39,14 @@ std::string xml_text(std::string_view text) {
 void declare_keys(Columns& columns, std::string_view element, std::string& out) {
   constexpr std::array kTypes = {"boolean", "long", "double", "string"};
   std::size_t index = 0;
-  for (const auto& [name, kind] : columns.settle()) {
-    const bool reserved = std::ranges::find(kReservedAttributes, name) != kReservedAttributes.end();
-    out +=
-        fmt::format("<key id=\"{0}{1}\" for=\"{0}\" attr.name=\"{2}{3}\" attr.type=\"{4}\"/>\n", element,
-                    index++, reserved ? "_" : "", xml_text(name), kTypes.at(static_cast<std::size_t>(kind)));
+  const auto& all = columns.settle();
+  for (const auto& [name, kind] : all) {
+    std::string shown = name;
+    // "id" must not become the "_id" that is there.
+    for (bool is_taken = std::ranges::count(kReservedAttributes, name) > 0; is_taken;)
+      is_taken = std::ranges::count(all, shown.insert(0, "_"), &Columns::Column::name) > 0;
+    out += fmt::format("<key id=\"{0}{1}\" for=\"{0}\" attr.name=\"{2}\" attr.type=\"{3}\"/>\n", element,
+                       index++, xml_text(shown), kTypes.at(static_cast<std::size_t>(kind)));
   }
 }
 
@@ -67,7 +71,7 @@ struct Graphml : GraphNotation {
   void edge(const Edge& edge, const Document& relation, std::string& out) override {
     out += fmt::format(R"(<edge id="{}" source="{}" target="{}"><data key="edgelabel">{}</data>)",
                        xml_text(edge.id), xml_text(edge.source), xml_text(edge.target),
-                       xml_text(printable(text(relation, "predicate"))));
+                       xml_text(printable(predicate_of(relation))));
     append_data(edges, "edge", relation, out);
     out += "</edge>\n";
   }
@@ -85,7 +89,8 @@ struct Graphml : GraphNotation {
 
 }  // namespace
 
-std::vector<ExportPass> graphml_passes(const DocumentFilter& filter) {
+std::vector<ExportPass> graphml_passes(const ExportRequest& request) {
+  const DocumentFilter& filter = request.filter;
   const auto graphml = std::make_shared<Graphml>();
   std::vector<ExportPass> passes = {{filter,
                                      [graphml](const Document& document, std::string& /*out*/) {

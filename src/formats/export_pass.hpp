@@ -17,10 +17,25 @@ struct ExportPass {
   std::function<void(std::string& out)> finish;
   /// Written before the first.
   std::string_view opening;
+  /// The export's `since` does not apply to it.
+  bool of_any_date = false;
 };
 
-std::vector<ExportPass> csv_passes(const DocumentFilter& filter);
-std::vector<ExportPass> graphml_passes(const DocumentFilter& filter);
-std::vector<ExportPass> dot_passes(const DocumentFilter& filter);
+struct ExportRequest {
+  DocumentFilter filter;
+  /// For a CSV. With none it has all.
+  std::vector<std::string> columns;
+  /// For a list.
+  bool defang = false;
+  /// Gets what the user should know of the result.
+  std::function<void(const std::string&)> remark = [](const std::string& /*remark*/) {};
+};
+
+std::vector<ExportPass> csv_passes(const ExportRequest& request);
+std::vector<ExportPass> graphml_passes(const ExportRequest& request);
+std::vector<ExportPass> dot_passes(const ExportRequest& request);
+std::vector<ExportPass> list_passes(const ExportRequest& request);
+std::vector<ExportPass> stix_passes(const ExportRequest& request);
+std::vector<ExportPass> misp_passes(const ExportRequest& request);
 
 }  // namespace starflow

@@ -35,8 +35,7 @@ class DocumentWalk {
       read_root();
       cursor = "o";
     }
-    if (std::string_view("ors").find(cursor.front()) == std::string_view::npos)
-      throw Invalid("after is not a cursor from this list");
+    if (std::string_view("ors").find(cursor.front()) == std::string_view::npos) throw_bad_cursor();
     for (int reads = 0;
          !cursor.empty() && taken_ < paging_.limit && bytes_ < kPageBytes && reads < kMostReads; ++reads) {
       const std::string after = cursor.substr(1);
@@ -59,7 +58,7 @@ class DocumentWalk {
   std::string read_own(std::string after) {
     Page page =
         env_.store.list({.dataset = filter_.dataset,
-                         .dtype = filter_.dtype,
+                         .dtype = filter_.dtypes.size() == 1 ? filter_.dtypes.front() : "",
                          .trace = filter_.trace,
                          .from = since_ > 0 && filter_.trace.empty() ? std::optional(since_) : std::nullopt,
                          .after = std::move(after),
@@ -117,7 +116,7 @@ class DocumentWalk {
   void offer(Record record, std::string_view reached, bool shared = false) {
     const Document& body = record.body;
     if (!filter_.dataset.empty() && dataset_of(body) != filter_.dataset) return;
-    if (!filter_.dtype.empty() && dtype_of(body) != filter_.dtype) return;
+    if (!filter_.dtypes.empty() && std::ranges::count(filter_.dtypes, dtype_of(body)) == 0) return;
     if (paging_.since && updated_at(body).value_or(0) < since_) return;
     bytes_ += footprint(body);
     if (visit_(std::move(record), reached, shared)) ++taken_;
@@ -134,6 +133,29 @@ class DocumentWalk {
   std::size_t bytes_ = 0;
 };
 
+// One dtype after another, since each has an index. A cursor is its place in the list, and a cursor within
+// it.
+Listing list_by_dtype(const Env& env, DocumentFilter filter, Paging paging) {
+  const auto dtypes = std::exchange(filter.dtypes, {});
+  std::string_view after = paging.after;
+  const std::string number(after.empty() ? "0" : take_until(after, '~'));
+  std::size_t place = std::strtoul(number.c_str(), nullptr, 10);
+  if (place >= dtypes.size() || number != std::to_string(place)) throw_bad_cursor();
+  paging.after = std::string(after);
+  Listing listing;
+  for (std::size_t bytes = 0; place < dtypes.size() && paging.limit > 0 && bytes < kPageBytes; ++place) {
+    filter.dtypes = {dtypes[place]};
+    Listing part = list_documents(env, filter, paging);
+    paging.limit -= part.items.size();
+    paging.after = std::move(part.next);
+    for (auto& item : part.items)
+      bytes += footprint(listing.items.emplace_back(std::move(item)).get_object());
+    if (!paging.after.empty()) break;
+  }
+  if (place < dtypes.size()) listing.next = fmt::format("{}~{}", place, paging.after);
+  return listing;
+}
+
 }  // namespace
 
 void throw_no_document(std::string_view id) {
@@ -141,12 +163,13 @@ void throw_no_document(std::string_view id) {
 }
 
 Document get_document(const Env& env, const std::string& id) {
-  auto record = could_be_id(id) ? get_one(env.store, Table::documents, id) : std::nullopt;
-  if (!record) throw_no_document(id);
-  return with_rev(std::move(*record));
+  auto document = fetch_document(env.store, id);
+  if (!document) throw_no_document(id);
+  return std::move(*document);
 }
 
 Listing list_documents(const Env& env, const DocumentFilter& filter, const Paging& paging) {
+  if (filter.dtypes.size() > 1 && filter.trace.empty()) return list_by_dtype(env, filter, paging);
   Listing listing;
   const auto take = [&](Record record, std::string_view /*status*/, bool /*shared*/) {
     return listing.items.emplace_back(with_rev(std::move(record))), true;

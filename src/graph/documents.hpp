@@ -11,7 +11,7 @@ namespace starflow {
 Document get_document(const Env& env, const std::string& id);
 [[noreturn]] void throw_no_document(std::string_view id);
 
-/// `since` is held against each document's own date of update.
+/// `since` is held against each document's own date of update. For a query, see graph/search.hpp.
 Listing list_documents(const Env& env, const DocumentFilter& filter, const Paging& paging);
 /// The same documents of one trace, relations left out, each as {"id", "dtype", "status"}, with "shared" if
 /// only another trace's step led to it.

@@ -9,6 +9,8 @@
 
 namespace starflow {
 
+void throw_bad_cursor() { throw Invalid("after is not a cursor from this list"); }
+
 Millis parse_since(std::string_view text, Millis now) {
   if (const auto span = parse_duration(text))
     return std::isdigit(static_cast<unsigned char>(text.back())) != 0 ? *span : now - *span;

@@ -22,6 +22,8 @@ struct Listing {
   std::string next;
 };
 
+[[noreturn]] void throw_bad_cursor();
+
 /// Unix seconds, an RFC 3339 time, a date, or an age such as "2h" or "7d". Throws Invalid.
 Millis parse_since(std::string_view text, Millis now);
 

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include "graph/shared_work.hpp"
+#include "model/envelope.hpp"
 #include "model/error.hpp"
 #include "model/json.hpp"
+#include "model/target.hpp"
 #include "model/text.hpp"
 #include "pipeline/dispatch/claims.hpp"
 #include "pipeline/records/step.hpp"
@@ -103,7 +105,7 @@ json::array owners_awaited(const Env& env, const TraceStatus& status) {
   return listed;
 }
 
-Document describe_trace(const Env& env, const TraceStatus& status) {
+Document describe_trace(const Env& env, const TraceStatus& status, const std::optional<Record>& root) {
   Document counts;
   for (const std::string_view name : {"open", "done", "stopped", "failed", "cancelled", "handed_off",
                                       "shared", "derived", "new", "changed", "unchanged", "rejected"}) {
@@ -115,24 +117,38 @@ Document describe_trace(const Env& env, const TraceStatus& status) {
   }
   const Trace& trace = status.trace;
   if (trace.fed_until != 0 && trace.fed_until <= env.clock.now()) stops["interrupted"] = 1;
-  return {{"id", trace.id},
-          {"root_id", trace.root_id},
-          {"state", state_name(status.state)},
-          {"origin", trace.origin},
-          {"started", format_time(trace.started)},
-          {"budgets", to_object(budgets_in(trace.raised, trace.budgets))},
-          {"counts", std::move(counts)},
-          {"stops", std::move(stops)},
-          {"waiting_on", owners_awaited(env, status)}};
+  Document described{{"id", trace.id},
+                     {"root_id", trace.root_id},
+                     {"state", state_name(status.state)},
+                     {"origin", trace.origin},
+                     {"started", format_time(trace.started)},
+                     {"budgets", to_object(budgets_in(trace.raised, trace.budgets))},
+                     {"counts", std::move(counts)},
+                     {"stops", std::move(stops)},
+                     {"waiting_on", owners_awaited(env, status)}};
+  if (root && is_target(root->body)) {
+    described["target"] = printable(text(root->body, "target"), 1000);
+    described["actor"] = actor_of(root->body);
+  }
+  return described;
+}
+
+// A target's id says nothing of what it is about.
+json::array describe_traces(const Env& env, const std::vector<TraceStatus>& statuses) {
+  const auto ids = map_to(statuses, [](const TraceStatus& status) {
+    return status.trace.is_request() && could_be_id(status.trace.root_id) ? status.trace.root_id : "";
+  });
+  json::array described;
+  // In parts, since only a little of each is wanted.
+  for (auto next = ids.begin(); next != ids.end();) {
+    const auto first = std::exchange(next, next + std::min<std::ptrdiff_t>(ids.end() - next, 50));
+    for (const auto& root : get_records(env.store, Table::documents, {first, next}))
+      described.emplace_back(describe_trace(env, statuses[described.size()], root));
+  }
+  return described;
 }
 
 }  // namespace
-
-std::string trace_meant_by(const Env& env, const std::string& id) {
-  if (id.empty() || !is_utf8(id) || get_one(env.store, Table::traces, trace_key(id))) return id;
-  const Page latest = env.store.list({.table = Table::traces, .link = id, .newest_first = true, .limit = 1});
-  return latest.records.empty() ? id : std::string(string_at(latest.records.front().body, "id"));
-}
 
 void require_trace(const Env& env, const std::string& id) {
   if (!get_one(env.store, Table::traces, trace_key(id)))
@@ -141,17 +157,16 @@ void require_trace(const Env& env, const std::string& id) {
 
 Document get_trace(const Env& env, const std::string& id) {
   require_trace(env, id);
-  return describe_trace(env, read_statuses(env, {id}).front());
+  return std::move(describe_traces(env, read_statuses(env, {id})).front().get_object());
 }
 
 Listing list_traces(const Env& env, const TraceFilter& filter, const Paging& paging) {
   Page page = read_trace_page(env, filter, paging);
-  Listing listing{.next = std::move(page.next)};
-  for (const auto& status : read_statuses(env, trace_ids_in(page.records))) {
-    if (!status.trace.id.empty() && (filter.state.empty() || filter.state == state_name(status.state)))
-      listing.items.emplace_back(describe_trace(env, status));
-  }
-  return listing;
+  auto statuses = read_statuses(env, trace_ids_in(page.records));
+  std::erase_if(statuses, [&](const TraceStatus& status) {
+    return status.trace.id.empty() || (!filter.state.empty() && filter.state != state_name(status.state));
+  });
+  return {describe_traces(env, statuses), std::move(page.next)};
 }
 
 Listing list_steps(const Env& env, const std::string& trace_id, const Paging& paging) {

@@ -5,11 +5,9 @@
 
 namespace starflow {
 
-/// `id` if it is a trace's, else the latest trace of the root that has it. If there is neither, `id`:
-/// documents keep the id of a trace that has expired.
-std::string trace_meant_by(const Env& env, const std::string& id);
 void require_trace(const Env& env, const std::string& id);
-/// {"id", "root_id", "state", "origin", "started", "budgets", "counts", "stops", "waiting_on"}
+/// {"id", "root_id", "state", "origin", "started", "budgets", "counts", "stops", "waiting_on"}, and "target"
+/// and "actor" if its root is a target.
 Document get_trace(const Env& env, const std::string& id);
 /// Newest first; of one root, if that is not empty.
 Listing list_traces(const Env& env, const TraceFilter& filter, const Paging& paging);

@@ -1,12 +1,12 @@
 #include <algorithm>
-#include <map>
 #include <set>
 
+#include "graph/ancestry.hpp"
 #include "graph/documents.hpp"
 #include "graph/traces.hpp"
 #include "model/envelope.hpp"
+#include "model/fields.hpp"
 #include "model/json.hpp"
-#include "model/relation.hpp"
 #include "pipeline/dispatch/claims.hpp"
 #include "pipeline/records/mark.hpp"
 #include "pipeline/records/origin.hpp"
@@ -16,101 +16,7 @@
 namespace starflow {
 namespace {
 
-constexpr std::size_t kMostChains = 100;
 constexpr std::size_t kMostOrigins = 100;
-constexpr std::size_t kMostVisits = 2000;
-constexpr std::size_t kLongestChain = 500;
-
-Document link_from(std::string_view source, std::string_view target, const Document& carrier,
-                   std::string_view predicate) {
-  const Document& lineage = lineage_in(carrier);
-  const json::array& path = array_at(lineage, "actor_path");
-  const auto or_null = [](std::string_view text) { return text.empty() ? json::value() : json::value(text); };
-  Document link{{"source", source},
-                {"target", target},
-                {"predicate", or_null(predicate)},
-                {"actor", path.empty() ? json::value() : path.back()},
-                {"trace_id", or_null(string_at(lineage, "trace_id"))}};
-  // Where in an imported file it stood.
-  for (const std::string_view key : {"line", "row", "part"}) {
-    if (const auto* place = carrier.if_contains(key);
-        place != nullptr && is_relation(carrier) && !place->is_structured())
-      link[key] = *place;
-  }
-  return link;
-}
-
-// Walks relations backwards, depth first. A document's own parent comes first, so one chain is always found.
-class ChainSearch {
- public:
-  explicit ChainSearch(const Env& env) : env_(env) {}
-
-  void climb(const std::string& id) {
-    if (chains.size() >= kMostChains || ++visits_ > kMostVisits || path_.size() >= kLongestChain) {
-      more = true;
-      return;
-    }
-    const Node& node = node_of(id);
-    if (node.is_root) {
-      chains.push_back({{"root_id", id}, {"links", json::array(path_.rbegin(), path_.rend())}});
-      if (!node.file_name.empty()) chains.back()["file"] = node.file_name;
-      // A root explains all below it. Only for the document that was asked about do other ways matter.
-      if (!path_.empty()) return;
-    }
-    on_path_.insert(id);
-    for (const auto& link : node.links) {
-      const std::string source(string_at(link, "source"));
-      if (on_path_.contains(source)) continue;
-      path_.emplace_back(link);
-      climb(source);
-      path_.pop_back();
-    }
-    on_path_.erase(id);
-  }
-
-  std::vector<Document> chains;
-  bool more = false;
-
- private:
-  struct Node {
-    bool is_root = true;
-    std::string file_name;
-    std::vector<Document> links;
-  };
-
-  const Node& node_of(const std::string& id) {
-    const auto [place, first] = nodes_.try_emplace(id);
-    Node& node = place->second;
-    if (!first) return node;
-    const Page relations = env_.store.list({.link = id, .limit = kMostChains});
-    more = more || !relations.next.empty();
-    for (const auto& relation : relations.records) {
-      const Document& body = relation.body;
-      if (could_be_id(source_of(body)))
-        node.links.push_back(link_from(source_of(body), id, body, text(body, "predicate")));
-    }
-    const auto stored = get_one(env_.store, Table::documents, id);
-    const std::string_view parent = stored ? string_at(lineage_in(stored->body), "parent_id") : "";
-    node.is_root = !stored || !could_be_id(parent) || parent == id;
-    if (stored && dtype_of(stored->body) == "source") node.file_name = string_at(stored->body, "name");
-    if (node.is_root) return node;
-    const auto others = std::ranges::stable_partition(
-        node.links, [&](const Document& link) { return string_at(link, "source") == parent; });
-    // With no relation from the parent, it is an external actor's output, a relation itself, or a
-    // transient's.
-    const bool linked = others.begin() != node.links.begin();
-    if (!linked && (node.links.empty() || get_one(env_.store, Table::documents, std::string(parent)))) {
-      node.links.insert(node.links.begin(), link_from(parent, id, stored->body, ""));
-    }
-    return node;
-  }
-
-  const Env& env_;
-  std::map<std::string, Node> nodes_;
-  std::vector<json::value> path_;
-  std::set<std::string> on_path_;
-  std::size_t visits_ = 0;
-};
 
 // Of the document's present life, and not those whose work another trace has done or taken on.
 std::vector<Step> skipped_steps(const Env& env, const std::string& id) {
@@ -160,22 +66,32 @@ json::array actors_not_run(const Env& env, const Document& document) {
   return skipped;
 }
 
+// Of those whose member `key` names a document that was stored, and is no longer.
+void mark_deleted(const Env& env, json::array& entries, std::string_view key) {
+  const auto marks = load_marks(
+      env, map_to(entries, [&](const json::value& entry) { return text_at(entry.get_object(), key); }));
+  for (std::size_t i = 0; i < marks.size(); ++i) {
+    if (!marks[i].life.empty() && !get_one(env.store, Table::documents, marks[i].document_id))
+      entries[i].get_object()["deleted"] = true;
+  }
+}
+
 }  // namespace
 
 Document why(const Env& env, const std::string& id) {
   const Document document = get_document(env, id);
-  ChainSearch search(env);
-  search.climb(id);
-  std::ranges::stable_sort(search.chains, {},
-                           [](const Document& chain) { return array_at(chain, "links").size(); });
+  Chains chains = shortest_chains(Ancestry(env, id));
+  mark_deleted(env, chains.listed, "root_id");
   auto origins = load_origins(env, document, kMostOrigins + 1);
   const bool more_origins = origins.size() > kMostOrigins;
   origins.resize(std::min(origins.size(), kMostOrigins));
-  const auto described = map_to(origins, describe_origin);
+  json::array described;
+  for (const Origin& origin : origins) described.emplace_back(describe_origin(origin));
+  mark_deleted(env, described, "input_id");
   return {{"id", id},
-          {"chains", json::array(search.chains.begin(), search.chains.end())},
-          {"more_chains", search.more},
-          {"origins", json::array(described.begin(), described.end())},
+          {"chains", std::move(chains.listed)},
+          {"more_chains", chains.has_more},
+          {"origins", std::move(described)},
           {"more_origins", more_origins},
           {"not_run", actors_not_run(env, document)}};
 }

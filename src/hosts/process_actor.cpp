@@ -15,6 +15,7 @@ namespace starflow {
 namespace {
 
 constexpr std::chrono::milliseconds kTimeToExit{1000};
+constexpr std::size_t kMostUnreadAnswers = std::size_t{16} << 20U;
 
 // The Python helper is beside the program in a build tree, and under share/ in an installation.
 std::filesystem::path python_helper_folder() {
@@ -92,6 +93,13 @@ class ProcessActor final : public Actor {
       }
       if (!line) fail_for_exit(step);
       Ending ending = apply(*line, step);
+      if (!ending.answer.empty()) {
+        if (lines_->child().unread_input() > kMostUnreadAnswers)
+          lines_->fail("goes on asking, and does not read the answers");
+        lines_->child().send(ending.answer);
+        unread = ending.answer.size();
+        reused = false;
+      }
       if (!ending.ends_step) continue;
       // It would take the rest of this request for the next one.
       if (unread > 0) lines_.reset();

@@ -47,6 +47,36 @@ Failure reported_failure(const Document& line) {
   return flag_at(line, "retry") ? Failure::retryable(message) : Failure::permanent(message);
 }
 
+std::size_t count_member(const Document& object, std::string_view name, std::size_t fallback) {
+  const auto* value = object.if_contains(name);
+  if (value == nullptr || value->is_null()) return fallback;
+  if (value->is_int64() && value->get_int64() >= 0) return static_cast<std::size_t>(value->get_int64());
+  throw ProtocolError(fmt::format("\"{}\" must be a whole number", name));
+}
+
+// Nothing if the line asks nothing.
+std::optional<json::value> answer_to(const Document& line, Context& step) {
+  const auto listed = [](std::vector<Document> documents) {
+    return json::array(std::make_move_iterator(documents.begin()), std::make_move_iterator(documents.end()));
+  };
+  const RelatedOptions usual;
+  if (line.contains("fetch")) {
+    allow_members(line, {"fetch"});
+    auto stored = step.fetch(text_member(line, "fetch"));
+    return stored ? json::value(std::move(*stored)) : json::value();
+  }
+  if (line.contains("related")) {
+    allow_members(line, {"related", "predicate", "dtype", "direction", "depth", "limit"});
+    return listed(step.related(
+        text_member(line, "related"),
+        {text_member(line, "predicate"), text_member(line, "dtype"), text_member(line, "direction"),
+         count_member(line, "depth", usual.depth), count_member(line, "limit", usual.limit)}));
+  }
+  if (!line.contains("search")) return std::nullopt;
+  allow_members(line, {"search", "limit"});
+  return listed(step.search(text_member(line, "search"), count_member(line, "limit", usual.limit)));
+}
+
 void apply_output(Document& line, Context& step) {
   if (line.contains("emit")) {
     allow_members(line, {"emit", "key", "predicate"});
@@ -74,7 +104,8 @@ void apply_output(Document& line, Context& step) {
     const std::string type = text_member(event, "eventType");
     step.event(type, std::move(event["details"]));
   } else {
-    throw ProtocolError("expected one of emit, found, update, target, relate, event, done, error");
+    throw ProtocolError(
+        "expected one of emit, found, update, target, relate, event, fetch, related, search, done, error");
   }
 }
 
@@ -109,6 +140,8 @@ Ending apply_line(std::string_view line, std::size_t max_nesting, Context& step)
     if (!flag_at(members, "done")) throw ProtocolError("\"done\" must be true");
     return {true};
   }
+  if (const auto answer = answer_to(members, step))
+    return {.answer = "{\"result\":" + to_json(*answer) + "}\n"};
   apply_output(members, step);
   return {};
 }

@@ -15,6 +15,8 @@ std::string step_line(const Context& step, std::string_view options);
 struct Ending {
   bool ends_step = false;
   std::optional<Failure> failure;
+  /// If it asks something, the line to send back.
+  std::string answer;
 };
 
 /// Thrown for a line that is not the protocol.

@@ -3,6 +3,8 @@
 #include <arpa/inet.h>
 #include <strings.h>
 
+#include <algorithm>
+
 #include "model/hash.hpp"
 
 namespace starflow::http {
@@ -38,11 +40,12 @@ bool is_loopback(std::string_view host) {
   return same_letters(host, "localhost");
 }
 
-std::optional<HttpResponse> check_access(const HttpRequest& request, const std::string& api_key, bool open) {
+std::optional<HttpResponse> Access::check(const HttpRequest& request, bool open,
+                                          std::string_view code_for_bad_key) const {
   if (!api_key.empty()) {
     if (open || bears_key(request, api_key)) return std::nullopt;
     HttpResponse refusal =
-        http_error(401, "unauthorized", "send the API key as \"Authorization: Bearer KEY\"");
+        http_error(401, code_for_bad_key, "send the API key as \"Authorization: Bearer KEY\"");
     refusal.headers.emplace_back("WWW-Authenticate", "Bearer");
     return refusal;
   }
@@ -53,11 +56,39 @@ std::optional<HttpResponse> check_access(const HttpRequest& request, const std::
                       "the Host header must name this machine's loopback, unless STARFLOW_API_KEY is set");
   }
   const std::string_view origin = request.header("origin");
-  if (!origin.empty() && !same_letters(origin, "http://" + std::string(host))) {
+  if (!origin.empty() && listed_origin(request).empty() &&
+      !same_letters(origin, "http://" + std::string(host))) {
     return http_error(403, "forbidden",
-                      "a request from another Origin is refused, unless STARFLOW_API_KEY is set");
+                      "a request from another Origin is refused, unless it is among allowed_origins or "
+                      "STARFLOW_API_KEY is set");
   }
   return std::nullopt;
+}
+
+std::optional<HttpResponse> Access::preflight(const HttpRequest& request) const {
+  if (request.method != "OPTIONS" || (request.header("origin").empty() && origins.empty()))
+    return std::nullopt;
+  if (request.header("origin").empty() || !listed_origin(request).empty()) return HttpResponse{.status = 204};
+  return http_error(403, "forbidden", "this Origin is not among allowed_origins");
+}
+
+std::string Access::listed_origin(const HttpRequest& request) const {
+  const auto found = std::ranges::find(origins, request.header("origin"));
+  return found == origins.end() ? "" : *found;
+}
+
+void Access::share(HttpResponse& response, const std::string& origin) const {
+  if (!origins.empty()) response.headers.emplace_back("Vary", "Origin");
+  if (origin.empty()) return;
+  response.headers.insert(response.headers.end(),
+                          {{"Access-Control-Allow-Origin", origin},
+                           {"Access-Control-Allow-Methods", "GET, POST, PUT, PATCH, DELETE, OPTIONS"},
+                           {"Access-Control-Allow-Headers",
+                            "Content-Type, Authorization, X-Correlation-ID, X-Request-Timeout-Ms, "
+                            "X-Star-Bootstrap-Secret, Idempotency-Key, Content-Encoding"},
+                           {"Access-Control-Expose-Headers",
+                            "Starflow-Outcome, Starflow-Trace, Starflow-Dead-Letter, Retry-After"},
+                           {"Access-Control-Max-Age", "600"}});
 }
 
 }  // namespace starflow::http

@@ -7,6 +7,8 @@
 
 #include "http/access.hpp"
 #include "model/error.hpp"
+#include "model/hash.hpp"
+#include "model/json.hpp"
 #include "model/text.hpp"
 
 namespace starflow::http {
@@ -58,17 +60,22 @@ struct Match {
 
 void check_parameters(const Route& route, const Target& target) {
   for (const auto& [key, value] : target.query) {
-    if (route.open || std::ranges::find(route.parameters, key) != route.parameters.end()) continue;
+    if (route.open || route.is_starintels ||
+        std::ranges::find(route.parameters, key) != route.parameters.end())
+      continue;
     throw BadRequest(fmt::format("the parameter \"{}\" is unknown; this route takes {}", printable(key),
                                  route.parameters.empty() ? "none" : join(route.parameters)));
   }
 }
 
-std::optional<HttpResponse> admit(const HttpRequest& request, const std::string& api_key) {
+std::optional<HttpResponse> admit(const HttpRequest& request, const Access& access) {
+  if (auto answer = access.preflight(request)) return answer;
   try {
     const Target target(request.target);
     const Match match(target, request.method);
-    if (auto refusal = check_access(request, api_key, match.route != nullptr && match.route->open))
+    const bool is_starintels = match.route != nullptr && match.route->is_starintels;
+    if (auto refusal = access.check(request, match.route != nullptr && match.route->open,
+                                    is_starintels ? "invalid_credential" : "unauthorized"))
       return refusal;
     if (match.route == nullptr) return match.refusal(request);
     check_parameters(*match.route, target);
@@ -90,10 +97,34 @@ void handle(const Services& services, HttpRequest request, const Respond& respon
   }
 }
 
+// What every answer to one request gets, whoever makes it.
+class Finish {
+ public:
+  Finish(std::shared_ptr<const Access> access, const HttpRequest& request)
+      : access_(std::move(access)),
+        origin_(access_->listed_origin(request)),
+        correlation_id_(printable(request.header("x-correlation-id"))) {}
+
+  HttpResponse operator()(HttpResponse response) const {
+    access_->share(response, origin_);
+    if (response.status < 400) return response;
+    Document error = parse_object(response.body);
+    error["correlation_id"] = correlation_id_.empty() ? new_ulid(0) : correlation_id_;
+    response.body = to_json(error);
+    return response;
+  }
+
+ private:
+  std::shared_ptr<const Access> access_;
+  std::string origin_;
+  std::string correlation_id_;
+};
+
 Lane lane_of(const HttpRequest& request) {
-  if (request.target == "/health" || (request.method == "POST" && request.target.starts_with("/new/")))
-    return Lane::immediate;
-  if (request.target == "/documents/bulk") return Lane::brief;
+  const bool posts_one = request.method == "POST" &&
+                         (request.target.starts_with("/new/") || request.target == "/api/v1/documents");
+  if (request.target == "/health" || posts_one) return Lane::immediate;
+  if (request.target == "/documents/bulk" || request.target == "/api/v1/documents/bulk") return Lane::brief;
   return request.target == "/ready" || request.target == "/metrics" ? Lane::urgent : Lane::ordinary;
 }
 
@@ -105,6 +136,8 @@ const std::vector<Route>& routes() {
     add_intake_routes(list);
     add_import_route(list);
     add_query_routes(list);
+    add_graph_routes(list);
+    add_starintel_routes(list);
     add_status_routes(list);
     add_ui_routes(list);
     return list;
@@ -112,10 +145,19 @@ const std::vector<Route>& routes() {
   return all;
 }
 
-HttpHandler make_handler(const Services& services, const std::string& api_key) {
-  return {.admit = [api_key](const HttpRequest& request) { return admit(request, api_key); },
-          .handle = [&services](HttpRequest request,
-                                const Respond& respond) { handle(services, std::move(request), respond); },
+HttpHandler make_handler(const Services& services, Access access) {
+  const auto shared = std::make_shared<const Access>(std::move(access));
+  return {.admit =
+              [shared](const HttpRequest& request) {
+                auto answer = admit(request, *shared);
+                return answer ? Finish(shared, request)(std::move(*answer)) : answer;
+              },
+          .handle =
+              [&services, shared](HttpRequest request, Respond respond) {
+                const Respond finished = [finish = Finish(shared, request), respond = std::move(respond)](
+                                             HttpResponse response) { respond(finish(std::move(response))); };
+                handle(services, std::move(request), finished);
+              },
           .lane = lane_of};
 }
 

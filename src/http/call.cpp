@@ -10,6 +10,7 @@
 #include "model/text.hpp"
 #include "ports/log.hpp"
 #include "ports/unavailable.hpp"
+#include "search/query.hpp"
 
 namespace starflow::http {
 namespace {
@@ -35,18 +36,39 @@ Target::Target(std::string_view raw) {
   while (!raw.empty()) {
     std::string_view value = take_until(raw, '&');
     if (const std::string_view key = take_until(value, '='); !key.empty())
-      query[decoded(key, true)] = decoded(value, true);
+      query.emplace(decoded(key, true), decoded(value, true));
   }
 }
 
 std::string Call::parameter(std::string_view key) const {
-  const auto found = query.find(key);
-  return found == query.end() ? "" : found->second;
+  const auto all = parameters(key);
+  return all.empty() ? "" : all.back();
 }
 
-std::optional<Millis> Call::since(Millis now) const {
-  if (parameter("since").empty()) return std::nullopt;
-  return parse_since(parameter("since"), now);
+std::vector<std::string> Call::parameters(std::string_view key) const {
+  std::vector<std::string> all;
+  for (auto [each, end] = query.equal_range(key); each != end; ++each) all.push_back(each->second);
+  return all;
+}
+
+bool Call::flag(std::string_view key) const {
+  const std::string value = parameter(key);
+  if (!value.empty() && !is_word_in(value, " 0 1 false true "))
+    throw BadRequest(fmt::format("{} is true or false", key));
+  return query.contains(key) && value != "0" && value != "false";
+}
+
+std::int64_t Call::whole(std::string_view key, std::int64_t fallback) const {
+  const std::string text = parameter(key);
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), fallback);
+  if (!text.empty() && (error != std::errc() || end != text.data() + text.size() || fallback < 0))
+    throw BadRequest(fmt::format("{} must be a whole number, not \"{}\"", key, printable(text)));
+  return fallback;
+}
+
+std::optional<Millis> Call::since(Millis now, std::string_view key) const {
+  if (parameter(key).empty()) return std::nullopt;
+  return parse_since(parameter(key), now);
 }
 
 Paging Call::paging(Millis now) const {
@@ -76,6 +98,8 @@ HttpResponse error_response() {
     throw;
   } catch (const BadRequest& error) {
     return http_error(400, "bad_request", error.what());
+  } catch (const search::BadQuery& error) {
+    return http_error(400, "bad_query", error.what());
   } catch (const Malformed& error) {
     return http_error(400, "malformed", error.what());
   } catch (const TooLarge& error) {

@@ -15,13 +15,15 @@ struct BadRequest : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+using Parameters = std::multimap<std::string, std::string, std::less<>>;
+
 /// A request's target, decoded. A "+" in the path is a plus; in the query it is a space.
 struct Target {
   /// Throws BadRequest.
   explicit Target(std::string_view raw);
 
   std::vector<std::string> segments;
-  std::map<std::string, std::string, std::less<>> query;
+  Parameters query;
 };
 
 /// One request to one route.
@@ -29,11 +31,15 @@ struct Call {
   HttpRequest request;
   /// What stands for the route's one {placeholder}.
   std::string name;
-  std::map<std::string, std::string, std::less<>> query;
+  Parameters query;
 
-  /// Empty when absent.
+  /// The last one given, or else empty.
   std::string parameter(std::string_view key) const;
-  std::optional<Millis> since(Millis now) const;
+  std::vector<std::string> parameters(std::string_view key) const;
+  // These throw BadRequest.
+  bool flag(std::string_view key) const;
+  std::int64_t whole(std::string_view key, std::int64_t fallback) const;
+  std::optional<Millis> since(Millis now, std::string_view key = "since") const;
   Paging paging(Millis now) const;
 };
 

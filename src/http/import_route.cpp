@@ -11,17 +11,10 @@ namespace {
 
 constexpr std::size_t kMostPreviewed = 1000;
 
-bool flag_from(const Call& call, std::string_view key) {
-  const std::string value = call.parameter(key);
-  if (!value.empty() && !is_word_in(value, " 0 1 false true "))
-    throw BadRequest(fmt::format("{} is true or false", key));
-  return call.query.contains(key) && value != "0" && value != "false";
-}
-
 HttpResponse post_import(const Services& services, Call& call) {
   const ImportRequest request{ImportFile::of_bytes(call.parameter("name"), call.request.body),
                               call.parameter("format"), call.parameter("column"), call.parameter("dataset"),
-                              !flag_from(call, "no_actors")};
+                              !call.flag("no_actors")};
   if (call.request.header("content-type").starts_with("multipart/form-data"))
     return http_error(415, "unsupported", "send the file as the body itself, as with curl --data-binary");
   if (!is_utf8(request.dataset)) throw BadRequest("dataset is not UTF-8");
@@ -30,7 +23,7 @@ HttpResponse post_import(const Services& services, Call& call) {
   } catch (const Invalid& error) {
     throw BadRequest(error.what());
   }
-  if (!flag_from(call, "dry_run")) {
+  if (!call.flag("dry_run")) {
     require_ready(services.env);
     return json_response(import_file(services.env, request, {}));
   }

@@ -58,7 +58,8 @@ void submit_one(const Services& services, Document document, Message source, con
 void post_document(const Services& services, Call& call, const Respond& respond) {
   Document document = parse_body(call.request.body, services.env.settings.limits);
   // A dead letter is replayed from its bytes, so they must say all.
-  if (take_from_path(document, "dtype", call.name)) call.request.body = to_json(document);
+  if (!call.name.empty() && take_from_path(document, "dtype", call.name))
+    call.request.body = to_json(document);
   Message source = local_source(kIngestKey, document, std::move(call.request.body));
   submit_one(services, std::move(document), std::move(source), respond);
 }

@@ -1,4 +1,5 @@
 #include "graph/documents.hpp"
+#include "graph/trace_names.hpp"
 #include "graph/traces.hpp"
 #include "http/routes.hpp"
 #include "items/arrival.hpp"
@@ -6,7 +7,6 @@
 #include "service/actors.hpp"
 #include "service/changes.hpp"
 #include "service/dead_letters.hpp"
-#include "service/export.hpp"
 #include "service/targets.hpp"
 
 namespace starflow::http {
@@ -19,26 +19,17 @@ auto about_one(Document (*operation)(const Env&, const std::string&)) {
   };
 }
 
+auto about_trace(Document (*operation)(const Env&, const std::string&)) {
+  return [operation](const Services& services, Call& call) {
+    return json_response(operation(services.env, trace_of(services, call, call.name)));
+  };
+}
+
 auto removing(void (*operation)(const Env&, const std::string&)) {
   return [operation](const Services& services, Call& call) {
     operation(services.env, call.name);
     return json_response({{"status", "ok"}, {"id", call.name}});
   };
-}
-
-Route list_route(std::string_view path, std::string_view summary, std::vector<std::string_view> filters,
-                 std::string_view page, std::function<Listing(const Env&, const Call&, const Paging&)> list) {
-  filters.insert(filters.end(), {"limit", "after"});
-  return {"GET",
-          path,
-          summary,
-          std::move(filters),
-          "",
-          page,
-          [page, list = std::move(list)](const Services& services, Call& call) {
-            return list_response(page.substr(0, page.find(':')),
-                                 list(services.env, call, call.paging(services.env.clock.now())));
-          }};
 }
 
 // A bare array has no place for a cursor, so it is streamed whole.
@@ -57,20 +48,6 @@ HttpResponse get_targets(const Services& services, Call& call) {
   };
   HttpResponse response{.body = "[", .stream = next_piece};
   if (!response.stream(response.body)) response.stream = nullptr;
-  return response;
-}
-
-HttpResponse get_export(const Services& services, Call& call) {
-  const auto download = std::make_shared<Export>(
-      services.env,
-      DocumentFilter{call.parameter("dataset"), call.parameter("dtype"), call.parameter("trace")},
-      call.since(services.env.clock.now()), call.parameter("format"));
-  HttpResponse response{.content_type = std::string(download->media_type())};
-  response.headers.emplace_back(
-      "Content-Disposition", "attachment; filename=\"starflow." + std::string(download->extension()) + '"');
-  // The first read comes before the status, so that an outage is a 503.
-  if (download->next(response.body))
-    response.stream = [download](std::string& piece) { return download->next(piece); };
   return response;
 }
 
@@ -93,7 +70,7 @@ HttpResponse get_actors(const Services& services, Call& call) {
 
 HttpResponse post_continue(const Services& services, Call& call) {
   const std::string& body = call.request.body;
-  return json_response(resume(services.env, call.name,
+  return json_response(resume(services.env, trace_of(services, call, call.name),
                               body.empty() ? Document() : parse_body(body, services.env.settings.limits)));
 }
 
@@ -112,32 +89,14 @@ void add_document_routes(std::vector<Route>& routes) {
                     "",
                     "Ok",
                     removing(remove_document)});
-  routes.push_back({"GET",
-                    "/document/{id}/why",
-                    "The chains from roots to a document, and who did not run on it",
-                    {},
-                    "",
-                    "Why",
-                    about_one(why)});
-  routes.push_back(list_route(
-      "/documents", "List documents", {"dataset", "dtype", "trace", "since"}, "documents:Document",
-      [](const Env& env, const Call& call, const Paging& paging) {
-        return list_documents(
-            env, {call.parameter("dataset"), call.parameter("dtype"), call.parameter("trace")}, paging);
-      }));
-  routes.push_back({"GET",
-                    "/export",
-                    "Download documents as jsonl, csv, graphml or dot",
-                    {"format", "dataset", "dtype", "trace", "since"},
-                    "",
-                    "application/x-ndjson text/csv application/graphml+xml text/vnd.graphviz",
-                    get_export});
-  routes.push_back(list_route(
-      "/events", "List actor events, newest first", {"actor", "type", "trace", "since"}, "events:Event",
-      [](const Env& env, const Call& call, const Paging& paging) {
-        return list_events(env, {call.parameter("actor"), call.parameter("type"), call.parameter("trace")},
-                           paging);
-      }));
+  routes.push_back(list_route("/events", "List actor events, newest first",
+                              {"actor", "type", "trace", "since"}, "events:Event",
+                              [](const Services& services, const Call& call, const Paging& paging) {
+                                return list_events(services.env,
+                                                   {call.parameter("actor"), call.parameter("type"),
+                                                    trace_of(services, call, call.parameter("trace"))},
+                                                   paging);
+                              }));
   routes.push_back({"GET",
                     "/targets/{actor}",
                     "All of an actor's stored targets",
@@ -147,8 +106,8 @@ void add_document_routes(std::vector<Route>& routes) {
                     get_targets});
   routes.push_back(list_route("/schedules", "List the schedules of recurring targets, soonest first", {},
                               "schedules:Schedule",
-                              [](const Env& env, const Call& /*call*/, const Paging& paging) {
-                                return list_schedules(env, paging);
+                              [](const Services& services, const Call& /*call*/, const Paging& paging) {
+                                return list_schedules(services.env, paging);
                               }));
   routes.push_back(
       {"GET", "/actors", "List the local actors", {"limit", "after"}, "", "actors:Actor", get_actors});
@@ -156,18 +115,23 @@ void add_document_routes(std::vector<Route>& routes) {
 
 void add_trace_routes(std::vector<Route>& routes) {
   const auto part_of_trace = [](Listing (*list)(const Env&, const std::string&, const Paging&)) {
-    return [list](const Env& env, const Call& call, const Paging& paging) {
-      require_trace(env, call.name);
-      return list(env, call.name, paging);
+    return [list](const Services& services, const Call& call, const Paging& paging) {
+      const std::string id = trace_of(services, call, call.name);
+      require_trace(services.env, id);
+      return list(services.env, id, paging);
     };
   };
   routes.push_back(
-      list_route("/traces", "List traces, newest first", {"root", "state", "since"}, "traces:Trace",
-                 [](const Env& env, const Call& call, const Paging& paging) {
-                   return list_traces(env, {call.parameter("root"), call.parameter("state")}, paging);
+      list_route("/traces", "List traces, newest first", {"root", "dataset", "state", "since"},
+                 "traces:Trace", [](const Services& services, const Call& call, const Paging& paging) {
+                   return list_traces(services.env,
+                                      {root_meant_by(services.env, services.index.graph(),
+                                                     call.parameter("root"), call.parameter("dataset")),
+                                       call.parameter("state")},
+                                      paging);
                  }));
   routes.push_back(
-      {"GET", "/traces/{id}", "A trace's state and counts", {}, "", "Trace", about_one(get_trace)});
+      {"GET", "/traces/{id}", "A trace's state and counts", {}, "", "Trace", about_trace(get_trace)});
   routes.push_back(list_route("/traces/{id}/steps", "List a trace's steps", {"since"}, "steps:Step",
                               part_of_trace(list_steps)));
   routes.push_back(list_route("/traces/{id}/documents",
@@ -180,9 +144,11 @@ void add_trace_routes(std::vector<Route>& routes) {
                     "",
                     "Diff",
                     [](const Services& services, Call& call) {
-                      return json_response(diff_traces(services.env, call.parameter("before"), call.name));
+                      return json_response(diff_traces(services.env,
+                                                       trace_of(services, call, call.parameter("before")),
+                                                       trace_of(services, call, call.name)));
                     }});
-  routes.push_back({"POST", "/traces/{id}/cancel", "Stop a trace", {}, "", "Trace", about_one(cancel)});
+  routes.push_back({"POST", "/traces/{id}/cancel", "Stop a trace", {}, "", "Trace", about_trace(cancel)});
   routes.push_back({"POST",
                     "/traces/{id}/continue",
                     "Resume a trace, with larger budgets",
@@ -194,13 +160,33 @@ void add_trace_routes(std::vector<Route>& routes) {
 
 }  // namespace
 
+Route list_route(std::string_view path, std::string_view summary, std::vector<std::string_view> filters,
+                 std::string_view page,
+                 std::function<Listing(const Services&, const Call&, const Paging&)> list) {
+  filters.insert(filters.end(), {"limit", "after"});
+  return {"GET",
+          path,
+          summary,
+          std::move(filters),
+          "",
+          page,
+          [page, list = std::move(list)](const Services& services, Call& call) {
+            return list_response(page.substr(0, page.find(':')),
+                                 list(services, call, call.paging(services.env.clock.now())));
+          }};
+}
+
+std::string trace_of(const Services& services, const Call& call, const std::string& name) {
+  return trace_meant_by(services.env, services.index.graph(), name, call.parameter("dataset"));
+}
+
 void add_query_routes(std::vector<Route>& routes) {
   add_document_routes(routes);
   add_trace_routes(routes);
   routes.push_back(list_route("/dead-letters", "List dead letters, newest first", {"since"},
                               "dead_letters:DeadLetter",
-                              [](const Env& env, const Call& /*call*/, const Paging& paging) {
-                                return list_dead_letters(env, paging);
+                              [](const Services& services, const Call& /*call*/, const Paging& paging) {
+                                return list_dead_letters(services.env, paging);
                               }));
   routes.push_back({"GET",
                     "/dead-letters/{id}",

@@ -7,6 +7,7 @@
 
 #include "http/call.hpp"
 #include "service/activity.hpp"
+#include "service/index_keeper.hpp"
 #include "service/submitter.hpp"
 
 namespace starflow::http {
@@ -19,6 +20,7 @@ struct Services {
   const Metrics& metrics;
   Submitter& submitter;
   Stalls& stalls;
+  const IndexKeeper& index;
 };
 
 struct Route {
@@ -38,13 +40,26 @@ struct Route {
   std::function<void(const Services&, Call&, const Respond&)> answer_later;
   /// Needs no API key.
   bool open = false;
+  /// It is there for StarIntel's clients, which send parameters that mean nothing, and know other error
+  /// codes.
+  bool is_starintels = false;
 };
 
 const std::vector<Route>& routes();
 
+/// A GET that takes `limit` and `after` too.
+Route list_route(std::string_view path, std::string_view summary, std::vector<std::string_view> filters,
+                 std::string_view page,
+                 std::function<Listing(const Services&, const Call&, const Paging&)> list);
+/// The id of the trace that a request means by `name`.
+std::string trace_of(const Services& services, const Call& call, const std::string& name);
+
 void add_intake_routes(std::vector<Route>& routes);
 void add_import_route(std::vector<Route>& routes);
 void add_query_routes(std::vector<Route>& routes);
+void add_graph_routes(std::vector<Route>& routes);
+/// After the routes that it gives other paths.
+void add_starintel_routes(std::vector<Route>& routes);
 void add_status_routes(std::vector<Route>& routes);
 void add_ui_routes(std::vector<Route>& routes);
 

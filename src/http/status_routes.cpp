@@ -6,12 +6,16 @@ namespace starflow::http {
 namespace {
 
 HttpResponse get_index(const Services& /*services*/, Call& /*call*/) {
-  return json_response(
-      {{"status", "ok"}, {"name", "starflow"}, {"version", STARFLOW_VERSION}, {"openapi", "/openapi.json"}});
+  return json_response({{"status", "ok"},
+                        {"name", "starflow"},
+                        {"version", STARFLOW_VERSION},
+                        {"openapi", "/openapi.json"},
+                        {"doc_spec_version", "0.9.0"},
+                        {"default-dataset", "default"}});
 }
 
 HttpResponse get_health(const Services& /*services*/, Call& /*call*/) {
-  return json_response({{"status", "ok"}});
+  return json_response({{"status", "ok"}, {"msg", "OK"}});
 }
 
 HttpResponse get_ready(const Services& services, Call& call) {
@@ -30,7 +34,7 @@ HttpResponse get_ready(const Services& services, Call& call) {
 }
 
 HttpResponse post_compact(const Services& services, Call& /*call*/) {
-  return json_response(compact(services.env));
+  return json_response(compact(services.env, services.index.graph().index));
 }
 
 HttpResponse get_metrics(const Services& services, Call& /*call*/) {

@@ -12,6 +12,7 @@
 #include "model/relation.hpp"
 #include "model/target.hpp"
 #include "model/text.hpp"
+#include "ports/unavailable.hpp"
 
 namespace starflow {
 namespace {
@@ -51,6 +52,9 @@ auto Derivation::guarded(const Work& work) const {
     return work();
   } catch (const Invalid& error) {
     throw Failure::permanent(fmt::format("an output is not valid: {}", error.what()));
+  } catch (const Unavailable&) {
+    met_outage_ = true;
+    throw;
   }
 }
 
@@ -67,9 +71,9 @@ std::string Derivation::emit(Document output, const EmitOptions& options) {
     if (targets.empty()) targets.emplace_back();
     for (const std::string_view target : targets) {
       if (!has_room(relations_)) break;
-      add_relation(dataset_of(output.contains("dataset") ? output : given_.input),
-                   {std::string(source_of(output)), std::string(target),
-                    std::string(text(output, "predicate")), std::string(text(output, "note"))});
+      add_relation(output.contains("dataset") ? dataset_of(output) : own_dataset(),
+                   {std::string(source_of(output)), std::string(target), std::string(predicate_of(output)),
+                    std::string(text(output, "note"))});
     }
     return derived_.outputs.size() == before ? "" : std::string(id_of(derived_.outputs.back().document));
   });
@@ -98,7 +102,7 @@ void Derivation::tell(std::string_view actor, Document message) {
 
 void Derivation::relate(const Relation& relation) {
   guarded([&] {
-    if (has_room(relations_)) add_relation(dataset_of(given_.input), relation);
+    if (has_room(relations_)) add_relation(own_dataset(), relation);
   });
 }
 
@@ -109,7 +113,7 @@ void Derivation::event(std::string_view type, json::value details) {
 void Derivation::update(Document patch) {
   guarded([&] {
     if (!has_room(derived_.counted)) return;
-    patch.emplace("_id", id_of(given_.input));
+    patch.emplace("_id", id_of(subject()));
     if (!patch.contains("dtype")) patch["dtype"] = dtype_for_patch(id_of(patch));
     // Else the update of what was never stored would store it.
     const bool of_input = id_of(patch) == id_of(given_.input);
@@ -135,6 +139,33 @@ bool Derivation::has_actor(std::string_view name) const {
 std::optional<Document> Derivation::fetch(std::string_view id) {
   return guarded([&] { return given_.fetch(id); });
 }
+
+std::vector<Document> Derivation::find_related(std::string_view id, const RelatedOptions& options) {
+  return ask([&](GraphReader& graph, const auto& give_up) {
+    return graph.related(std::string(id), options, give_up);
+  });
+}
+
+std::vector<Document> Derivation::find_matches(std::string_view query, std::size_t limit) {
+  return ask([&](GraphReader& graph, const auto& give_up) {
+    return graph.search(std::string(query), limit, give_up);
+  });
+}
+
+std::vector<Document> Derivation::ask(
+    const std::function<std::vector<Document>(GraphReader&, const GraphReader::GiveUp&)>& question) {
+  return guarded([&] {
+    if (given_.graph == nullptr)
+      throw Failure::permanent("a worker has no store, so its actor cannot search or walk the graph");
+    try {
+      return question(*given_.graph, [this] { return stop_requested(); });
+    } catch (const Invalid& error) {
+      throw Failure::permanent(error.what());
+    }
+  });
+}
+
+std::string_view Derivation::own_dataset() const { return dataset_for_outputs(given_.input, document()); }
 
 bool Derivation::in_scope(std::string_view subject) const {
   Subjects subjects = subjects_in(subject);
@@ -169,7 +200,7 @@ std::string Derivation::derive(Document output, const EmitOptions& options, std:
   check_predicate(predicate);
 
   Document document = with_id_first(std::move(output));
-  document.emplace("dataset", dataset_of(given_.input));
+  document.emplace("dataset", own_dataset());
   const auto* actor = given_.actors.find(given_.step.actor);
   if (actor != nullptr && actor->transient && !is_target(document)) document["transient"] = true;
   if (is_target(document)) check_target(document);
@@ -178,6 +209,7 @@ std::string Derivation::derive(Document output, const EmitOptions& options, std:
   const std::string hash = content_hash(document);
   std::string id = id_for(document, options, hash, addressee);
   document["_id"] = id;
+  if (is_camel_case(document)) document.emplace("id", id);
   stamp(document, hash);
   check_schema(document, given_.settings);
 
@@ -212,15 +244,23 @@ void Derivation::add_relation(std::string_view dataset, const Relation& relation
   const auto is_unstored = [&](const std::string& id) {
     return id == given_.step.input_id ? id != given_.step.anchor : transient_ids_.contains(id);
   };
-  const std::string& source = is_unstored(relation.source) ? given_.step.anchor : relation.source;
-  if (source.empty() || is_unstored(relation.target)) return;
+  // A target that names a stored document stands for it.
+  const std::string named(given_.named ? id_of(*given_.named) : "");
+  const auto stands_in = [&](const std::string& id) { return !named.empty() && id == given_.step.input_id; };
+  const std::string& anchor = named.empty() ? given_.step.anchor : named;
+  const std::string& source =
+      stands_in(relation.source) || is_unstored(relation.source) ? anchor : relation.source;
+  const std::string& target = stands_in(relation.target) ? named : relation.target;
+  if (source.empty() || is_unstored(target) ||
+      (source == target && !named.empty() && relation.source != relation.target))
+    return;
 
   Document document(12);
-  document.emplace("_id", relation_id(dataset, source, predicate, relation.target));
+  document.emplace("_id", relation_id(dataset, source, predicate, target));
   document.emplace("dtype", "relation");
   document.emplace("dataset", dataset);
   document.emplace("source", source);
-  document.emplace("target", relation.target);
+  document.emplace("target", target);
   document.emplace("predicate", predicate);
   document.emplace("note", relation.note);
   document.emplace("sources", json::array{json::string(given_.step.actor)});
@@ -272,7 +312,9 @@ void Derivation::keep(Item item) {
 
 // A patch's dtype replaces the stored one, so the input's is only the last resort.
 std::string Derivation::dtype_for_patch(std::string_view id) const {
-  if (id == id_of(given_.input)) return std::string(dtype_of(given_.input));
+  for (const Document* known : {&given_.input, &subject()}) {
+    if (id == id_of(*known)) return std::string(dtype_of(*known));
+  }
   const auto emitted = std::find_if(derived_.outputs.rbegin(), derived_.outputs.rend(),
                                     [&](const Item& item) { return id_of(item.document) == id; });
   if (emitted != derived_.outputs.rend()) return std::string(dtype_of(emitted->document));

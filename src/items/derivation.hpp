@@ -12,6 +12,7 @@
 #include "items/step_view.hpp"
 #include "model/found_indicators.hpp"
 #include "ports/clock.hpp"
+#include "ports/graph_reader.hpp"
 
 namespace starflow {
 
@@ -26,6 +27,8 @@ struct Invocation {
   /// The stored document that a target names.
   std::optional<Document> named;
   std::function<std::optional<Document>(std::string_view)> fetch;
+  /// Null where there is no store.
+  GraphReader* graph = nullptr;
   /// Beside request_stop. May be null.
   const std::atomic<bool>* cancelled = nullptr;
 };
@@ -41,7 +44,7 @@ struct Derived {
   std::size_t bytes = 0;
 };
 
-class Derivation final : public Context, public IndicatorContext {
+class Derivation final : public Context, public IndicatorContext, public GraphContext {
  public:
   explicit Derivation(Invocation invocation);
 
@@ -60,6 +63,8 @@ class Derivation final : public Context, public IndicatorContext {
   void tell(std::string_view actor, Document message) override;
   bool has_actor(std::string_view name) const override;
   std::optional<Document> fetch(std::string_view id) override;
+  std::vector<Document> find_related(std::string_view id, const RelatedOptions& options) override;
+  std::vector<Document> find_matches(std::string_view query, std::size_t limit) override;
   bool in_scope(std::string_view subject) const override;
   bool stop_requested() const override;
 
@@ -67,12 +72,19 @@ class Derivation final : public Context, public IndicatorContext {
   void request_stop() { stop_ = true; }
   /// Whether the actor was told to give up, so that what it yielded may be only a part.
   bool was_interrupted() const { return interrupted_; }
+  /// Whether it could not read the store, whatever the actor then made of that.
+  bool met_outage() const { return met_outage_; }
   /// Ends the invocation. An actor that runs on past its time-out gets a Failure from any later call.
   Derived seal();
 
  private:
   template <class Work>
   auto guarded(const Work& work) const;
+  std::vector<Document> ask(
+      const std::function<std::vector<Document>(GraphReader&, const GraphReader::GiveUp&)>& question);
+  /// What the step is about: the stored document that a target names, or else the input.
+  const Document& subject() const { return given_.named ? *given_.named : given_.input; }
+  std::string_view own_dataset() const;
   bool has_room(std::int64_t& used);
   std::string derive(Document output, const EmitOptions& options, std::string_view addressee);
   std::string id_for(const Document& output, const EmitOptions& options, std::string_view hash,
@@ -98,6 +110,7 @@ class Derivation final : public Context, public IndicatorContext {
   bool sealed_ = false;
   std::atomic<bool> stop_ = false;
   mutable std::atomic<bool> interrupted_ = false;
+  mutable std::atomic<bool> met_outage_ = false;
 };
 
 /// Gives a step's outputs the lineage that travels with them.

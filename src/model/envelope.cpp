@@ -69,6 +69,15 @@ void check_value(const json::value& value, std::size_t levels_left) {
   }
 }
 
+std::optional<Millis> first_date(const Document& document, std::initializer_list<std::string_view> keys) {
+  for (const std::string_view key : keys) {
+    const auto* date = document.if_contains(key);
+    if (date != nullptr && date->is_number()) return seconds_to_millis(date->to_number<double>());
+    if (date != nullptr && date->is_string()) return parse_time(date->get_string());
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 bool is_name(std::string_view text) {
@@ -100,6 +109,11 @@ bool could_be_id(std::string_view text) {
 
 void check_envelope(Document& document) {
   check_name("dtype", required_string(document, "dtype"));
+  if (is_camel_case(document)) {
+    if (document.contains("rev")) document.stable_erase("rev");
+    if (document.contains("id")) check_id("id", required_string(document, "id"));
+    if (document.contains("id")) document.emplace("_id", std::string(string_at(document, "id")));
+  }
   check_underscores(document);
   if (document.contains("dataset")) required_string(document, "dataset");
   if (const auto* sources = document.if_contains("sources")) check_sources(*sources);
@@ -130,6 +144,24 @@ std::string_view id_of(const Document& document) { return string_at(document, "_
 std::string_view dtype_of(const Document& document) { return string_at(document, "dtype"); }
 bool is_transient(const Document& document) { return flag_at(document, "transient"); }
 bool is_versioned(const Document& document) { return document.contains("schema_version"); }
+bool is_camel_case(const Document& document) { return string_at(document, "schemaVersion") == "0.10.1"; }
+
+std::string_view referred_id(const json::value& reference) {
+  if (reference.is_string()) return reference.get_string();
+  if (!reference.is_object()) return {};
+  for (const std::string_view key : {"document_id", "id", "entity_id", "external_id"}) {
+    if (const auto id = string_at(reference.get_object(), key); !id.empty()) return id;
+  }
+  return {};
+}
+
+Document for_starintel(Document document) {
+  if (!is_camel_case(document)) return document;
+  if (document.contains("_rev")) document["rev"] = std::string(string_at(document, "_rev"));
+  document.emplace("id", std::string(id_of(document)));
+  for (const std::string_view key : {"_id", "_rev"}) document.stable_erase(key);
+  return document;
+}
 
 std::string_view dataset_of(const Document& document) {
   const std::string_view dataset = string_at(document, "dataset");
@@ -137,7 +169,10 @@ std::string_view dataset_of(const Document& document) {
 }
 
 void fill_envelope(Document& document, Millis now) {
-  if (is_versioned(document)) {
+  if (is_camel_case(document)) {
+    document.emplace("createdAt", now / 1000);
+    document.emplace("updatedAt", now / 1000);
+  } else if (is_versioned(document)) {
     const std::string date = format_time(now);
     document.emplace("version", 1);
     document.emplace("date_added", date);
@@ -154,15 +189,32 @@ void fill_envelope(Document& document, Millis now) {
 void touch(Document& document, Millis now) {
   if (auto* date = document.if_contains("date_updated")) *date = format_time(now);
   if (auto* date = document.if_contains("dateUpdated")) *date = now / 1000;
+  if (is_camel_case(document)) document["updatedAt"] = now / 1000;
 }
 
 std::optional<Millis> updated_at(const Document& document) {
-  for (const std::string_view key : {"date_updated", "dateUpdated", "date_added", "dateAdded"}) {
-    const auto* date = document.if_contains(key);
-    if (date != nullptr && date->is_number()) return seconds_to_millis(date->to_number<double>());
-    if (date != nullptr && date->is_string()) return parse_time(date->get_string());
+  return is_camel_case(document)
+             ? first_date(document, {"updatedAt", "createdAt"})
+             : first_date(document, {"date_updated", "dateUpdated", "date_added", "dateAdded"});
+}
+
+std::optional<Millis> added_at(const Document& document) {
+  return is_camel_case(document) ? first_date(document, {"createdAt"})
+                                 : first_date(document, {"date_added", "dateAdded"});
+}
+
+bool is_own_date(const Document& document, std::string_view key) {
+  if (key == "createdAt" || key == "updatedAt") return is_camel_case(document);
+  return key == "dateAdded" || key == "dateUpdated" || key == "date_added" || key == "date_updated";
+}
+
+std::string source_name(const json::value& source) {
+  if (source.is_string()) return std::string(source.get_string());
+  for (const std::string_view key : {"name", "url", "uri", "source_id", "title", "id"}) {
+    if (source.is_object() && !string_at(source.get_object(), key).empty())
+      return std::string(string_at(source.get_object(), key));
   }
-  return std::nullopt;
+  return to_json(source);
 }
 
 void complete_event(Document& event, Millis now) {

@@ -18,6 +18,7 @@ inline constexpr std::string_view kCycle = "cycle";
 inline constexpr std::string_view kFixedPoint = "fixed-point";
 inline constexpr std::string_view kScope = "scope";
 inline constexpr std::string_view kDeleted = "deleted";
+inline constexpr std::string_view kDeadline = "deadline";
 }  // namespace stop
 
 /// Whether a larger budget would lift this stop. Such a stop makes its trace `truncated`.

@@ -5,6 +5,9 @@
 #include <openssl/rand.h>
 
 #include <array>
+#include <boost/uuid/name_generator_sha1.hpp>
+#include <boost/uuid/string_generator.hpp>
+#include <boost/uuid/uuid_io.hpp>
 #include <memory>
 #include <stdexcept>
 
@@ -72,6 +75,12 @@ std::string hash_parts(std::initializer_list<std::string_view> parts, std::size_
 bool same_secret(std::string_view left, std::string_view right) {
   const std::string left_hash = sha256_hex(left);
   return CRYPTO_memcmp(left_hash.data(), sha256_hex(right).data(), left_hash.size()) == 0;
+}
+
+std::string uuid_for(std::string_view name_space, std::string_view name) {
+  const boost::uuids::name_generator_sha1 generator(
+      boost::uuids::string_generator()(name_space.begin(), name_space.end()));
+  return boost::uuids::to_string(generator(name.data(), name.size()));
 }
 
 std::string new_ulid(Millis now) {

@@ -19,6 +19,8 @@ std::uint64_t sha256_number(std::string_view bytes);
 std::string hash_parts(std::initializer_list<std::string_view> parts, std::size_t digits = 64);
 /// In a time that tells nothing of where they differ, or of their lengths.
 bool same_secret(std::string_view left, std::string_view right);
+/// The UUID of version 5 for a name.
+std::string uuid_for(std::string_view name_space, std::string_view name);
 std::string new_ulid(Millis now);
 
 std::string to_base64(std::string_view bytes);

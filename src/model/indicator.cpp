@@ -5,8 +5,10 @@
 
 #include <algorithm>
 
+#include "model/envelope.hpp"
 #include "model/host_name.hpp"
 #include "model/ids.hpp"
+#include "model/json.hpp"
 #include "model/plain_text.hpp"
 #include "model/text.hpp"
 #include "model/utf8.hpp"
@@ -150,6 +152,60 @@ std::optional<Indicator> parse_indicator(std::string_view value, std::optional<I
   if (!found && text.find(' ') != std::string_view::npos && text.find('/') == std::string_view::npos)
     found = parse_plain(with_words_as_marks(std::string(text)), type);
   return found && type.value_or(found->type) == found->type ? found : std::nullopt;
+}
+
+std::string_view name_field_of(const Document& domain) {
+  if (is_camel_case(domain)) return "name";
+  return text(domain, "domain").empty() ? "record" : "domain";
+}
+
+std::optional<Indicator> indicator_of(const Document& document) {
+  const auto* dtype = std::ranges::find(kIndicatorDtypes, dtype_of(document));
+  if (dtype == kIndicatorDtypes.end()) return std::nullopt;
+  const auto type = static_cast<IndicatorType>(dtype - kIndicatorDtypes.begin());
+  const auto first_of = [&](std::initializer_list<std::string_view> values) -> std::optional<Indicator> {
+    for (const std::string_view value : values) {
+      if (auto found = value.empty() ? std::nullopt : parse_indicator(value, type)) return found;
+    }
+    return std::nullopt;
+  };
+  const auto in = [&](std::string_view name) { return text(document, name); };
+  switch (type) {
+    case IndicatorType::domain:
+      return first_of({in(name_field_of(document))});
+    case IndicatorType::host:
+      return first_of({in("ip")});
+    case IndicatorType::network: {
+      const auto* asn = field(document, "asn");
+      const bool is_bare = asn != nullptr && (asn->is_number() || consists_of(in("asn"), "0123456789"));
+      return first_of({in("subnet"),
+                       is_bare ? "AS" + std::string(trimmed(to_json(*asn), "\"")) : std::string(in("asn"))});
+    }
+    case IndicatorType::url:
+      return first_of({in("url")});
+    case IndicatorType::email:
+      return first_of({in("address"), in("email"), fmt::format("{}@{}", in("user"), in("domain"))});
+    case IndicatorType::file:
+      return first_of({in("content_hash"), in("sha256"), in("sha1"), in("md5")});
+    case IndicatorType::vulnerability:
+      break;
+  }
+  return first_of({in("cve"), in("name")});
+}
+
+std::string defanged(const Indicator& indicator) {
+  const std::string& key = indicator.key;
+  const auto scheme_end = indicator.type == IndicatorType::url ? key.find("://") + 3 : 0;
+  const auto host_end =
+      indicator.type == IndicatorType::url ? key.find_first_of("/?#", scheme_end) : key.size();
+  std::string safe = key.substr(0, scheme_end);
+  if (safe.starts_with("http")) safe.replace(0, 4, "hxxp");
+  for (const char letter : key.substr(scheme_end, host_end - scheme_end)) {
+    const bool is_mark =
+        letter == '.' || (indicator.type != IndicatorType::url && (letter == '@' || letter == ':'));
+    safe += is_mark ? std::string{'[', letter, ']'} : std::string(1, letter);
+  }
+  return safe.append(key, std::min(host_end, key.size()));
 }
 
 std::string why_not_recognised(std::string_view value, std::optional<IndicatorType> type) {

@@ -39,6 +39,12 @@ struct Indicator {
 /// What one value is, however it is spaced, cased, coloured or defanged. With a `type` it must be of that,
 /// and a domain may then have any suffix.
 std::optional<Indicator> parse_indicator(std::string_view value, std::optional<IndicatorType> type = {});
+/// The value that a document of one of these dtypes is about, in any generation.
+std::optional<Indicator> indicator_of(const Document& document);
+/// The field in which a domain document has its name.
+std::string_view name_field_of(const Document& domain);
+/// Safe to paste where it might be clicked. `parse_indicator` reads it back.
+std::string defanged(const Indicator& indicator);
 /// Why a value gives nothing, for a message that has named it.
 std::string why_not_recognised(std::string_view value, std::optional<IndicatorType> type = {});
 

@@ -17,12 +17,9 @@ namespace {
 // relations still name every way to it.
 constexpr std::size_t kMostSourcesByFinding = 64;
 
-bool is_date(std::string_view key) {
-  return key == "dateAdded" || key == "dateUpdated" || key == "date_added" || key == "date_updated";
-}
-
-bool is_bookkeeping(std::string_view key) {
-  return key == "_id" || key == "_rev" || key == "sources" || is_date(key);
+bool is_bookkeeping(const Document& document, std::string_view key) {
+  return key == "_id" || key == "_rev" || key == "sources" || is_own_date(document, key) ||
+         ((key == "id" || key == "rev") && is_camel_case(document));
 }
 
 bool is_empty_value(const json::value& value) {
@@ -56,7 +53,8 @@ bool value_holds(const json::value* stored, const json::value& incoming) {
 const json::key_value_pair* first_not_held(const Document& stored, const Document& incoming) {
   const auto* found = std::ranges::find_if_not(incoming, [&](const auto& member) {
     const std::string_view key = member.key();
-    if (is_bookkeeping(key) || (key == "dataset" && dataset_of(stored) == dataset_of(incoming))) return true;
+    if (is_bookkeeping(incoming, key) || (key == "dataset" && dataset_of(stored) == dataset_of(incoming)))
+      return true;
     if (key == "extensions") return value_holds(stored.if_contains(key), own_extensions(member.value()));
     return value_holds(stored.if_contains(key), member.value());
   });
@@ -101,19 +99,20 @@ bool unite_sources(Document& document, const json::array& more, std::size_t most
   return list.size() > before;
 }
 
-json::value in_generation(const json::value& source, bool versioned) {
-  if (versioned == source.is_object()) return source;
-  if (versioned) return json::object{{"name", source}};
-  for (const std::string_view key : {"name", "url", "uri", "source_id", "title"}) {
-    if (const auto label = string_at(source.get_object(), key); !label.empty()) return json::string(label);
+// As a source is written in the generation of `model`.
+json::value in_generation(const json::value& source, const Document& model) {
+  if (is_camel_case(model)) {
+    if (source.is_object() && source.get_object().contains("schema")) return source;
+    return json::object{{"schema", "org.starintel/core@1/source"}, {"id", source_name(source)}};
   }
-  return json::string(to_json(source));
+  if (is_versioned(model) == source.is_object()) return source;
+  return is_versioned(model) ? json::value(json::object{{"name", source}}) : json::value(source_name(source));
 }
 
-json::array sources_in_generation(const Document& document, bool versioned) {
+json::array sources_in_generation(const Document& document, const Document& model) {
   json::array sources;
   for (const auto& source : array_at(document, "sources")) {
-    if (source.is_object() || source.is_string()) sources.push_back(in_generation(source, versioned));
+    if (source.is_object() || source.is_string()) sources.push_back(in_generation(source, model));
   }
   return sources;
 }
@@ -126,7 +125,7 @@ std::string content_hash(const Document& document) {
   std::vector<const json::key_value_pair*> members;
   members.reserve(document.size());
   for (const auto& member : document) {
-    if (!is_bookkeeping(member.key())) members.push_back(&member);
+    if (!is_bookkeeping(document, member.key())) members.push_back(&member);
   }
   std::ranges::sort(members, {}, [](const auto* member) { return std::string_view(member->key()); });
   std::string text;
@@ -164,9 +163,9 @@ Change merge_patch(Document& document, const Document& patch) {
       const json::value before = document.contains(key) ? own_extensions(document[key]) : json::value();
       if (!merge_member(document, key, member.value(), Empties::overwrite)) continue;
       (same_value(before, own_extensions(document[key])) ? bookkeeping : content) = true;
-    } else if ((is_date(key) || !is_bookkeeping(key)) &&
+    } else if ((is_own_date(document, key) || !is_bookkeeping(document, key)) &&
                merge_member(document, key, member.value(), Empties::overwrite)) {
-      (is_date(key) ? bookkeeping : content) = true;
+      (is_own_date(document, key) ? bookkeeping : content) = true;
     }
   }
   if (content) return Change::content;
@@ -175,11 +174,13 @@ Change merge_patch(Document& document, const Document& patch) {
 
 Change merge_finding(Document& document, const Document& finding) {
   const bool sourced =
-      unite_sources(document, sources_in_generation(finding, is_versioned(document)), kMostSourcesByFinding);
+      unite_sources(document, sources_in_generation(finding, document), kMostSourcesByFinding);
   bool content = false;
   for (const auto& member : finding) {
     const std::string_view key = member.key();
-    if (is_bookkeeping(key) || key == "version" || key == "schema_version") continue;
+    if (is_bookkeeping(document, key) || key == "version" || key == "schema_version" ||
+        key == "schemaVersion" || is_bookkeeping(finding, key))
+      continue;
     const bool changed = key == "extensions"
                              ? merge_member(document, key, own_extensions(member.value()), Empties::skip)
                              : merge_member(document, key, member.value(), Empties::skip);
@@ -190,12 +191,12 @@ Change merge_finding(Document& document, const Document& finding) {
 }
 
 void carry_sources(Document& output, const Document& input, std::string_view actor) {
-  const bool versioned = is_versioned(output);
-  const json::array own = sources_in_generation(output, versioned);
-  output["sources"] = sources_in_generation(input, versioned);
+  const json::array own = sources_in_generation(output, output);
+  json::array carried = sources_in_generation(input, output);
+  output["sources"] = std::move(carried);
   unite_sources(output, own, kNoLimit);
   json::array& sources = output["sources"].get_array();
-  json::value self = in_generation(json::string(actor), versioned);
+  json::value self = in_generation(json::string(actor), output);
   if (std::ranges::find(sources, self) == sources.end()) sources.push_back(std::move(self));
 }
 

@@ -11,7 +11,9 @@ namespace starflow {
 bool is_standard_predicate(std::string_view predicate);
 
 bool is_relation(const Document& document);
-// The ids at a relation's ends, in either generation.
+/// Without StarIntel's namespace.
+std::string_view predicate_of(const Document& relation);
+// The ids at a relation's ends, in any generation.
 std::string_view source_of(const Document& relation);
 /// In 0.9 the object may be a list. Each is given once.
 std::vector<std::string_view> targets_of(const Document& relation);

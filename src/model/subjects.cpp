@@ -185,6 +185,7 @@ Subjects subjects_of(const Document& document) {
   for (const std::string_view name : {"domain", "url", "ip", "subnet"}) read(name, &SubjectReader::read_name);
   for (const std::string_view name : {"host", "hostname"}) read(name, &SubjectReader::read_text);
   if (dtype == "domain") read("record", &SubjectReader::read_name);
+  if (dtype == "domain" && is_camel_case(document)) read("name", &SubjectReader::read_name);
   if (dtype == "email") read("address", &SubjectReader::read_text), read("email", &SubjectReader::read_text);
   if (dtype == "network" && text(document, "subnet").empty()) read("asn", &SubjectReader::read_text);
   return std::move(reader.found);

@@ -15,6 +15,12 @@ const json::value* given(const Document& target, std::string_view name) {
   return value == nullptr || value->is_null() ? nullptr : value;
 }
 
+std::optional<Millis> time_in(const Document& target, std::string_view name) {
+  const auto* value = is_camel_case(target) ? given(target, name) : nullptr;
+  if (value != nullptr && value->is_number()) return seconds_to_millis(value->to_number<double>());
+  return value != nullptr && value->is_string() ? parse_time(value->get_string()) : std::nullopt;
+}
+
 }  // namespace
 
 bool is_target(const Document& document) { return dtype_of(document) == "target"; }
@@ -46,7 +52,28 @@ void check_target(const Document& target) {
     throw Invalid("a recurring target needs a delay of at least 1 second");
   if (is_recurring(target) && is_transient(target))
     throw Invalid("a recurring target is stored, so it cannot be transient");
-  Scope::from_json(object_at(target, "scope"));
+  for (const std::string_view name : {"notBefore", "deadline"}) {
+    if (is_camel_case(target) && given(target, name) != nullptr && !time_in(target, name))
+      throw Invalid(fmt::format("{} must be Unix seconds or an RFC 3339 time", name));
+  }
+  own_scope_of(target);
+}
+
+std::string_view dataset_for_outputs(const Document& input, const Document* named) {
+  return dataset_of(named != nullptr && string_at(input, "dataset").empty() ? *named : input);
+}
+
+Millis not_before(const Document& target) { return time_in(target, "notBefore").value_or(0); }
+bool is_overdue(const Document& target, Millis now) {
+  return time_in(target, "deadline").value_or(now) < now;
+}
+
+std::string_view scope_id_of(const Document& target) {
+  return is_camel_case(target) ? string_at(object_at(target, "scope"), "id") : "";
+}
+
+Scope own_scope_of(const Document& target) {
+  return scope_id_of(target).empty() ? Scope::from_json(object_at(target, "scope")) : Scope();
 }
 
 }  // namespace starflow

@@ -58,6 +58,17 @@ std::string_view take_until(std::string_view& rest, char separator) {
   return part;
 }
 
+std::vector<std::string> listed_words(const std::vector<std::string>& lists) {
+  std::vector<std::string> words;
+  for (std::string_view rest : lists) {
+    while (!rest.empty()) {
+      const std::string_view word = trimmed(take_until(rest, ','), " ");
+      if (!word.empty() && std::ranges::count(words, word) == 0) words.emplace_back(word);
+    }
+  }
+  return words;
+}
+
 std::optional<std::string> percent_decoded(std::string_view text) {
   std::string plain;
   while (text.find('%') != std::string_view::npos) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace starflow {
 
@@ -47,6 +48,8 @@ std::string_view trimmed(std::string_view text, std::string_view marks);
 
 /// Removes the text up to the separator, and the separator, from `rest`.
 std::string_view take_until(std::string_view& rest, char separator);
+/// The words of lists with commas between, each once, in order.
+std::vector<std::string> listed_words(const std::vector<std::string>& lists);
 /// Nothing if a % starts no escape.
 std::optional<std::string> percent_decoded(std::string_view text);
 

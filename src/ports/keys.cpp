@@ -12,8 +12,8 @@ namespace starflow {
 
 std::string_view table_name(Table table) {
   constexpr std::array<std::string_view, kTableCountWithOld> kNames = {
-      "documents", "events",    "steps",        "claims", "visits",  "origins", "traces",
-      "intents",   "schedules", "dead_letters", "marks",  "reaches", "timers"};
+      "documents", "events",    "steps",        "claims", "visits",    "origins", "traces",
+      "intents",   "schedules", "dead_letters", "marks",  "sightings", "reaches", "timers"};
   return kNames.at(static_cast<std::size_t>(table));
 }
 

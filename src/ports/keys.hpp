@@ -31,6 +31,8 @@ inline bool is_in_time_order(const Query& query) {
   return is_in_time_order(query.table) || !query.list.empty() ||
          (query.table == Table::documents && query.from.has_value());
 }
+/// Whether `changes` serves it.
+inline bool is_followed(Table table) { return table == Table::documents || table == Table::sightings; }
 /// Whether `tally` sums its records' counts.
 inline bool is_tallied(Table table) { return table == Table::steps || table == Table::visits; }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "model/envelope.hpp"
 #include "model/error.hpp"
 #include "model/json.hpp"
 
@@ -88,8 +89,14 @@ void for_each_page(Store& store, Query query, const std::function<bool(std::vect
 }
 
 Document with_rev(Record record) {
+  if (is_camel_case(record.body)) record.body["rev"] = record.rev;
   record.body["_rev"] = record.rev;
   return std::move(record.body);
+}
+
+std::optional<Document> fetch_document(Store& store, std::string_view id) {
+  auto record = could_be_id(id) ? get_one(store, Table::documents, std::string(id)) : std::nullopt;
+  return record ? std::optional(with_rev(std::move(*record))) : std::nullopt;
 }
 
 std::string to_json_with_rev(const Document& document, std::string_view rev) {

@@ -38,6 +38,7 @@ void for_each_page(Store& store, Query query, const std::function<bool(std::vect
 
 /// A document as users see it: with its "_rev".
 Document with_rev(Record record);
+std::optional<Document> fetch_document(Store& store, std::string_view id);
 std::string to_json_with_rev(const Document& document, std::string_view rev);
 
 }  // namespace starflow

@@ -31,12 +31,13 @@ enum class Table {
   schedules,
   dead_letters,
   marks,
+  sightings,
   // These two are only in a store of format 1, and the upgrade empties them.
   reaches,
   timers,
 };
-inline constexpr std::size_t kTableCount = 11;
-inline constexpr std::size_t kTableCountWithOld = 13;
+inline constexpr std::size_t kTableCount = 12;
+inline constexpr std::size_t kTableCountWithOld = 14;
 std::string_view table_name(Table table);
 
 struct Record {
@@ -110,6 +111,18 @@ struct Page {
 };
 inline constexpr std::size_t kPageBytes = std::size_t{2} << 20U;
 
+/// Part of the history of a table that is followed: `documents` or `sightings`.
+struct Changes {
+  /// As they are now, or were since. One that is deleted has no `rev`. An id may come more than once.
+  std::vector<Record> records;
+  /// Where to go on, also once there are more.
+  std::string next;
+  /// About how many follow. Zero only when none does.
+  std::int64_t left = 0;
+  /// The cursor is not of this store as it is now, so what was learned from it is void. Nothing else is set.
+  bool is_foreign = false;
+};
+
 /// The size of a store's files.
 struct Compaction {
   std::uint64_t bytes_before = 0;
@@ -137,6 +150,9 @@ class Store {
   virtual Page list(const Query& query) = 0;
   /// The lists that hold a record of the table. The cost grows only with their number.
   virtual std::vector<std::string> lists(Table table) = 0;
+  /// The records that were written or deleted since `after`, or all if that is empty: about `limit`, and a
+  /// few times kPageBytes at most.
+  virtual Changes changes(Table table, const std::string& after, std::size_t limit) = 0;
   /// For each trace, the sum of the "counts" objects of the steps and visits whose "trace" it is. The cost
   /// grows neither with the trace nor with the store. A count named "@x" is left out, and is the count
   /// kAccountSum of "<trace>@x", so that a trace can have any number of them.

@@ -15,6 +15,7 @@ const Metrics& Activity::measure(const Registry& actors) {
 }
 
 void Activity::ingested(std::string_view fate, std::size_t count) {
+  ingests += count;
   if (metrics_) metrics_->ingested(fate, count);
 }
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include <atomic>
 #include "service/alarm.hpp"
 #include "service/metrics.hpp"
 
@@ -27,6 +28,8 @@ class Activity : public Monitor {
   /// By outcome, for one actor or for all.
   Counts steps(std::string_view actor = {}) const;
 
+  /// Grows with each document that comes in.
+  std::atomic<std::size_t> ingests = 0;
   Alarm delays;
   Alarm followers;
 

@@ -22,9 +22,11 @@ Document resume(const Env& env, const std::string& trace_id, const Document& bud
   return get_trace(env, trace_id);
 }
 
-Document compact(const Env& env) {
+Document compact(const Env& env, search::Index& index) {
   env.store.tidy();
   const Compaction sizes = env.store.compact();
+  // It still has room for what was deleted, and traces of it.
+  index.discard();
   return {{"bytes_before", sizes.bytes_before}, {"bytes_after", sizes.bytes_after}};
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pipeline/records/env.hpp"
+#include "search/index.hpp"
 
 namespace starflow {
 
@@ -12,6 +13,6 @@ Document cancel(const Env& env, const std::string& trace_id);
 Document resume(const Env& env, const std::string& trace_id, const Document& budgets);
 
 /// {"bytes_before", "bytes_after"}
-Document compact(const Env& env);
+Document compact(const Env& env, search::Index& index);
 
 }  // namespace starflow

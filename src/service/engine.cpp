@@ -31,6 +31,8 @@ Millis millis_taken(const std::function<void()>& work) {
       .count();
 }
 
+}  // namespace
+
 Millis expiry_pause(const Settings& settings) {
   Millis pause = 3'600'000;
   for (const Millis keep : {settings.keep_traces, settings.keep_events}) {
@@ -38,8 +40,6 @@ Millis expiry_pause(const Settings& settings) {
   }
   return pause;
 }
-
-}  // namespace
 
 Engine::Engine(const Env& env, Activity& activity, Role role) : env_(env), activity_(activity), role_(role) {
   for (const auto& actor : env.actors.all()) {

@@ -13,6 +13,9 @@ namespace starflow {
 
 class StepRunner;
 
+/// Between two rounds of expiry.
+Millis expiry_pause(const Settings& settings);
+
 /// The threads that drive the stages.
 class Engine {
  public:

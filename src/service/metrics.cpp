@@ -85,7 +85,7 @@ struct Metrics::Series {
                            "over_budget", "deleted", kOtherLabel})),
         stops(counters(counter("stops_total", "Steps that a guard stopped or cut"), "reason",
                        {stop::kDepth, stop::kHops, stop::kDocuments, stop::kFanout, stop::kCycle,
-                        stop::kFixedPoint, stop::kScope, stop::kDeleted, kOtherLabel})),
+                        stop::kFixedPoint, stop::kScope, stop::kDeleted, stop::kDeadline, kOtherLabel})),
         dead_letters(counters(counter("dead_letters_total", "Dead letters made"), "reason",
                               {dead::kInvalid, dead::kConflict, dead::kBudget, dead::kUnroutable,
                                dead::kFailed, dead::kDeleted, dead::kUnannounced, kOtherLabel})),

@@ -26,7 +26,7 @@ Document make_target(std::string_view actor, std::string_view subject, std::stri
     throw Invalid(fmt::format("the target \"{}\" or its dataset is not UTF-8", printable(subject)));
   if (subject.empty()) throw Invalid("a target must not be empty");
   Document target{{"dtype", "target"},
-                  {"dataset", dataset.empty() ? "default" : dataset},
+                  {"dataset", dataset},
                   {"actor", actor},
                   {"target", subject},
                   {"delay", every % 1000 == 0 ? json::value(every / 1000)
@@ -34,12 +34,25 @@ Document make_target(std::string_view actor, std::string_view subject, std::stri
                   {"recurring", every > 0},
                   {"options", json::array()},
                   {"sources", json::array()}};
+  if (dataset.empty()) target.stable_erase("dataset");
   fill_envelope(target, now);
   return target;
 }
 
+void give_datasets(const Env& env, const std::vector<Item*>& targets) {
+  const auto named = get_records(
+      env.store, Table::documents, map_to(targets, [](const Item* target) {
+        const std::string_view subject = text(target->document, "target");
+        return std::string(!target->document.contains("dataset") && could_be_id(subject) ? subject : "");
+      }));
+  for (std::size_t i = 0; i < targets.size(); ++i) {
+    const auto& record = named[i];
+    targets[i]->document.emplace("dataset", record ? dataset_of(record->body) : "default");
+  }
+}
+
 Listing list_targets(const Env& env, const std::string& actor, const Paging& paging) {
-  Listing all = list_documents(env, {.dtype = "target"}, paging);
+  Listing all = list_documents(env, {.dtypes = {"target"}}, paging);
   Listing listing{.next = std::move(all.next)};
   for (auto& target : all.items) {
     if (actor.empty() || actor_of(target.get_object()) == actor) listing.items.push_back(std::move(target));

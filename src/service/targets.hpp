@@ -9,8 +9,13 @@
 namespace starflow {
 
 /// A flat target, as the command line and target lists make them. `every` of zero makes a one-shot.
+/// With no `dataset`, it is left for `give_datasets`.
 Document make_target(std::string_view actor, std::string_view subject, std::string_view dataset, Millis every,
                      Millis now);
+
+/// To those of these targets that have none: that of the stored document that each names, or else the
+/// default.
+void give_datasets(const Env& env, const std::vector<Item*>& targets);
 
 /// Stored targets, of one actor if that is not empty.
 Listing list_targets(const Env& env, const std::string& actor, const Paging& paging);

@@ -40,6 +40,12 @@ void Statement::bind(int index, std::string_view value) {
   check(sqlite3_bind_text64(statement_.get(), index, bytes, value.size(), SQLITE_STATIC, SQLITE_UTF8));
 }
 
+void Statement::bind(int index, const Value& value) {
+  if (const auto* whole = std::get_if<std::int64_t>(&value.held)) return bind(index, *whole);
+  if (const auto* text = std::get_if<std::string>(&value.held)) return bind(index, *text);
+  check(sqlite3_bind_double(statement_.get(), index, std::get<double>(value.held)));
+}
+
 bool Statement::next_row() {
   const int result = sqlite3_step(statement_.get());
   if (result != SQLITE_ROW && result != SQLITE_DONE) check(result);

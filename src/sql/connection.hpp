@@ -8,6 +8,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <variant>
 
 #include "ports/unavailable.hpp"
 
@@ -23,6 +24,11 @@ struct Failure : Unavailable {
   Failure(const std::string& message, int result) : Unavailable(message), code(result) {}
   /// SQLite's primary result code.
   int code;
+};
+
+/// For a column of mixed types. Numbers sort before texts.
+struct Value {
+  std::variant<std::int64_t, double, std::string> held;
 };
 
 /// One use of a cached statement. Text is bound without a copy, so it must outlive the rows.
@@ -54,6 +60,7 @@ class Statement {
   void restart();
   void bind(int index, std::int64_t value);
   void bind(int index, std::string_view value);
+  void bind(int index, const Value& value);
   void check(int result) const;
 
   /// Released by resetting it.

@@ -19,6 +19,19 @@ void TemporarySet::for_each(const std::function<void(const std::string&)>& visit
     visit(std::string(rows.text(0)));
 }
 
+TemporaryMap::TemporaryMap() {
+  connection_.run_script("PRAGMA journal_mode = OFF; CREATE TABLE entries(key UNIQUE, value); BEGIN");
+}
+
+void TemporaryMap::set(std::string_view key, std::string_view value) {
+  connection_.prepare("REPLACE INTO entries VALUES(?, ?)").with(key, value).run();
+}
+
+std::string TemporaryMap::get(std::string_view key) {
+  auto row = connection_.prepare("SELECT value FROM entries WHERE key = ?");
+  return std::string(row.with(key).next_row() ? row.text(0) : "");
+}
+
 TemporaryDigests::TemporaryDigests() {
   connection_.run_script(
       "PRAGMA journal_mode = OFF; PRAGMA cache_size = -12288; CREATE TABLE members(digest INTEGER PRIMARY "

@@ -21,7 +21,19 @@ class TemporarySet {
   sqlite::Connection connection_{""};
 };
 
-/// The same for 64-bit digests, which is several times as fast. It keeps up to 12 MiB of them in memory.
+/// The same, with a text for each member.
+class TemporaryMap {
+ public:
+  TemporaryMap();
+  void set(std::string_view key, std::string_view value);
+  /// Empty if it was not set.
+  std::string get(std::string_view key);
+
+ private:
+  sqlite::Connection connection_{""};
+};
+
+/// A set of 64-bit digests, which is several times as fast. It keeps up to 12 MiB of them in memory.
 class TemporaryDigests {
  public:
   TemporaryDigests();

@@ -161,7 +161,7 @@ class Server(Process):
         """Every page of a list."""
         items, filters = [], {"limit": 1000, **filters}
         while True:
-            page = self.get(f"{path}?{urllib.parse.urlencode(filters)}")
+            page = self.get(f"{path}?{urllib.parse.urlencode(filters, doseq=True)}")
             filters["after"] = page.pop("next")
             (found,) = page.values()
             items += found

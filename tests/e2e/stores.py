@@ -1,12 +1,13 @@
 """Looks behind the product, at a site's store and queues, on either back end."""
 
+import json
 import sqlite3
 from collections import Counter
 from contextlib import closing
 
 from services import DistributedSite, couch
 
-OWN_TABLES = ["steps", "claims", "visits", "origins", "traces", "intents", "schedules", "marks"]
+OWN_TABLES = ["steps", "claims", "visits", "origins", "traces", "intents", "schedules", "marks", "sightings"]
 # One of each for the whole store.
 LASTING_MARKS = ["schedules-adopted", "own-events"]
 
@@ -23,6 +24,17 @@ def bookkeeping(site):
         with database_of(site) as database:
             ids = [(table, row[0]) for table in OWN_TABLES for row in database.execute(f"SELECT id FROM {table}")]
     return Counter(table for table, name in ids if table in OWN_TABLES and name not in LASTING_MARKS)
+
+
+def first_sightings(site):
+    """How many documents the records of first sightings name."""
+    if isinstance(site, DistributedSite):
+        rows = couch("GET", f"/{site.database}-starflow/_all_docs?include_docs=true")["rows"]
+        bodies = [row["doc"]["body"] for row in rows if row["id"].startswith("sightings/")]
+    else:
+        with database_of(site) as database:
+            bodies = [row[0] for row in database.execute("SELECT body FROM sightings")]
+    return sum(len(group["keys"]) // 16 for body in bodies for group in json.loads(body).get("groups", []))
 
 
 def delete_queue(site, queue):

@@ -7,12 +7,13 @@ import urllib.parse
 KEY = "key-that-must-stay-secret"
 
 
-def test_with_a_key_only_health_and_ready_are_open(embedded):
+def test_with_a_key_only_health_ready_and_capabilities_are_open(embedded):
     server = embedded.serve("--verbose", env={"STARFLOW_API_KEY": KEY})
     for path, operations in server.get("/openapi.json")["paths"].items():
         for method in operations if not path.startswith("/ui") else ():
             reply = server.request(method.upper(), re.sub("{.*}", "x", path), headers={})
-            assert reply.status == (200 if path in ("/health", "/ready") else 401), (method, path)
+            is_open = path in ("/health", "/ready", "/api/v1/capabilities")
+            assert reply.status == (200 if is_open else 401), (method, path)
     for wrong in ["", "Bearer", "Bearer ", f"Bearer {KEY[:-1]}", f"Bearer {KEY}x", f"Basic {KEY}", KEY]:
         reply = server.request("POST", "/new/document/note", {}, headers={"Authorization": wrong})
         assert (reply.status, reply.headers["WWW-Authenticate"]) == (401, "Bearer")

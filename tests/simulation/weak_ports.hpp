@@ -44,6 +44,9 @@ class WeakStore final : public Store {
     return world_.store.count_fitting(table, ids);
   }
   std::vector<std::string> lists(Table table) override { return world_.store.lists(table); }
+  Changes changes(Table table, const std::string& after, std::size_t limit) override {
+    return world_.store.changes(table, after, limit);
+  }
   std::vector<Counts> tally(std::span<const std::string> traces) override;
   bool ready() override { return world_.store_outage == 0; }
 

@@ -67,6 +67,7 @@ Written MemoryStore::apply(Table table, const Write& write) {
                                         : write.rev == found->second.record.rev;
   if (!fits) return {.status = Written::Status::conflict};
   ++writes_;
+  if (is_followed(table)) history_[table].emplace_back(write.id);
   if (found == rows.end()) {
     found = rows.emplace(write.id, Row{.record = {.id = std::string(write.id)}, .seq = writes_}).first;
   }
@@ -138,6 +139,24 @@ std::vector<std::string> MemoryStore::lists(Table table) {
   for (const auto& [id, row] : rows_of(table)) names.emplace(row.keys.list);
   names.erase("");
   return {names.begin(), names.end()};
+}
+
+Changes MemoryStore::changes(Table table, const std::string& after, std::size_t limit) {
+  const std::lock_guard lock(mutex_);
+  const auto& history = history_[table];
+  std::size_t place = std::strtoul(after.c_str(), nullptr, 10);
+  if (place > history.size() || (!after.empty() && after != std::to_string(place)))
+    return {.is_foreign = true};
+  Changes changes;
+  for (std::size_t bytes = 0; place < history.size() && changes.records.size() < limit && bytes < kPageBytes;
+       ++place) {
+    const auto found = rows_of(table).find(history[place]);
+    changes.records.push_back(found == rows_of(table).end() ? Record{history[place]} : found->second.record);
+    bytes += to_json(changes.records.back().body).size();
+  }
+  changes.next = std::to_string(place);
+  changes.left = static_cast<std::int64_t>(history.size() - place);
+  return changes;
 }
 
 std::vector<Counts> MemoryStore::tally(std::span<const std::string> traces) {

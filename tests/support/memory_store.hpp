@@ -17,6 +17,7 @@ class MemoryStore final : public Store {
   Page list(const Query& query) override;
   std::size_t count_fitting(Table table, std::span<const std::string> ids) override;
   std::vector<std::string> lists(Table table) override;
+  Changes changes(Table table, const std::string& after, std::size_t limit) override;
   std::vector<Counts> tally(std::span<const std::string> traces) override;
   bool ready() override { return true; }
 
@@ -38,6 +39,8 @@ class MemoryStore final : public Store {
   std::array<Rows, kTableCountWithOld> tables_;
   std::set<std::pair<Table, std::string>> deleted_;
   std::map<std::string, Counts, std::less<>> sums_;
+  /// The writes to followed tables, in order.
+  std::map<Table, std::vector<std::string>> history_;
   std::int64_t writes_ = 0;
 };
 

@@ -1,5 +1,6 @@
 #include "backends/couchdb/couchdb.hpp"
 
+#include "backends/couchdb/changes.hpp"
 #include "backends/couchdb/compaction.hpp"
 #include "backends/couchdb/format.hpp"
 #include "backends/couchdb/listing.hpp"
@@ -32,6 +33,9 @@ class CouchStore final : public Store {
   }
   Page list(const Query& query) override { return couchdb::read_page(server_, query); }
   std::vector<std::string> lists(Table table) override { return couchdb::read_lists(server_, table); }
+  Changes changes(Table table, const std::string& after, std::size_t limit) override {
+    return couchdb::read_changes(server_, table, after, limit);
+  }
   std::vector<Counts> tally(std::span<const std::string> traces) override {
     return couchdb::read_tallies(server_, traces);
   }

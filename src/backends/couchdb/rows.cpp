@@ -43,11 +43,12 @@ class RowSplitter {
   }
 
   /// An error that comes after the status line is in the body.
-  void finish() const {
-    if (stopped_) return;
-    const auto frame = parse_reply(frame_);
+  Document finish() const {
+    if (stopped_) return {};
+    auto frame = parse_reply(frame_);
     if (!frame.is_object()) throw Unavailable("CouchDB's reply holds no rows");
     throw_if_error(frame.get_object());
+    return std::move(frame.get_object());
   }
 
  private:
@@ -105,12 +106,14 @@ class RowSplitter {
 
 }  // namespace
 
-Reply stream_rows(Server& server, Request request, const RowVisitor& visit, bool (*handles)(const Reply&)) {
+Reply stream_rows(Server& server, Request request, const RowVisitor& visit, bool (*handles)(const Reply&),
+                  Document* frame) {
   RowSplitter splitter(visit);
   request.method = "POST";
   request.sink = [&](std::string_view bytes) { return splitter.feed(bytes); };
   auto reply = server.call(request, handles);
-  if (reply.ok()) splitter.finish();
+  Document rest = reply.ok() ? splitter.finish() : Document();
+  if (frame != nullptr) *frame = std::move(rest);
   return reply;
 }
 

@@ -16,8 +16,9 @@ struct Row {
 using RowVisitor = std::function<bool(Row&)>;
 
 /// Sends a request that is answered by {"<name>": [{…}, …]}, and visits each row as it arrives. So a page can
-/// end at any size, and one odd document spoils no other.
+/// end at any size, and one odd document spoils no other. `frame` gets the rest of a reply that is read to
+/// its end.
 Reply stream_rows(Server& server, Request request, const RowVisitor& visit,
-                  bool (*handles)(const Reply&) = nullptr);
+                  bool (*handles)(const Reply&) = nullptr, Document* frame = nullptr);
 
 }  // namespace starflow::couchdb

@@ -35,13 +35,15 @@ constexpr std::string_view kMapOfTargets = R"(function (doc) {
   if (doc.dtype !== "relation") return;
   var data = doc.data !== null && typeof doc.data === "object" ? doc.data : {};
   var ids = Array.isArray(data.object) && data.object.length > 0 ? data.object.map(id)
-          : [id(data.object) || text(data.target === undefined ? doc.target : data.target)];
+          : [doc.schemaVersion === "0.10.1" ? id(doc.destination)
+             : id(data.object) || text(data.target === undefined ? doc.target : data.target)];
   ids.sort().forEach(function (end, i) { if (end !== "" && end !== ids[i - 1]) emit([end], null); });
 })";
 
 // The rules of updated_at in model/envelope.cpp, and of parse_time.
 constexpr std::string_view kDateOfUpdate = R"((function () {
-    var date = [doc.date_updated, doc.dateUpdated, doc.date_added, doc.dateAdded].filter(function (each) {
+    var date = (doc.schemaVersion === "0.10.1" ? [doc.updatedAt, doc.createdAt]
+                : [doc.date_updated, doc.dateUpdated, doc.date_added, doc.dateAdded]).filter(function (each) {
       return typeof each === "number" || typeof each === "string";
     })[0];
     var m = /^(\d{4})-(\d\d?)-(\d\d?)(?:[Tt ](\d\d?):(\d\d?):(\d\d?)(?:\.\d*)?\s*(?:[Zz]|([+-])(\d\d):?(\d\d)?))?$/.exec(text(date));

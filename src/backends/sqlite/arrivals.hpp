@@ -7,7 +7,7 @@
 #include <string>
 #include <thread>
 
-#include "backends/sqlite/locks.hpp"
+#include "sql/locks.hpp"
 
 namespace starflow::sqlite {
 

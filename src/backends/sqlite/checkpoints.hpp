@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <future>
 
-#include "backends/sqlite/locks.hpp"
 #include "sql/connection.hpp"
+#include "sql/locks.hpp"
 
 namespace starflow::sqlite {
 

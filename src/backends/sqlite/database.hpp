@@ -10,11 +10,11 @@
 
 #include "backends/sqlite/checkpoints.hpp"
 #include "backends/sqlite/ledger.hpp"
-#include "backends/sqlite/locks.hpp"
 #include "backends/sqlite/page_cache.hpp"
-#include "backends/sqlite/readers.hpp"
 #include "ports/store.hpp"
 #include "sql/connection.hpp"
+#include "sql/locks.hpp"
+#include "sql/readers.hpp"
 
 namespace starflow::sqlite {
 

@@ -48,7 +48,7 @@ constexpr std::string_view kIndexesAndOtherTables = R"(
   CREATE TABLE probe(seq INTEGER PRIMARY KEY, filler BLOB);
 )";
 
-// `more_links` holds a relation's targets past the first.
+// `more_links` holds a relation's targets past the first. For the rewrites see changes.hpp.
 constexpr std::string_view kSinceFormat2 = R"(
   CREATE INDEX documents_by_time ON documents(at) WHERE at > 0;
   CREATE INDEX intents_by_time ON intents(at);
@@ -57,6 +57,8 @@ constexpr std::string_view kSinceFormat2 = R"(
   CREATE INDEX marks_by_type ON marks(type, at) WHERE type <> '';
   CREATE TABLE more_links(seq INTEGER, link TEXT, PRIMARY KEY(seq, link)) WITHOUT ROWID;
   CREATE INDEX more_links_by_link ON more_links(link);
+  CREATE TABLE documents_rewrites(number INTEGER PRIMARY KEY AUTOINCREMENT, seq INTEGER UNIQUE, id TEXT, rev TEXT);
+  CREATE TABLE sightings_rewrites(number INTEGER PRIMARY KEY AUTOINCREMENT, seq INTEGER UNIQUE, id TEXT, rev TEXT);
 )";
 
 void lay_out(Connection& connection) {
@@ -113,7 +115,7 @@ void index_documents(Connection& connection) {
 void upgrade_tables(Connection& connection, const std::filesystem::path& file) {
   lock_others_out(connection, file);
   std::string script;
-  for (const Table table : {Table::visits, Table::origins, Table::intents})
+  for (const Table table : {Table::visits, Table::origins, Table::intents, Table::sightings})
     script += fmt::format(kRecordTable, table_name(table));
   connection.run_script(script.append(kSinceFormat2));
   index_documents(connection);

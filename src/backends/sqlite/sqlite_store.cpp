@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "backends/sqlite/changes.hpp"
 #include "backends/sqlite/format.hpp"
 #include "backends/sqlite/index_keys.hpp"
 #include "backends/sqlite/listing.hpp"
@@ -58,6 +59,18 @@ std::vector<std::string> SqliteStore::lists(Table table) {
   std::vector<std::string> names;
   database_->read([&](Connection& connection) { names = read_lists(connection, table); });
   return names;
+}
+
+Changes SqliteStore::changes(Table table, const std::string& after, std::size_t limit) {
+  Changes changes;
+  database_->read_committed(
+      [&](Connection& connection) { changes = read_changes(connection, table, after, limit); });
+  return changes;
+}
+
+Compaction SqliteStore::compact() {
+  database_->write([](Connection& connection, Ledger& /*ledger*/) { forget_rewrites(connection); });
+  return database_->compact();
 }
 
 std::vector<Counts> SqliteStore::tally(std::span<const std::string> traces) {

@@ -17,12 +17,13 @@ class SqliteStore final : public Store {
   std::vector<Written> put(Table table, std::span<const Write> writes) override;
   Page list(const Query& query) override;
   std::vector<std::string> lists(Table table) override;
+  Changes changes(Table table, const std::string& after, std::size_t limit) override;
   std::vector<Counts> tally(std::span<const std::string> traces) override;
   bool atomic() const override { return atomic_; }
   void transaction(const std::function<void()>& work) override;
   bool outdated() override;
   void upgrade(const std::function<void()>& rewrite) override;
-  Compaction compact() override { return database_->compact(); }
+  Compaction compact() override;
   bool ready() override { return database_->ready(); }
 
  private:

@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 
+#include "backends/sqlite/changes.hpp"
 #include "backends/sqlite/index_keys.hpp"
 #include "model/json.hpp"
 #include "ports/keys.hpp"
@@ -143,6 +144,7 @@ class TableWriter {
     find_.with();
     if (table_ == Table::documents)
       connection_.prepare("DELETE FROM more_links WHERE seq = ?").with(row.seq).run();
+    if (is_followed(table_)) note_rewrite(connection_, table_, row.seq, write);
     if (write.body == nullptr) {
       connection_.prepare(sql_.remove).with(row.seq).run();
       sequence_.must_save = true;

@@ -9,8 +9,6 @@
 namespace starflow {
 namespace {
 
-constexpr std::array<std::string_view, 6> kTlpLevels = {"clear", "white",        "green",
-                                                        "amber", "amber+strict", "red"};
 // Two lists of a thousand must not make a million relations.
 constexpr std::size_t kMostPairs = 1000;
 constexpr std::size_t kMostLinks = 200'000;
@@ -27,20 +25,6 @@ void merge_details(Document& kept, const Document& more) {
 }
 
 }  // namespace
-
-std::string tlp_level(std::string_view marking) {
-  std::string level = ascii_lower(marking);
-  std::erase(level, ' ');
-  if (level.starts_with("tlp:")) level.erase(0, 4);
-  return std::ranges::count(kTlpLevels, level) > 0 ? level : "";
-}
-
-void tighten_tlp(Document& details, std::string_view level) {
-  const std::string_view present = string_at(details, "tlp");
-  if (!level.empty() &&
-      (present.empty() || std::ranges::find(kTlpLevels, level) > std::ranges::find(kTlpLevels, present)))
-    details["tlp"] = level;
-}
 
 Document marking_of(const Document& details) {
   Document marking;

@@ -5,13 +5,10 @@
 #include <vector>
 
 #include "formats/imports/findings.hpp"
+#include "model/tlp.hpp"
 
 namespace starflow {
 
-/// "amber" from "TLP:AMBER" or "amber". Empty for any other text.
-std::string tlp_level(std::string_view marking);
-/// Sets `tlp` in the details, unless they have a stricter one.
-void tighten_tlp(Document& details, std::string_view level);
 /// The part of the details that a relation between two values keeps.
 Document marking_of(const Document& details);
 

@@ -33,7 +33,7 @@ bool is_wanted(const Env& env, const Input& input) {
 }
 
 Lineage narrowed_for_target(Lineage lineage, const Document& target) {
-  lineage.scope = lineage.scope.narrowed_by(Scope::from_json(object_at(target, "scope")));
+  lineage.scope = lineage.scope.narrowed_by(own_scope_of(target));
   return lineage;
 }
 
@@ -59,6 +59,7 @@ Offer make_offer(const Input& input, Lineage lineage, const ActorDefinition* act
   step.input_life = input.life;
   step.input_bytes = footprint(document);
   step.delivers = delivers;
+  if (delivers) step.due = not_before(document);
   // Only an external actor knows whether it is repeatable. The depth still bounds it.
   step.repeatable = actor == nullptr || actor->repeatable;
   if (by_content || input.rev.empty()) step.input = document;
@@ -71,7 +72,7 @@ void add_offers(const Env& env, const Input& input, const Lineage& lineage, std:
   if (is_delivered(input)) {
     offers.push_back(make_offer(input, lineage, env.actors.find(actor_of(input.document)), true));
     if (const Millis delay = delay_of(input.document); delay > 0)
-      offers.back().step.due = env.clock.now() + delay;
+      offers.back().step.due = std::max(offers.back().step.due, env.clock.now() + delay);
   }
   for (const auto* actor : takers_of(env, input)) offers.push_back(make_offer(input, lineage, actor, false));
 }

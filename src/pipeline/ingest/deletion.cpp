@@ -1,5 +1,6 @@
 #include "pipeline/ingest/deletion.hpp"
 
+#include "items/sightings.hpp"
 #include "model/error.hpp"
 #include "model/hash.hpp"
 #include "model/json.hpp"
@@ -39,7 +40,7 @@ bool finish_delete(const Env& env, DocumentMark& mark) {
   const bool is_gone = written.stored() || !get_one(env.store, Table::documents, mark.document_id);
   if (is_gone && schedule) remove_records(env.store, Table::schedules, {*schedule});
   // Its claims stay until the mark expires, since they may hold leases.
-  if (is_gone) forget_earlier_lives(env, mark, Table::origins);
+  if (is_gone) forget_earlier_lives(env, mark, Table::origins), forget_sightings(env.store, mark.document_id);
   mark.list = kDeletedMarks;
   mark.earlier_hash.clear(), mark.earlier_life.clear();
   save_mark(env, mark);

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "items/sightings.hpp"
 #include "items/wire.hpp"
 #include "model/envelope.hpp"
 #include "model/guards.hpp"
@@ -124,6 +125,12 @@ std::vector<Outcome> ingest(const Env& env, std::span<const Item> items) {
   // Steps first: what an external actor answers must not find its trace without them.
   dispatch_written(env, items, parents, outcomes);
   announce(env, items, outcomes);
+  SightingBook sightings(env.clock.now());
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    if (!outcomes[i].rejected() && !outcomes[i].rev.empty())
+      sightings.add(items[i], outcomes[i].fate == Fate::stored, outcomes[i].is_new);
+  }
+  sightings.write(env.store);
 
   std::map<std::string, Trace> missing;
   for (const auto& item : items) {

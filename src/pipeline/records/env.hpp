@@ -6,6 +6,7 @@
 #include "items/settings.hpp"
 #include "ports/bus.hpp"
 #include "ports/clock.hpp"
+#include "ports/graph_reader.hpp"
 #include "ports/records.hpp"
 
 namespace starflow {
@@ -33,6 +34,7 @@ struct Env {
   const Settings& settings;
   const Registry& actors;
   Monitor& monitor;
+  GraphReader* graph = nullptr;
 };
 
 /// Whether a stage can break off between two writes. It must then store first what is needed to finish it,

@@ -1,6 +1,8 @@
 #include <deque>
 
+#include "items/target_scope.hpp"
 #include "model/guards.hpp"
+#include "model/target.hpp"
 #include "pipeline/records/mark.hpp"
 #include "pipeline/records/ticket.hpp"
 #include "pipeline/records/trace.hpp"
@@ -148,8 +150,10 @@ class Beginning {
     const Budgets budgets = trace_of(step).budgets_for(step.lineage);
     // The deny list may have grown since the step was opened.
     const Scope& own = env_.settings.bounds.scope;
-    if (!entry.input) {
-      change(entry, StepState::stopped, stop::kDeleted);
+    Scope& scope = step.lineage.scope;
+    if (entry.input && step.delivers) scope = narrowed_by_stored_scope(env_.store, scope, *entry.input);
+    if (!entry.input || (step.delivers && is_overdue(*entry.input, env_.clock.now()))) {
+      change(entry, StepState::stopped, entry.input ? stop::kDeadline : stop::kDeleted);
     } else if (entry.fatal_crashes > 0) {
       step.attempts += entry.fatal_crashes - 1;
       const auto crash = Failure::permanent(
@@ -158,8 +162,8 @@ class Beginning {
                                          record_failure(step, crash, env_.settings.retry, env_.clock.now())));
       env_.monitor.step_ran(step.actor, "failed", 0);
       changed_.push_back(&entry);
-    } else if (entry.named ? !step.lineage.scope.admits(*entry.named) || own.denies(*entry.named)
-                           : own.denies(*entry.input)) {
+    } else if (entry.named ? !scope.admits(*entry.named) || own.denies(*entry.named)
+                           : own.denies(*entry.input) || (step.delivers && !scope.admits(*entry.input))) {
       change(entry, StepState::stopped, stop::kScope);
     } else if (live->spent >= budgets.max_documents) {
       change(entry, StepState::stopped, stop::kDocuments);

@@ -1,6 +1,7 @@
 #include <deque>
 
 #include "model/guards.hpp"
+#include "model/target.hpp"
 #include "pipeline/records/events.hpp"
 #include "pipeline/records/ticket.hpp"
 #include "pipeline/steps/apply.hpp"
@@ -73,6 +74,7 @@ class Finishing {
     if (!step.is_open() || !is_this_turn) return unchanged_.push_back(&step);
 
     step.epoch = job.step().epoch;
+    if (!scope_id_of(job.input()).empty()) step.lineage.scope = job.step().lineage.scope;
     switch (job.ending()) {
       case Job::Ending::put_off:
         // It is begun again, and then stopped if its trace is cancelled.

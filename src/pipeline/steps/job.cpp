@@ -22,17 +22,8 @@ Job::Job(const Env& env, Step step, const Budgets& budgets, Document input, std:
                    .budgets = budgets,
                    .input = std::move(input),
                    .named = std::move(named),
-                   .fetch = [this, &store = env.store](std::string_view id) -> std::optional<Document> {
-                     if (!could_be_id(id)) return std::nullopt;
-                     try {
-                       auto record = get_one(store, Table::documents, std::string(id));
-                       if (!record) return std::nullopt;
-                       return with_rev(std::move(*record));
-                     } catch (const Unavailable&) {
-                       store_was_down_ = true;
-                       throw;
-                     }
-                   },
+                   .fetch = [&store = env.store](std::string_view id) { return fetch_document(store, id); },
+                   .graph = env.graph,
                    .cancelled = &trace_->cancelled}) {}
 
 bool Job::admit() {
@@ -54,7 +45,7 @@ void Job::finish(std::optional<Failure> failure) {
   derived_ = derivation_.seal();
   seconds_ = std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count();
   // An outage or a cancellation uses up no attempt.
-  const bool put_off = store_was_down_ || (derivation_.was_interrupted() && !out_of_time_);
+  const bool put_off = derivation_.met_outage() || (derivation_.was_interrupted() && !out_of_time_);
   const Ending ending = failure ? Ending::failed : Ending::ran;
   end_as(put_off ? Ending::put_off : ending, std::move(failure));
   if (ending_ == Ending::ran) {
@@ -77,7 +68,7 @@ void hand_off(const Env& env, const std::vector<std::shared_ptr<Job>>& jobs) {
     lineage.budgets = job->budgets();
     Document sent = lineage_in(job->input());
     for (const auto& member : lineage.to_json()) sent[member.key()] = member.value();
-    Document target = job->input();
+    Document target = for_starintel(job->input());
     set_lineage(target, std::move(sent));
     messages.push_back({.exchange = std::string(kDocumentsExchange),
                         .key = target_key(job->step().actor),

@@ -50,7 +50,6 @@ class Job final : public Task {
   const Step step_;
   std::shared_ptr<LiveTrace> trace_;
   std::uint64_t tag_;
-  std::atomic<bool> store_was_down_ = false;
   std::atomic<bool> out_of_time_ = false;
   Derivation derivation_;
 

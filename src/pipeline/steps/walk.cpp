@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "items/target_scope.hpp"
 #include "model/guards.hpp"
 #include "pipeline/dispatch/dispatch.hpp"
 #include "pipeline/dispatch/ways.hpp"
@@ -85,6 +86,7 @@ class Walker::Walk {
       Lineage& way = offer.step.lineage;
       if (const Document* input = listed->input ? &*listed->input : stored[i] ? &stored[i]->body : nullptr) {
         if (listed->delivers) way = narrowed_for_target(std::move(way), *input);
+        if (listed->delivers) way.scope = narrowed_by_stored_scope(env_.store, way.scope, *input);
         if (!way.scope.admits(*input)) offer.stop = stop::kScope;
       }
       const Budgets budgets = trace_.budgets_for(way);

@@ -87,7 +87,7 @@ void fire(const Env& env, std::vector<Record> schedules) {
 Document new_schedule(const TargetChange& change, Millis now) {
   return {{"link", id_of(change.target)},
           {"at", now + kFirstFiringGrace},
-          {"due", now},
+          {"due", std::max(now, not_before(change.target))},
           {"wait", delay_of(change.target)},
           {"lineage", change.lineage.to_json()}};
 }
@@ -106,15 +106,15 @@ bool revise(Document& schedule, const TargetChange& change, Millis now) {
   return !same_value(before, schedule);
 }
 
-using Changes = std::map<std::string, const TargetChange*>;
+using TargetChanges = std::map<std::string, const TargetChange*>;
 
 struct Round {
   // The changes that another writer got ahead of, and those that altered a schedule.
-  Changes beaten;
-  Changes applied;
+  TargetChanges beaten;
+  TargetChanges applied;
 };
 
-Round sync_round(const Env& env, const Changes& changes) {
+Round sync_round(const Env& env, const TargetChanges& changes) {
   Round round;
   const auto ids = map_to(changes, [](const auto& change) { return change.first; });
   auto stored = env.store.get(Table::schedules, ids);
@@ -165,7 +165,7 @@ std::optional<Millis> period_of(const Document& target) {
 // whoever alters a schedule looks at its target afterwards.
 class Corrections {
  public:
-  void add_to(Changes& next, const Env& env, const Changes& applied) {
+  void add_to(TargetChanges& next, const Env& env, const TargetChanges& applied) {
     const auto ids =
         map_to(applied, [](const auto& change) { return std::string(id_of(change.second->target)); });
     auto stored = get_records(env.store, Table::documents, ids);
@@ -189,7 +189,7 @@ class Corrections {
 std::string schedule_id(std::string_view target_id) { return hash_parts({target_id}, 32); }
 
 void sync_schedules(const Env& env, const std::vector<TargetChange>& changes) {
-  Changes latest;
+  TargetChanges latest;
   for (const auto& change : changes) latest[schedule_id(id_of(change.target))] = &change;
   Corrections corrections;
   for (int round = 0; !latest.empty(); ++round) {

@@ -41,6 +41,9 @@ class FailingStore final : public Store {
     return up().count_fitting(table, ids);
   }
   std::vector<std::string> lists(Table table) override { return up().lists(table); }
+  Changes changes(Table table, const std::string& after, std::size_t limit) override {
+    return up().changes(table, after, limit);
+  }
   std::vector<Counts> tally(std::span<const std::string> traces) override { return up().tally(traces); }
   bool atomic() const override { return inner_.atomic(); }
   void transaction(const std::function<void()>& work) override { up().transaction(work); }

@@ -16,7 +16,7 @@ export interface Trace {
   origin: string;
   started: string;
   budgets: Record<Budget, number>;
-  counts: Record<"open" | "done" | "stopped" | "failed" | "cancelled" | "handed_off" | "shared" | "derived", number>;
+  counts: Record<"open" | "done" | "stopped" | "failed" | "cancelled" | "handed_off" | "shared" | "new", number>;
   stops: Record<string, number>;
   waiting_on: string[];
 }
@@ -43,7 +43,7 @@ export interface Link {
 }
 
 export interface Why {
-  chains: { root_id: string; links: Link[] }[];
+  chains: { root_id: string; missing?: boolean; links: Link[] }[];
   more_chains: boolean;
   not_run: { actor: string; reason: string; message?: string }[];
 }

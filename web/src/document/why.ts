@@ -18,12 +18,12 @@ export function documentLink(id: string): HTMLElement {
   return element;
 }
 
-function chainList({ root_id, links }: Why["chains"][number]): HTMLElement {
+function chainList({ root_id, missing, links }: Why["chains"][number]): HTMLElement {
   const steps = links.map(({ target, predicate, actor }) => {
     const how = [asText(actor ?? ""), predicate].filter(Boolean).join(" · ");
     return h("li", {}, div("how", how), documentLink(target));
   });
-  return h("ol", { className: "chain" }, h("li", {}, documentLink(root_id)), ...steps);
+  return h("ol", { className: "chain" }, h("li", {}, missing ? span("muted", `${root_id} (not stored)`) : documentLink(root_id)), ...steps);
 }
 
 export function whyChains({ chains, more_chains }: Why): Child[] {

@@ -34,7 +34,7 @@ export function traceView(view: View): void {
     update(
       facts,
       progress(trace),
-      span("", count(trace.counts.derived, "document"), " derived"),
+      span("", count(trace.counts.new, "document"), " derived"),
       ...setbacks(trace),
       span("", root.actor && `${root.actor}, `, time(trace.started)),
     );

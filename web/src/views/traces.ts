@@ -8,6 +8,8 @@ import { liveTable } from "../ui/table";
 import { link, type View } from "../ui/view";
 import { starters } from "./start";
 
+const CYCLE_ADVICE = " (the actor is not repeatable)";
+
 export function progress({ counts, state }: Trace): HTMLElement {
   const closed = counts.done + counts.stopped + counts.failed + counts.handed_off + counts.shared;
   const all = closed + counts.open + counts.cancelled;
@@ -18,7 +20,7 @@ export function progress({ counts, state }: Trace): HTMLElement {
 export function setbacks({ counts, stops, waiting_on }: Trace): Child[] {
   return [
     counts.failed > 0 && link("dead-letters", {}, span("bad", `${number(counts.failed)} failed`)),
-    ...Object.entries(stops).map(([reason, total]) => span("warn", `${number(total)} stopped by ${reason}`)),
+    ...Object.entries(stops).map(([reason, total]) => span("warn", `${number(total)} stopped by ${reason}${reason === "cycle" ? CYCLE_ADVICE : ""}`)),
     counts.handed_off > 0 && span("", `${number(counts.handed_off)} handed off`),
     counts.shared > 0 && span("", `${number(counts.shared)} shared`),
     waiting_on[0] !== undefined && link("trace", { id: waiting_on[0] }, `waits for ${count(waiting_on.length, "trace")}`),
@@ -45,7 +47,7 @@ export function tracesView(view: View): void {
       ["Root", ({ id, root }) => span("type", dot(root.dtype), link("trace", { id }, root.label), span("muted", root.actor)), "wide"],
       ["State", ({ state }) => badge(state)],
       ["Progress", progress],
-      ["Derived", ({ counts }) => number(counts.derived), "number"],
+      ["Derived", ({ counts }) => number(counts.new), "number"],
       ["Stops and failures", (trace) => div("lines", ...setbacks(trace))],
       ["Started", ({ started }) => time(started)],
     ],

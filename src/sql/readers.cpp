@@ -1,11 +1,15 @@
-#include "backends/sqlite/readers.hpp"
+#include "sql/readers.hpp"
 
 namespace starflow::sqlite {
 
 void Readers::read(const std::function<void(Connection&)>& work) {
   auto connection = borrow();
   try {
-    if (!connection) connection = std::make_unique<Connection>(file_);
+    if (!connection) {
+      auto opened = std::make_unique<Connection>(file_);
+      if (set_up_ != nullptr) set_up_(*opened);
+      connection = std::move(opened);
+    }
     connection->run("BEGIN");
     work(*connection);
     connection->run("COMMIT");

@@ -1,4 +1,4 @@
-#include "backends/sqlite/locks.hpp"
+#include "sql/locks.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>

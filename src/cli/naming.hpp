@@ -1,0 +1,41 @@
+// What the arguments of a command name. These throw UsageError if several things could be meant.
+#pragma once
+
+#include "app/app.hpp"
+#include "cli/arguments.hpp"
+#include "model/document_filter.hpp"
+#include "model/error.hpp"
+
+namespace starflow::cli {
+
+inline const Option kValueDatasetOption{"--dataset", "NAME",
+                                        "Where to look for a value that is in several datasets"};
+inline const Option kDtypeOption{"--dtype", "TYPE", "Only these types: repeat it, or put commas between"};
+
+/// What `work` gives. If it finds its input invalid, that is a fault in the command.
+template <class Work>
+auto as_usage(const Work& work) {
+  try {
+    return work();
+  } catch (const Invalid& error) {
+    throw UsageError(error.what());
+  }
+}
+
+/// By id or value. Throws NotFound.
+std::string document_named(const App& app, const Arguments& arguments, const std::string& text);
+/// Throws NotFound.
+std::string trace_named(const App& app, const Arguments& arguments, const std::string& text);
+/// That of `--trace`, or empty. One that is unknown gets a warning.
+std::string trace_filter_from(const App& app, const Arguments& arguments);
+
+/// With lines to show below its message.
+struct PointedError : UsageError {
+  PointedError(const std::string& message, std::string lines)
+      : UsageError(message), pointer(std::move(lines)) {}
+  std::string pointer;
+};
+/// Throws PointedError.
+void check_query(const Arguments& arguments, const std::string& query);
+
+}  // namespace starflow::cli

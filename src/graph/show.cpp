@@ -1,0 +1,134 @@
+#include "graph/show.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "graph/documents.hpp"
+#include "model/envelope.hpp"
+#include "model/error.hpp"
+#include "model/indicator.hpp"
+#include "model/text.hpp"
+#include "search/entry.hpp"
+#include "search/matching.hpp"
+#include "search/node.hpp"
+
+namespace starflow {
+namespace {
+
+constexpr std::size_t kMostNamesakes = 10;
+constexpr std::size_t kMostRelationKinds = 200;
+constexpr std::size_t kShownNeighbours = 10;
+
+bool is_stored(Store& store, const std::string& id) {
+  return could_be_id(id) && get_one(store, Table::documents, id);
+}
+
+// The first few ids in the first few datasets.
+std::map<std::string, std::set<std::string>> documents_with(const Graph& graph, const Indicator& value,
+                                                            const std::string& dataset) {
+  std::map<std::string, std::set<std::string>> found;
+  graph.read({}, [&](sqlite::Connection& index, search::Recent& /*recent*/) {
+    found.clear();
+    const auto set = search::find_matches(
+        index, search::Clause::term(search::fields::kOwnValue, search::exact_term(value.key)));
+    auto row = index.prepare("SELECT dataset, id FROM nodes WHERE n = ?");
+    for (auto n = set.find_first(); n != search::NodeSet::npos; n = set.find_next(n)) {
+      if (!row.with(static_cast<std::int64_t>(n)).next_row() || (!dataset.empty() && row.text(0) != dataset))
+        continue;
+      auto& ids = found[std::string(row.text(0))];
+      ids.emplace(row.text(1));
+      if (ids.size() > kMostNamesakes) ids.erase(std::prev(ids.end()));
+      if (found.size() > kMostNamesakes) found.erase(std::prev(found.end()));
+    }
+  });
+  return found;
+}
+
+json::value time_or_null(Millis time) { return time > 0 ? json::value(format_time(time)) : json::value(); }
+
+void add_relation_kinds(sqlite::Connection& index, std::int64_t n, Document& shown) {
+  struct Kind {
+    std::int64_t count = 0;
+    std::int64_t last = 0;
+    json::array ids;
+  };
+  std::map<std::pair<bool, std::string>, Kind> kinds;
+  bool has_more = false;
+  auto rows = index.prepare(
+      "SELECT outward, predicate, other, id FROM edges JOIN nodes ON nodes.n = other "
+      "WHERE edges.n = ? AND bytes > 0 ORDER BY other_key");
+  for (rows.with(n); rows.next_row();) {
+    Kind& kind = kinds[{rows.integer(0) == 0, std::string(rows.text(1))}];
+    if (std::exchange(kind.last, rows.integer(2)) != rows.integer(2) &&
+        static_cast<std::size_t>(++kind.count) <= kShownNeighbours)
+      kind.ids.emplace_back(rows.text(3));
+    if (kinds.size() > kMostRelationKinds) kinds.erase(std::prev(kinds.end())), has_more = true;
+  }
+  json::array listed;
+  for (auto& [name, kind] : kinds)
+    listed.emplace_back(Document{{"predicate", name.second},
+                                 {"direction", name.first ? "in" : "out"},
+                                 {"count", kind.count},
+                                 {"ids", std::move(kind.ids)}});
+  shown["relations"] = std::move(listed);
+  shown["more_relations"] = has_more;
+}
+
+}  // namespace
+
+std::string document_meant_by(const Graph& graph, const std::string& text, const std::string& dataset) {
+  if (is_stored(graph.store(), text)) return text;
+  auto value = parse_indicator(text);
+  // As `add --type domain` stores it.
+  if (!value && text.find('.') != std::string::npos) value = parse_indicator(text, IndicatorType::domain);
+  if (!value) throw_no_document(text);
+  if (!dataset.empty() && is_stored(graph.store(), value->id_in(dataset))) return value->id_in(dataset);
+  const auto found = documents_with(graph, *value, dataset);
+  const std::string what = fmt::format("the {} {}", value->dtype(), printable(value->key));
+  if (found.empty()) {
+    throw NotFound(fmt::format("no document has the id \"{}\", and none is {}{}", printable(text), what,
+                               dataset.empty() ? "" : " in the dataset " + printable(dataset)));
+  }
+  if (found.size() > 1) {
+    throw Invalid(fmt::format("{} is in several datasets; name one with --dataset: {}", what,
+                              join(map_to(found, [](const auto& each) { return printable(each.first); }))));
+  }
+  const auto& [only_dataset, ids] = *found.begin();
+  if (ids.size() == 1) return *ids.begin();
+  if (is_stored(graph.store(), value->id_in(only_dataset))) return value->id_in(only_dataset);
+  throw Invalid(fmt::format("several documents are {}; name one by its id: {}", what,
+                            join(map_to(ids, [](const std::string& id) { return printable(id); }))));
+}
+
+Document show_document(const Graph& graph, const std::string& id) {
+  json::array entries(1, Document{{"id", id}});
+  add_documents(graph, entries);
+  if (entries.empty()) throw_no_document(id);
+  Document& shown = entries.front().get_object();
+  graph.read({}, [&](sqlite::Connection& index, search::Recent& /*recent*/) {
+    const search::Node node = search::Node::find(index, sighting_key(id), id);
+    if (!node.is_stored()) throw_no_document(id);
+    const Sightings seen = node.sightings();
+    json::array by_source = seen.by_source(shown.at("document").get_object());
+    shown["first_seen"] = time_or_null(seen.first());
+    shown["last_seen"] = time_or_null(seen.last());
+    shown["sightings"] = std::move(by_source);
+    add_relation_kinds(index, node.n, shown);
+  });
+  return std::move(shown);
+}
+
+Counts count_documents(const Graph& graph, const std::optional<std::string>& dataset) {
+  Counts counts;
+  graph.read({}, [&](sqlite::Connection& index, search::Recent& /*recent*/) {
+    counts.clear();
+    auto rows = index.prepare(dataset ? "SELECT dtype, count FROM totals WHERE dataset = ?"
+                                      : "SELECT dtype, count FROM totals");
+    for (dataset ? rows.with(*dataset) : rows.with(); rows.next_row();)
+      counts[std::string(rows.text(0))] += rows.integer(1);
+  });
+  return counts;
+}
+
+}  // namespace starflow

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "graph/graph.hpp"
+
+namespace starflow {
+
+/// The id of the stored document that a user means: by its id, or by a value as `add` reads it, in `dataset`
+/// if that is not empty. Throws NotFound, or Invalid if several are meant.
+std::string document_meant_by(const Graph& graph, const std::string& text, const std::string& dataset);
+
+/// {"id", "document", "first_seen", "last_seen", "sightings", "relations", "more_relations"}. The relations
+/// are one
+/// {"predicate", "direction", "count", "ids"} for each kind, with the first few ids.
+Document show_document(const Graph& graph, const std::string& id);
+
+/// How many documents each dtype has, in one dataset or in all.
+Counts count_documents(const Graph& graph, const std::optional<std::string>& dataset);
+
+}  // namespace starflow

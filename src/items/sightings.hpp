@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "items/item.hpp"
+#include "ports/store.hpp"
+
+namespace starflow {
+
+/// The sightings in one batch of ingest.
+class SightingBook {
+ public:
+  explicit SightingBook(Millis now) : now_(now) {}
+
+  /// Of an item that was accepted, and must outlive the book. `may_have_stored`: by an earlier try.
+  void add(const Item& item, bool stored, bool may_have_stored);
+  void write(Store& store);
+
+ private:
+  struct Later {
+    const Item* item;
+    bool may_have_stored;
+  };
+
+  Millis now_;
+  std::vector<Record> firsts_;
+  std::size_t bytes_in_last_ = 0;
+  std::map<std::string, std::vector<Later>> laters_;
+  /// The actor's outputs so far, by lineage, since a step sees a document once however often it says so.
+  std::set<std::array<std::string_view, 4>> derived_;
+};
+
+/// For a document that is deleted. Its first sighting is left to expiry.
+void forget_sightings(Store& store, std::string_view document_id);
+
+}  // namespace starflow

@@ -1,0 +1,166 @@
+#include "search/index.hpp"
+
+#include <fmt/core.h>
+#include <sqlite3.h>
+
+#include "ports/log.hpp"
+#include "search/index_file.hpp"
+#include "search/index_writer.hpp"
+
+namespace starflow::search {
+namespace {
+
+constexpr std::size_t kFollowedRecords = 5000;
+// A record of first sightings is about hundreds of documents.
+constexpr std::size_t kFollowedSightings = 1000;
+constexpr std::int64_t kNoticeablyBehind = 20'000;
+
+/// The file was filled from another store, or from a later state of this one.
+struct ForeignIndex : Unavailable {
+  ForeignIndex() : Unavailable("the store keeps changing under the search index") {}
+};
+
+std::string cursor_in(sqlite::Connection& index, Table table) {
+  auto row = index.prepare("SELECT cursor FROM cursors WHERE name = ?");
+  return std::string(row.with(table_name(table)).next_row() ? row.text(0) : "");
+}
+
+}  // namespace
+
+std::shared_ptr<IndexFile> Index::file() {
+  const std::lock_guard lock(mutex_);
+  if (!file_ || !file_->is_in_place()) {
+    filled_ = nullptr;
+    file_ = std::make_shared<IndexFile>(std::filesystem::absolute(path_));
+  }
+  return file_;
+}
+
+void Index::with_sound_file(const std::function<void(IndexFile&)>& work) {
+  for (int tries = 1;; ++tries) {
+    const auto used = file();
+    const bool is_last = tries == 3;
+    try {
+      work(*used);
+      // A new connection may have opened its successor.
+      if (used->is_in_place() || is_last) return;
+    } catch (const ForeignIndex&) {
+      if (is_last) throw;
+      used->discard();
+    } catch (const sqlite::Failure& failure) {
+      if (is_last || (used->is_in_place() && !is_damage(failure))) throw;
+      if (used->is_in_place()) log::warning(fmt::format("the search index is made anew. {}", failure.what()));
+      used->discard();
+    }
+  }
+}
+
+void Index::check_patience(const GiveUp& give_up) const {
+  if (give_up && give_up())
+    throw Unavailable(fmt::format("the search index is still about {} changes behind the store",
+                                  std::max<std::int64_t>(behind_, 1)));
+}
+
+void Index::with_turn(IndexFile& file, const GiveUp& give_up, const std::function<void()>& work) const {
+  while (!file.turn.try_lock_until(sqlite::deadline_in(std::chrono::milliseconds(250))))
+    check_patience(give_up);
+  const std::unique_lock turn(file.turn, std::adopt_lock);
+  work();
+}
+
+void Index::in_transaction(IndexFile& file, const GiveUp& give_up, const std::function<void()>& work) const {
+  sqlite::Connection& index = file.writer();
+  for (bool has_begun = false; !has_begun;) {
+    try {
+      index.run("BEGIN IMMEDIATE");
+      has_begun = true;
+    } catch (const sqlite::Failure& failure) {
+      if (failure.code != SQLITE_BUSY) throw;
+      check_patience(give_up);
+    }
+  }
+  try {
+    work();
+    index.run("COMMIT");
+  } catch (...) {
+    index.roll_back();
+    throw;
+  }
+}
+
+// The store is read outside the transaction, so that an index which is up to date is not written to.
+bool Index::follow(IndexFile& file, Table table, const GiveUp& give_up) {
+  bool is_left = true;
+  with_turn(file, give_up, [&] {
+    sqlite::Connection& index = file.writer();
+    const std::string cursor = cursor_in(index, table);
+    const Changes changes =
+        store_.changes(table, cursor, table == Table::documents ? kFollowedRecords : kFollowedSightings);
+    if (changes.is_foreign) throw ForeignIndex();
+    behind_ = changes.left;
+    const bool is_building = cursor.empty() && !changes.records.empty();
+    if ((is_building || changes.left > kNoticeablyBehind) && filled_ != &file && !has_told_.exchange(true))
+      log::info(
+          fmt::format("{} the search index in {}", is_building ? "building" : "updating", path_.string()));
+    is_left = changes.left > 0;
+    if (changes.next == cursor) return;
+    in_transaction(file, give_up, [&] {
+      // Another process may have got there first, with fewer changes than these.
+      if (cursor_in(index, table) != cursor) return void(is_left = true);
+      write_changes(index, table, changes.records);
+      index.prepare("REPLACE INTO cursors VALUES(?, ?)").with(table_name(table), changes.next).run();
+    });
+  });
+  return is_left;
+}
+
+// Sightings come first, so that a document is mostly written once, with its own.
+bool Index::follow(const GiveUp& give_up) {
+  bool is_left = false;
+  with_sound_file([&](IndexFile& file) {
+    is_left = follow(file, Table::sightings, give_up) || follow(file, Table::documents, give_up);
+  });
+  return is_left;
+}
+
+void Index::catch_up(IndexFile& file, const GiveUp& give_up) {
+  for (const Table table : {Table::sightings, Table::documents}) {
+    while (follow(file, table, give_up) && file.is_in_place()) check_patience(give_up);
+  }
+  if (!file.is_in_place()) throw ForeignIndex();
+  filled_ = &file;
+}
+
+void Index::catch_up(const GiveUp& give_up) {
+  with_sound_file([&](IndexFile& file) { catch_up(file, give_up); });
+}
+
+void Index::read(const GiveUp& give_up, const Work& work) {
+  with_sound_file([&](IndexFile& file) {
+    catch_up(file, give_up);
+    file.read([&](sqlite::Connection& index) { work(index, file.recent); });
+  });
+}
+
+void Index::read_on(const GiveUp& give_up, const Work& work) {
+  with_sound_file([&](IndexFile& file) {
+    if (filled_ != &file) catch_up(file, give_up);
+    file.read([&](sqlite::Connection& index) { work(index, file.recent); });
+  });
+}
+
+void Index::write(const GiveUp& give_up, const std::function<void(sqlite::Connection&)>& work) {
+  with_sound_file([&](IndexFile& file) {
+    catch_up(file, give_up);
+    with_turn(file, give_up, [&] { in_transaction(file, give_up, [&] { work(file.writer()); }); });
+  });
+}
+
+void Index::discard() {
+  if (std::error_code error; std::filesystem::exists(path_, error)) file()->discard();
+  const std::lock_guard lock(mutex_);
+  filled_ = nullptr;
+  file_.reset();
+}
+
+}  // namespace starflow::search
