@@ -151,7 +151,10 @@ def _ask(question: Document) -> Any:
     with _asking:
         replies.write(_output(question))
         replies.flush()
-        return json.loads(requests.readline())["result"]
+        answer = json.loads(requests.readline())
+    if "error" in answer:
+        raise Permanent(answer["error"])
+    return answer["result"]
 
 
 def run(actor: Callable[[Step], Iterable[Output] | None]) -> None:

@@ -102,7 +102,8 @@ class Context {
 
   virtual bool has_actor(std::string_view name) const = 0;
   virtual std::optional<Document> fetch(std::string_view id) = 0;
-  /// Stored documents, the nearest first. As with `fetch`, the step's own outputs are not yet among them.
+  /// Stored documents around an id, or a value of the step's dataset, the nearest first. As with `fetch`, the
+  /// step's own outputs are not yet among them.
   std::vector<Document> related(std::string_view id, const RelatedOptions& options = {}) {
     return newer<GraphContext>().find_related(id, options);
   }

@@ -13,7 +13,10 @@
 namespace starflow::cli {
 
 std::string document_named(const App& app, const Arguments& arguments, const std::string& text) {
-  return as_usage([&] { return document_meant_by(app.graph(), text, dataset_from(arguments)); });
+  return as_usage([&] {
+    return document_meant_by(app.graph(), text, dataset_from(arguments),
+                             [](const std::string& remark) { log::info(remark); });
+  });
 }
 
 std::string trace_named(const App& app, const Arguments& arguments, const std::string& text) {

@@ -78,9 +78,9 @@ void print_records(const Arguments& arguments, const std::vector<Document>& reco
 int report_differences(const Arguments& arguments, const std::vector<std::string>& differences,
                        bool only_errors) {
   only_errors = only_errors && differences.empty();
-  const Document result{{"matches", differences.empty()},
-                        {"differences", json::array(differences.begin(), differences.end())},
-                        {"only_errors", only_errors}};
+  Document result{{"matches", differences.empty()},
+                  {"differences", json::array(differences.begin(), differences.end())}};
+  if (only_errors) result["only_errors"] = true;
   print_result(arguments, result, [&] {
     for (const auto& line : differences) print_line(line);
     const std::string status =

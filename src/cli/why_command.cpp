@@ -15,6 +15,7 @@ void print_chain(const Document& chain) {
   const json::array& links = array_at(chain, "links");
   print_line(cell(chain, "root_id") +
              (chain.contains("file") ? fmt::format("  ({})", cell(chain, "file")) : "") +
+             (chain.contains("target") ? fmt::format("  (the target {})", cell(chain, "target")) : "") +
              (flag_at(chain, "deleted")   ? "  (deleted)"
               : flag_at(chain, "missing") ? "  (not stored)"
                                           : "") +

@@ -21,9 +21,11 @@ void raise_level(TemporaryMap& levels, std::string_view key, std::string_view le
 
 ExportPass IndicatorWalk::pass(const std::shared_ptr<IndicatorWalk>& walk, Visit visit) {
   const auto take = [walk, visit = std::move(visit)](const Document& document, std::string& out) {
-    const auto indicator = indicator_of(document);
-    if (indicator && walk->written_.insert(indicator->key)) visit(*indicator, document, out);
-    if (!indicator && !is_relation(document)) ++walk->left_out_;
+    const auto indicators = indicators_of(document);
+    for (const Indicator& indicator : indicators) {
+      if (walk->written_.insert(indicator.key)) visit(indicator, document, out);
+    }
+    if (indicators.empty() && !is_relation(document)) ++walk->left_out_;
   };
   return {walk->request_.filter, take, [walk](std::string& /*out*/) {
             if (walk->left_out_ > 0)

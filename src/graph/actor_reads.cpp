@@ -34,7 +34,7 @@ std::vector<Document> gather(const Graph& graph, std::size_t limit,
     return {};
   } catch (const Unavailable& error) {
     // An outage of the store is waited out. An index that cannot be used must show, as a step that fails.
-    if (graph.give_up() || !graph.store().ready()) throw;
+    if (!graph.store().ready()) throw;
     throw Failure::retryable(error.what());
   }
   return documents;

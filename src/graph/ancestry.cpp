@@ -3,6 +3,8 @@
 #include "model/envelope.hpp"
 #include "model/fields.hpp"
 #include "model/relation.hpp"
+#include "model/target.hpp"
+#include "model/text.hpp"
 #include "pipeline/records/mark.hpp"
 #include "pipeline/records/origin.hpp"
 
@@ -12,14 +14,16 @@ namespace {
 // Past this many it follows only each document's own lineage, which leads to some root.
 constexpr std::size_t kMostRelationsRead = 150'000;
 constexpr std::size_t kMostAncestors = 200'000;
+constexpr std::size_t kLongestDetail = 200;
 // What is read for further chains, once the shortest is known.
 constexpr std::size_t kMostRelationsPastRoot = 400;
 
 Ancestry::Link link_told_by(const Document& carrier) {
   const Document& lineage = lineage_in(carrier);
   const json::array& path = array_at(lineage, "actor_path");
-  Ancestry::Link link{.trace_id = text_at(lineage, "trace_id")};
-  if (!path.empty() && path.back().is_string()) link.actor = path.back().get_string();
+  Ancestry::Link link{.trace_id = printable(string_at(lineage, "trace_id"), kLongestDetail)};
+  if (!path.empty() && path.back().is_string())
+    link.actor = printable(path.back().get_string(), kLongestDetail);
   return link;
 }
 
@@ -60,10 +64,11 @@ void Ancestry::read_links(std::size_t place) {
       if (!could_be_id(source_of(relation.body))) continue;
       Link& link = node.links.emplace_back(link_told_by(relation.body));
       link.source = place_of(source_of(relation.body));
-      link.predicate = predicate_of(relation.body).substr(0, kMaxIdBytes);
+      link.predicate = printable(predicate_of(relation.body), kLongestDetail);
       for (const std::string_view key : {"line", "row", "part"}) {
         if (const auto* value = relation.body.if_contains(key); value != nullptr && !value->is_structured())
-          link.place[key] = *value;
+          link.place[key] =
+              value->is_string() ? json::value(printable(value->get_string(), kLongestDetail)) : *value;
       }
     }
     relations_ += page.records.size();
@@ -103,8 +108,10 @@ void Ancestry::read_new_nodes() {
       const auto& record = records[i];
       if (!record) continue;
       node.is_stored = true;
-      if (dtype_of(record->body) == "source") node.file_name = string_at(record->body, "name");
-      node.parent_id = string_at(lineage_in(record->body), "parent_id");
+      if (dtype_of(record->body) == "source")
+        node.file_name = printable(string_at(record->body, "name"), 1000);
+      if (is_target(record->body)) node.target = printable(text(record->body, "target"), 1000);
+      node.parent_id = string_at(lineage_in(record->body), "parent_id").substr(0, kMaxIdBytes + 1);
       Link link = link_told_by(record->body);
       if (const auto& first = origins[2 * i]; first && !could_be_id(node.parent_id)) {
         node.parent_id = string_at(first->body, "input");

@@ -25,6 +25,8 @@ class Ancestry {
     bool is_root = false;
     /// Of an import's source.
     std::string file_name;
+    /// A target's text.
+    std::string target;
     /// As its own lineage tells it. `source` is not set.
     std::string parent_id;
     std::optional<Link> from_parent;

@@ -93,6 +93,7 @@ class ChainLister {
     }
     Document chain{{"root_id", nodes_[start].id}, {"links", std::move(links)}};
     if (!nodes_[start].file_name.empty()) chain["file"] = nodes_[start].file_name;
+    if (!nodes_[start].target.empty()) chain["target"] = nodes_[start].target;
     if (from_missing_) chain["missing"] = true;
     chains_.listed.emplace_back(std::move(chain));
   }

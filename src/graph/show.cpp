@@ -77,7 +77,8 @@ void add_relation_kinds(sqlite::Connection& index, std::int64_t n, Document& sho
 
 }  // namespace
 
-std::string document_meant_by(const Graph& graph, const std::string& text, const std::string& dataset) {
+std::string document_meant_by(const Graph& graph, const std::string& text, const std::string& dataset,
+                              const std::function<void(const std::string&)>& remark) {
   if (is_stored(graph.store(), text)) return text;
   auto value = parse_indicator(text);
   // As `add --type domain` stores it.
@@ -96,9 +97,12 @@ std::string document_meant_by(const Graph& graph, const std::string& text, const
   }
   const auto& [only_dataset, ids] = *found.begin();
   if (ids.size() == 1) return *ids.begin();
-  if (is_stored(graph.store(), value->id_in(only_dataset))) return value->id_in(only_dataset);
-  throw Invalid(fmt::format("several documents are {}; name one by its id: {}", what,
-                            join(map_to(ids, [](const std::string& id) { return printable(id); }))));
+  const std::string listed = join(map_to(ids, [](const std::string& id) { return printable(id); }));
+  std::string keyed = value->id_in(only_dataset);
+  if (!is_stored(graph.store(), keyed))
+    throw Invalid(fmt::format("several documents are {}; name one by its id: {}", what, listed));
+  if (remark) remark(fmt::format("taking {}; these are all {}: {}", printable(keyed), what, listed));
+  return keyed;
 }
 
 Document show_document(const Graph& graph, const std::string& id) {

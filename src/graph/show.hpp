@@ -6,7 +6,8 @@ namespace starflow {
 
 /// The id of the stored document that a user means: by its id, or by a value as `add` reads it, in `dataset`
 /// if that is not empty. Throws NotFound, or Invalid if several are meant.
-std::string document_meant_by(const Graph& graph, const std::string& text, const std::string& dataset);
+std::string document_meant_by(const Graph& graph, const std::string& text, const std::string& dataset,
+                              const std::function<void(const std::string& remark)>& remark = {});
 
 /// {"id", "document", "first_seen", "last_seen", "sightings", "relations", "more_relations"}. The relations
 /// are one

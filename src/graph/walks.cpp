@@ -144,6 +144,12 @@ Listing list_related(const Graph& graph, const std::string& id, std::int64_t dep
   if (depth < 1) throw Invalid("depth must be at least 1");
   return answer(graph, filter, paging, [&](const Edges& edges, search::Recent& recent, WalkPage& page) {
     const std::int64_t centre = edges.node_of(id);
+    const auto listed = [](const std::vector<std::string>& words) {
+      return json::array(words.begin(), words.end());
+    };
+    const std::string question = to_json(json::array{"related", id, depth, listed(filter.predicates),
+                                                     listed(filter.dtypes), filter.outward, filter.inward});
+    if (paging.after.empty()) recent.forget(question);
     // The nearest are in order in the index, so a page of them costs the same at any hub.
     if (page.start.depth <= 1) {
       edges.for_each(
@@ -155,12 +161,7 @@ Listing list_related(const Graph& graph, const std::string& id, std::int64_t dep
       if (!page.listing.next.empty() || depth == 1) return;
       page.start = {2};
     }
-    const auto listed = [](const std::vector<std::string>& words) {
-      return json::array(words.begin(), words.end());
-    };
-    const std::string question = to_json(json::array{"related", id, depth, listed(filter.predicates),
-                                                     listed(filter.dtypes), filter.outward, filter.inward});
-    auto around = paging.after.empty() ? nullptr : recent.find<Surroundings>(question);
+    auto around = recent.find<Surroundings>(question);
     if (!around || !around->fills(page.start, paging.limit)) {
       // Twice as far as it must, so that paging through many levels walks them a few times and no more.
       const std::size_t wanted = paging.limit + (around ? around->given.size() : 0);

@@ -140,8 +140,14 @@ Ending apply_line(std::string_view line, std::size_t max_nesting, Context& step)
     if (!flag_at(members, "done")) throw ProtocolError("\"done\" must be true");
     return {true};
   }
-  if (const auto answer = answer_to(members, step))
-    return {.answer = "{\"result\":" + to_json(*answer) + "}\n"};
+  try {
+    if (const auto answer = answer_to(members, step))
+      return {.answer = "{\"result\":" + to_json(*answer) + "}\n"};
+  } catch (const Failure& failure) {
+    // The actor may be able to go on without this answer.
+    if (failure.retry()) throw;
+    return {.answer = to_json(Document{{"error", as_utf8(failure.what())}}) + '\n'};
+  }
   apply_output(members, step);
   return {};
 }

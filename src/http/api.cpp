@@ -109,7 +109,7 @@ class Finish {
     access_->share(response, origin_);
     if (response.status < 400) return response;
     Document error = parse_object(response.body);
-    error["correlation_id"] = correlation_id_.empty() ? new_ulid(0) : correlation_id_;
+    error["correlation_id"] = correlation_id_.empty() ? new_ulid(0).substr(10) : correlation_id_;
     response.body = to_json(error);
     return response;
   }

@@ -15,7 +15,7 @@ DocumentFilter filter_of(const Services& services, const Call& call) {
                         .dtypes = listed_words(call.parameters("dtype")),
                         .trace = trace_of(services, call, call.parameter("trace")),
                         .seen_since = call.since(services.env.clock.now(), "seen_since")};
-  if (call.query.contains("q")) filter.query = call.parameter("q");
+  if (!call.parameter("q").empty()) filter.query = call.parameter("q");
   return filter;
 }
 
@@ -40,7 +40,7 @@ HttpResponse get_count(const Services& services, Call& call) {
 
 HttpResponse get_export(const Services& services, Call& call) {
   const ExportRequest request{filter_of(services, call), listed_words(call.parameters("columns")),
-                              call.flag("defang")};
+                              !call.parameter("defang").empty() && call.flag("defang")};
   // Once the answer has begun, a wait that is given up can only break it off.
   if (request.filter.query || request.filter.seen_since)
     services.index.graph().index.catch_up(services.index.graph().give_up);

@@ -120,6 +120,8 @@ Document operation_for(const Route& route) {
   operation["responses"] =
       Document{{"200", Document{{"description", "Done"}, {"content", content_for(route.answer)}}},
                {"default", Document{{"description", "An error"}, {"content", content_for("Error")}}}};
+  if (route.answer == "KeyedTarget")
+    operation["responses"].as_object()["201"] = json::value(operation["responses"].at("200"));
   if (route.open) operation["security"] = json::array();
   return operation;
 }

@@ -12,6 +12,7 @@
 #include "model/error.hpp"
 #include "model/json.hpp"
 #include "model/text.hpp"
+#include "search/query.hpp"
 #include "service/import_report.hpp"
 #include "service/keyed_targets.hpp"
 
@@ -66,9 +67,15 @@ auto searching(std::int64_t most_rows, std::size_t longest_query) {
       throw BadRequest(fmt::format("q is longer than {} characters", longest_query));
     if (limit < 1 || limit > most_rows)
       throw BadRequest(fmt::format("limit must be from 1 to {}", most_rows));
-    return json_response(
-        search_as_starintel(services.index.graph(), query, call.parameter("sort"),
-                            {.after = call.parameter("bookmark"), .limit = static_cast<std::size_t>(limit)}));
+    try {
+      return json_response(search_as_starintel(
+          services.index.graph(), query, call.parameter("sort"),
+          {.after = call.parameter("bookmark"), .limit = static_cast<std::size_t>(limit)}));
+    } catch (const search::BadQuery&) {
+      throw;
+    } catch (const Invalid& error) {
+      throw BadRequest(fmt::format("bookmark or sort cannot be used: {}", error.what()));
+    }
   };
 }
 

@@ -18,8 +18,8 @@ HttpResponse get_health(const Services& /*services*/, Call& /*call*/) {
   return json_response({{"status", "ok"}, {"msg", "OK"}});
 }
 
-HttpResponse get_ready(const Services& services, Call& call) {
-  HttpResponse response = get_health(services, call);
+HttpResponse get_ready(const Services& services, Call& /*call*/) {
+  HttpResponse response = json_response({{"status", "ok"}});
   try {
     require_ready(services.env);
   } catch (const Unavailable&) {

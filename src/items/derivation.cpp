@@ -142,7 +142,9 @@ std::optional<Document> Derivation::fetch(std::string_view id) {
 
 std::vector<Document> Derivation::find_related(std::string_view id, const RelatedOptions& options) {
   return ask([&](GraphReader& graph, const auto& give_up) {
-    return graph.related(std::string(id), options, give_up);
+    const auto value = parse_indicator(id);
+    return graph.related(value && !given_.fetch(id) ? value->id_in(own_dataset()) : std::string(id), options,
+                         give_up);
   });
 }
 

@@ -193,6 +193,16 @@ std::optional<Indicator> indicator_of(const Document& document) {
   return first_of({in("cve"), in("name")});
 }
 
+std::vector<Indicator> indicators_of(const Document& document) {
+  std::vector<Indicator> all;
+  if (auto first = indicator_of(document)) all.push_back(std::move(*first));
+  for (const std::string_view name : {"sha512", "sha256", "sha1", "md5"}) {
+    const auto hash = dtype_of(document) == "file" ? parse_hash(text(document, name)) : std::nullopt;
+    if (hash && std::ranges::count(all, *hash) == 0) all.push_back(*hash);
+  }
+  return all;
+}
+
 std::string defanged(const Indicator& indicator) {
   const std::string& key = indicator.key;
   const auto scheme_end = indicator.type == IndicatorType::url ? key.find("://") + 3 : 0;

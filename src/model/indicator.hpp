@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "model/address.hpp"
 #include "model/network.hpp"
@@ -41,6 +42,8 @@ struct Indicator {
 std::optional<Indicator> parse_indicator(std::string_view value, std::optional<IndicatorType> type = {});
 /// The value that a document of one of these dtypes is about, in any generation.
 std::optional<Indicator> indicator_of(const Document& document);
+/// The same first, and then a file's other hashes.
+std::vector<Indicator> indicators_of(const Document& document);
 /// The field in which a domain document has its name.
 std::string_view name_field_of(const Document& domain);
 /// Safe to paste where it might be clicked. `parse_indicator` reads it back.

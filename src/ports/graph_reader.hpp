@@ -5,7 +5,7 @@
 namespace starflow {
 
 /// Answers actors' questions about the graph. Thread safe. Throws Invalid, a Failure, or Unavailable for an
-/// outage of the store and once `give_up` says so.
+/// outage of the store.
 class GraphReader {
  public:
   using GiveUp = std::function<bool()>;

@@ -119,6 +119,11 @@ struct Changes {
   std::string next;
   /// About how many follow. Zero only when none does.
   std::int64_t left = 0;
+  /// So that a follower need not chase a store that keeps growing: all that was written before one call has
+  /// been given once `reached` is at least that call's `head`. A store that cannot tell leaves them as they
+  /// are.
+  std::int64_t head = 1;
+  std::int64_t reached = 0;
   /// The cursor is not of this store as it is now, so what was learned from it is void. Nothing else is set.
   bool is_foreign = false;
 };

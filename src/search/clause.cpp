@@ -95,6 +95,10 @@ Clause clause_for_value(const std::string& field, const Typed& value) {
   if (field == fields::kId) return {.kind = Clause::Kind::id, .text = text};
   if (is_seen_field(field)) return clause_for_range(field, text, true, text, true);
   if (is_wild) return clause_for_wildcard(field, value);
+  if (const auto dtypes = listed_words({text}); field == fields::kDtype && dtypes.size() > 1)
+    return Clause::joined(Clause::Kind::any_of, map_to(dtypes, [&](const std::string& dtype) {
+                            return Clause::term(field, whole_token(dtype));
+                          }));
   if (is_matched_whole(field)) return Clause::term(field, whole_token(text));
   // A relation's ends are ids.
   std::vector<Clause> readings;
@@ -104,7 +108,9 @@ Clause clause_for_value(const std::string& field, const Typed& value) {
     if (!field.empty()) readings.push_back(clause_for_range(field, text, true, text, true));
     return Clause::joined(Clause::Kind::any_of, std::move(readings));
   }
-  const auto indicator = parse_indicator(text);
+  auto indicator = parse_indicator(text);
+  // As it is pasted from a list.
+  if (!indicator) indicator = parse_indicator(trimmed(text, ",;"));
   if (indicator) readings.push_back(clause_for_indicator(field, *indicator));
   // "example.org/a" may be of any scheme, and "AS 64496" may be written so.
   const bool lacks_scheme = indicator && indicator->type == IndicatorType::url &&

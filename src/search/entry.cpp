@@ -18,7 +18,9 @@ namespace {
 
 using Reach = Terms::Reach;
 
-constexpr std::size_t kLongestFieldName = 200;
+// Each token of a field repeats its name.
+constexpr std::size_t kLongestFieldName = 32;
+constexpr std::size_t kLongestPath = 1000;
 constexpr std::size_t kLongestLoneValue = 2048;
 
 void add_whole(Terms& terms, std::string_view field, std::string_view value) {
@@ -41,7 +43,7 @@ class EntryReader {
       } else if (key == "extensions" && member.value().is_object()) {
         for (const auto& inner : member.value().get_object()) {
           if (inner.key() != kLineageKey)
-            read_value(field_name("extensions." + std::string(inner.key())), inner.value(), Reach::anywhere);
+            read_value("extensions." + std::string(inner.key()), inner.value(), Reach::anywhere);
         }
       } else if (!is_envelope) {
         read_member(document, key, member.value());
@@ -73,43 +75,58 @@ class EntryReader {
       add_whole(terms_, fields::kSource, source_of(document));
       for (const std::string_view target : targets_of(document)) add_whole(terms_, "target", target);
     }
-    if (const auto own = indicator_of(document)) {
-      add_exact(fields::kOwnValue, exact_term(own->key));
+    for (const Indicator& own : indicators_of(document)) {
+      add_exact(fields::kOwnValue, exact_term(own.key));
       // So "domain:example.org" finds it, whatever its generation calls that field.
-      terms_.begin(own->dtype(), Reach::anywhere);
-      add_indicator(own->dtype(), *own);
+      terms_.begin(own.dtype(), Reach::anywhere);
+      add_indicator(own.dtype(), own);
     }
   }
 
   void read_member(const Document& document, std::string_view key, const json::value& value) {
     if (is_relation(document) && is_word_in(key, " source target subject object destination ")) return;
-    std::string name = field_name(key);
+    const std::string name = field_name(key);
     if ((name == fields::kSource || name == fields::kActor) && value.is_string())
       add_whole(terms_, name, value.get_string());
-    if (is_reserved(name)) name.insert(0, "data.");
+    if (const auto asn =
+            name == "asn" ? parse_asn("AS" + std::string(trimmed(to_json(value), "\""))) : std::nullopt) {
+      terms_.begin(name, Reach::anywhere);
+      terms_.add_apart(whole_token(*asn));
+    }
+    // StarIntel's own search has a host's ports under this name.
+    for (const auto& port : name == "ports" && value.is_array() ? value.get_array() : json::array()) {
+      if (port.is_object() && port.get_object().contains("port"))
+        read_value("port", port.at("port"), Reach::in_field);
+    }
     // Nearly every document would match these as words.
     const bool is_bookkeeping = is_own_date(document, key) || key == "version" || key == "schema_version" ||
                                 key == "schemaVersion" || (key == "id" && is_camel_case(document));
     if (key == "predicate" && is_relation(document))
       return read_text(name, predicate_of(document), Reach::anywhere);
-    read_value(name, value, is_bookkeeping ? Reach::exactly : Reach::anywhere);
+    read_value((is_reserved(name) ? "data." : "") + std::string(key), value,
+               is_bookkeeping ? Reach::exactly : Reach::anywhere);
   }
 
-  void read_value(const std::string& name, const json::value& value, Reach reach) {
+  void read_value(const std::string& path, const json::value& value, Reach reach) {
+    read_value(path, field_name(path), value, reach);
+  }
+
+  void read_value(const std::string& path, const std::string& name, const json::value& value, Reach reach) {
     if (const auto* members = value.if_object()) {
       if (!members->empty()) terms_.begin(name, reach);
       for (const auto& member : *members)
-        read_value(field_name(name + '.' + std::string(member.key())), member.value(), reach);
+        read_value(path.substr(0, kLongestPath) + '.' + std::string(member.key()), member.value(), reach);
     } else if (const auto* list = value.if_array()) {
-      for (const auto& each : *list) read_value(name, each, reach);
+      for (const auto* each = list->begin(); each != list->end(); ++each) {
+        if (each == list->begin() || *each != each[-1]) read_value(path, name, *each, reach);
+      }
     } else if (value.is_string()) {
       read_text(name, value.get_string(), reach);
     } else if (!value.is_null()) {
       const std::string written = to_json(value);
       terms_.begin(name, value.is_bool() ? Reach::exactly : reach);
       if (reach != Reach::exactly || value.is_bool()) terms_.add_apart(written);
-      if (auto number = number_in(written))
-        entry_.values.emplace_back(field_number(name), std::move(*number));
+      if (auto number = number_in(written)) add_value(name, std::move(*number));
     }
   }
 
@@ -117,7 +134,7 @@ class EntryReader {
     if (written.empty()) return;
     terms_.begin(name, reach);
     auto number = number_in(written);
-    if (number) entry_.values.emplace_back(field_number(name), std::move(*number));
+    if (number) add_value(name, std::move(*number));
     if (number && reach == Reach::exactly) return;
     const std::string plain = folded(written);
     const auto [words, runs] = words_in(plain);
@@ -142,7 +159,11 @@ class EntryReader {
     const bool has_range = indicator.type == IndicatorType::host || indicator.type == IndicatorType::network;
     // A block is found in a larger one by its first address.
     if (const auto range = has_range ? AddressRange::parse(indicator.key) : std::nullopt)
-      entry_.values.emplace_back(field_number(name), address_value(range->is_ipv6, range->first));
+      add_value(name, address_value(range->is_ipv6, range->first));
+  }
+
+  void add_value(std::string_view name, sqlite::Value value) {
+    if (entry_.values.size() < kMostTerms) entry_.values.emplace_back(field_number(name), std::move(value));
   }
 
   // An indicator, its host and its run are often the same.
@@ -170,7 +191,9 @@ bool is_reserved(std::string_view field) {
 std::string field_name(std::string_view written) {
   std::string name = whole_token(written);
   std::ranges::replace(name, '=', '\x7F');
-  if (name.size() > kLongestFieldName) name = hash_parts({name}, 32);
+  // The generations spell one field "date_added" and "dateAdded".
+  if (!name.empty()) name.erase(std::remove(name.begin() + 1, name.end(), '_'), name.end());
+  if (name.size() > kLongestFieldName) name = hash_parts({name}, 16);
   return name.empty() ? "\x7F" : name;
 }
 

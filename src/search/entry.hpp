@@ -14,8 +14,8 @@ inline constexpr std::string_view kDtype = "dtype";
 inline constexpr std::string_view kDataset = "dataset";
 inline constexpr std::string_view kSource = "source";
 inline constexpr std::string_view kActor = "actor";
-inline constexpr std::string_view kFirstSeen = "first_seen";
-inline constexpr std::string_view kLastSeen = "last_seen";
+inline constexpr std::string_view kFirstSeen = "firstseen";
+inline constexpr std::string_view kLastSeen = "lastseen";
 inline constexpr std::string_view kId = "_id";
 // No query can name these. Their terms are `exact_term`s, but for the name, which is a `whole_token`.
 inline constexpr std::string_view kExactDtype = "=dtype";
@@ -41,6 +41,8 @@ std::int64_t field_number(std::string_view field);
 
 struct Entry {
   explicit Entry(const Document& document);
+
+  bool is_cut() const { return terms.is_cut() || values.size() == kMostTerms; }
 
   Terms terms;
   /// Numbers, dates and addresses, by `field_number`.

@@ -38,18 +38,20 @@ std::shared_ptr<IndexFile> Index::file() {
 
 void Index::with_sound_file(const std::function<void(IndexFile&)>& work) {
   for (int tries = 1;; ++tries) {
-    const auto used = file();
-    const bool is_last = tries == 3;
+    const bool is_last = tries == 5;
+    std::shared_ptr<IndexFile> used;
     try {
-      work(*used);
+      work(*(used = file()));
       // A new connection may have opened its successor.
       if (used->is_in_place() || is_last) return;
     } catch (const ForeignIndex&) {
       if (is_last) throw;
       used->discard();
     } catch (const sqlite::Failure& failure) {
-      if (is_last || (used->is_in_place() && !is_damage(failure))) throw;
-      if (used->is_in_place()) log::warning(fmt::format("the search index is made anew. {}", failure.what()));
+      // A file that is deleted a part at a time fails in many ways, so any is worth another try.
+      if (is_last) throw;
+      if (!used || !used->is_in_place() || !is_damage(failure)) continue;
+      log::warning(fmt::format("the search index is made anew. {}", failure.what()));
       used->discard();
     }
   }
@@ -89,7 +91,7 @@ void Index::in_transaction(IndexFile& file, const GiveUp& give_up, const std::fu
 }
 
 // The store is read outside the transaction, so that an index which is up to date is not written to.
-bool Index::follow(IndexFile& file, Table table, const GiveUp& give_up) {
+bool Index::follow(IndexFile& file, Table table, std::optional<std::int64_t>& head, const GiveUp& give_up) {
   bool is_left = true;
   with_turn(file, give_up, [&] {
     sqlite::Connection& index = file.writer();
@@ -102,7 +104,8 @@ bool Index::follow(IndexFile& file, Table table, const GiveUp& give_up) {
     if ((is_building || changes.left > kNoticeablyBehind) && filled_ != &file && !has_told_.exchange(true))
       log::info(
           fmt::format("{} the search index in {}", is_building ? "building" : "updating", path_.string()));
-    is_left = changes.left > 0;
+    if (!head) head = changes.head;
+    is_left = changes.left > 0 && changes.reached < *head;
     if (changes.next == cursor) return;
     in_transaction(file, give_up, [&] {
       // Another process may have got there first, with fewer changes than these.
@@ -118,14 +121,18 @@ bool Index::follow(IndexFile& file, Table table, const GiveUp& give_up) {
 bool Index::follow(const GiveUp& give_up) {
   bool is_left = false;
   with_sound_file([&](IndexFile& file) {
-    is_left = follow(file, Table::sightings, give_up) || follow(file, Table::documents, give_up);
+    for (const Table table : {Table::sightings, Table::documents}) {
+      std::optional<std::int64_t> head;
+      if ((is_left = follow(file, table, head, give_up))) return;
+    }
   });
   return is_left;
 }
 
 void Index::catch_up(IndexFile& file, const GiveUp& give_up) {
   for (const Table table : {Table::sightings, Table::documents}) {
-    while (follow(file, table, give_up) && file.is_in_place()) check_patience(give_up);
+    for (std::optional<std::int64_t> head; follow(file, table, head, give_up) && file.is_in_place();)
+      check_patience(give_up);
   }
   if (!file.is_in_place()) throw ForeignIndex();
   filled_ = &file;

@@ -1,11 +1,12 @@
 #include "search/index_writer.hpp"
 
-#include <set>
+#include <fmt/core.h>
 
 #include "model/envelope.hpp"
 #include "model/json.hpp"
 #include "model/relation.hpp"
 #include "model/text.hpp"
+#include "ports/log.hpp"
 #include "search/entry.hpp"
 #include "search/node.hpp"
 #include "search/views.hpp"
@@ -41,6 +42,9 @@ class IndexWriter {
     ++totals_[{node.dataset, node.dtype}];
 
     const Entry entry(document);
+    if (entry.is_cut())
+      log::warning(fmt::format("a search finds {} only by its first {} different words and numbers",
+                               printable(record.id), kMostTerms));
     for (const auto& [field, value] : entry.values) add_fact(node.n, field, value);
     Text& text = texts_.try_emplace(node.n, Text{.was_stored = was_stored}).first->second;
     text = {entry.terms.text(), write_sightings(node), text.was_stored};

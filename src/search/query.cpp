@@ -65,6 +65,10 @@ class QueryParser {
     std::vector<Clause> parts;
     do {
       parts.push_back(condition(field));
+      // As in a pasted "Invoice - March".
+      while (!at_end() && !is_next("&&") && !is_next("||") && !word_ahead().empty() &&
+             consists_of(word_ahead(), "-+&|!,;./=#"))
+        at_ += word_ahead().size();
     } while (take_word("AND") || take_word("&&") ||
              !(at_end() || rest().starts_with(')') || is_next("OR") || is_next("||")));
     return Clause::joined(Kind::all_of, std::move(parts));
@@ -101,10 +105,13 @@ class QueryParser {
     return rest().substr(0, size);
   }
 
+  // Before anything else a backslash is just that, as in a path.
   static std::string unescaped(std::string_view text) {
     std::string plain;
     for (std::size_t i = 0; i < text.size(); ++i)
-      plain += text[i] == '\\' && i + 1 < text.size() ? text[++i] : text[i];
+      plain += text[i] == '\\' && i + 1 < text.size() && is_among(text[i + 1], R"( +-&|!(){}[]^"~*?:\/<>)")
+                   ? text[++i]
+                   : text[i];
     return plain;
   }
 
@@ -116,15 +123,18 @@ class QueryParser {
            (is_alnum(word[size]) || is_wide(word[size]) || is_among(word[size], "_.-@$\\")))
       size += word[size] == '\\' ? 2 : 1;
     const std::string_view after = word.substr(std::min(size, word.size()));
-    const bool is_field = after.starts_with(':') && !after.starts_with("://") && !after.starts_with("::") &&
-                          !is_digit(word.front()) && !word.starts_with("“");
+    const bool is_drive = size == 1 && after.starts_with(":\\");
+    const bool is_field = after.starts_with(':') && !is_drive && !after.starts_with("://") &&
+                          !after.starts_with("::") && !is_digit(word.front()) && !word.starts_with("“");
     return is_field ? size : 0;
   }
 
   std::string field_for(std::string_view written) const {
     if (written == "*") return {};
-    std::string name = field_name(unescaped(written));
-    if (name.starts_with("data.") && !is_reserved(name.substr(5))) name.erase(0, 5);
+    const std::string path = unescaped(written);
+    std::string name = field_name(path);
+    if (ascii_lower(path).starts_with("data.") && !is_reserved(field_name(path.substr(5))))
+      name = field_name(path.substr(5));
     if (name == "sources") return std::string(fields::kSource);
     return name == "name" && dialect_ == Dialect::starintel ? std::string(fields::kWholeName) : name;
   }
@@ -136,6 +146,8 @@ class QueryParser {
     const std::size_t start = std::exchange(at_, at_ + size + 1);
     if (at_end() || rest().starts_with(')'))
       fail(at_, fmt::format("the field {} needs a value", printable(word.substr(0, size))));
+    if (word.substr(0, size) == "_exists_")
+      return clause_for_value(field_for(this->word().text), {.open_start = true});
     Clause named = value(field_for(word.substr(0, size)));
     // Such as "fe80:1::2", "sha256:…" or "example.org:443".
     if (at_ != start + word.size() || !parse_indicator(word)) return named;
@@ -162,10 +174,17 @@ class QueryParser {
     }
   }
 
+  void refuse_ranking(std::size_t offset) const {
+    fail(offset, "~ and ^ are not supported; put the text in quotes if they are part of it");
+  }
+
   Typed phrase(std::size_t start) {
     for (const std::size_t first = at_; !rest().empty(); ++at_) {
       const std::size_t end = at_;
-      if (take("\"") || take("”")) return {unescaped(query_.substr(first, end - first))};
+      if (take("\"") || take("”")) {
+        if (!rest().empty() && is_among(rest().front(), "~^")) refuse_ranking(at_);
+        return {unescaped(query_.substr(first, end - first))};
+      }
       if (rest().front() == '\\' && rest().size() > 1) ++at_;
     }
     fail(start, "this quote is never closed");
@@ -184,6 +203,12 @@ class QueryParser {
     for (std::size_t i = 0; i < text.size() && !(indicator && indicator->type == IndicatorType::url);
          i += text[i] == '\\' ? 2 : 1) {
       if (text[i] == '*') fail(start + skipped + i, "a * can stand only at the start or the end of a word");
+      if (is_among(text[i], "~^") && consists_of(text.substr(i + 1), "0123456789."))
+        refuse_ranking(start + skipped + i);
+      if (text[i] == '?' && i + 1 < text.size() &&
+          std::ranges::all_of(text, [](char byte) { return is_alnum(byte) || byte == '?'; }) &&
+          is_alnum(text.back()))
+        fail(start + skipped + i, "? is no wildcard here; use * at the start or the end of a word");
       if (text[i] == '"') fail(start + skipped + i, "a quote needs a space before it");
       if (text[i] == '(' && text.find(')', i) == std::string_view::npos)
         fail(start + skipped + i, "a ( needs a space before it");
@@ -243,6 +268,18 @@ BadQuery::BadQuery(std::string_view query, std::size_t offset, std::string_view 
                         std::string(character_count(before), ' '));
 }
 
-Clause parse_query(std::string_view query, Dialect dialect) { return QueryParser(query, dialect).parse(); }
+Clause parse_query(std::string_view query, Dialect dialect) {
+  // One value may have spaces, as in "example [.] org". But "meet at example.org" is more likely three words.
+  const bool may_be_one = query.size() < 500 && query.find(' ') != std::string_view::npos &&
+                          query.find_first_of("\":") == std::string_view::npos;
+  const auto value = may_be_one ? parse_indicator(query) : std::nullopt;
+  if (!value) return QueryParser(query, dialect).parse();
+  Clause as_one = clause_for_value({}, {value->key});
+  try {
+    return Clause::joined(Kind::any_of, {as_one, QueryParser(query, dialect).parse()});
+  } catch (const BadQuery&) {
+    return as_one;
+  }
+}
 
 }  // namespace starflow::search

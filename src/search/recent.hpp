@@ -26,6 +26,11 @@ class Recent {
     return nullptr;
   }
 
+  void forget(const std::string& question) {
+    const std::lock_guard lock(mutex_);
+    kept_.remove_if([&](const Kept& kept) { return kept.question == question; });
+  }
+
   void keep(std::string question, std::shared_ptr<const void> answer) {
     const std::lock_guard lock(mutex_);
     kept_.remove_if([&](const Kept& kept) { return kept.question == question; });

@@ -50,7 +50,7 @@ int tokenize_terms(void* context, std::string_view terms, TakeToken take) {
     if (term.empty()) continue;
     if (term.front() > 0 && term.front() < kApart) {
       reach = static_cast<Terms::Reach>(term.front());
-      field = term.substr(1);
+      if (term.size() > 1) field = term.substr(1);
       token.assign(1, kField).append(field);
       give(0);
       continue;
@@ -105,14 +105,32 @@ void add_tokenizer(sqlite::Connection& connection) {
 }
 
 void Terms::begin(std::string_view field, Reach reach) {
-  text_.append(1, static_cast<char>(reach)).append(field).append(1, ' ');
+  const bool is_same = field == field_;
+  field_ = field;
+  reach_ = reach;
+  // A value whose field finds no room still ends the one before.
+  const bool has_room = has_room_for({});
+  text_.append(1, static_cast<char>(reach)).append(is_same || !has_room ? "" : field).append(1, ' ');
+  if (!has_room) field_.clear();
+}
+
+bool Terms::has_room_for(std::string_view term) {
+  constexpr std::size_t kShortText = 32'768;
+  if (field_.empty()) return false;
+  if (text_.size() < kShortText) return true;
+  const std::size_t hash = std::hash<std::string_view>()(term) * 31 + std::hash<std::string>()(field_);
+  if (distinct_.size() < kMostTerms) distinct_.insert(hash);
+  is_cut_ = is_cut_ || !distinct_.contains(hash);
+  return distinct_.contains(hash);
 }
 
 void Terms::add_apart(std::string_view term) {
-  if (!term.empty()) text_.append(1, kApart).append(term).append(1, ' ');
+  if (!term.empty() && has_room_for(term)) text_.append(1, kApart).append(term).append(1, ' ');
 }
 
-void Terms::add_word(std::string_view word) { text_.append(word).append(1, ' '); }
+void Terms::add_word(std::string_view word) {
+  has_room_for(word) ? void(text_.append(word).append(1, ' ')) : begin(std::string(field_), reach_);
+}
 
 std::string token_for(std::string_view field, std::string_view term) {
   std::string token;

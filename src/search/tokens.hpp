@@ -5,6 +5,7 @@
 
 #include <string>
 #include <string_view>
+#include <unordered_set>
 
 #include "sql/connection.hpp"
 
@@ -12,6 +13,8 @@ namespace starflow::search {
 
 /// Makes the tokenizer "starflow" known.
 void add_tokenizer(sqlite::Connection& connection);
+
+inline constexpr std::size_t kMostTerms = 100'000;
 
 /// The text that FTS5 stores for one document. No field or term may hold a space or a control character.
 class Terms {
@@ -31,9 +34,18 @@ class Terms {
   void add_word(std::string_view word);
 
   const std::string& text() const { return text_; }
+  /// Whether there were more different terms than it keeps. FTS5 holds all those of a document in memory.
+  bool is_cut() const { return is_cut_; }
 
  private:
+  bool has_room_for(std::string_view term);
+
   std::string text_;
+  std::string field_;
+  Reach reach_ = Reach::anywhere;
+  /// Counted only once the text is long.
+  std::unordered_set<std::size_t> distinct_;
+  bool is_cut_ = false;
 };
 
 /// The token for a term, in any field if that is empty.

@@ -10,6 +10,7 @@ namespace {
 using Steady = std::chrono::steady_clock;
 
 constexpr std::chrono::seconds kLookEvery{2};
+constexpr std::chrono::seconds kLongestRest{30};
 constexpr std::chrono::seconds kLongestIndexWait{40};
 
 }  // namespace
@@ -29,14 +30,18 @@ void IndexKeeper::keep() {
   auto next_expiry = Steady::now();
   std::string last_fault;
   std::size_t ingests = activity_.ingests;
-  // While documents come in, it leaves them nineteen twentieths of the time.
-  for (auto start = Steady::now(), next = start + kLookEvery;
+  for (auto next = Steady::now() + kLookEvery, next_if_busy = next + kLongestRest;
        !stopping_.wait_for(std::max(next - Steady::now(), Steady::duration()));) {
-    start = Steady::now();
-    bool is_left = false;
+    const auto start = Steady::now();
+    const std::size_t before = std::exchange(ingests, activity_.ingests);
+    next = start + kLookEvery;
+    // While documents come in, they have the cores and the memory nearly to themselves.
+    if (ingests == before) next_if_busy = start + kLongestRest;
+    if (ingests != before && start < next_if_busy) continue;
     try {
-      is_left = index_.follow(give_up);
-      if (!is_left && start >= next_expiry && env_.settings.keep_traces > 0) {
+      if (index_.follow(give_up)) {
+        next = start;
+      } else if (start >= next_expiry && env_.settings.keep_traces > 0) {
         next_expiry = start + std::chrono::milliseconds(expiry_pause(env_.settings));
         search::expire_sightings(index_, env_.clock.now() - env_.settings.keep_traces, give_up);
       }
@@ -46,12 +51,8 @@ void IndexKeeper::keep() {
       if (!give_up() && env_.store.ready() && std::exchange(last_fault, error.what()) != error.what())
         log::warning(std::string("the search index is not kept up: ") + error.what());
     }
-    const std::size_t before = std::exchange(ingests, activity_.ingests);
-    const bool is_busy = ingests != before;
-    const auto now = Steady::now();
-    next = now + (is_left && !is_busy
-                      ? Steady::duration()
-                      : std::clamp<Steady::duration>(19 * (now - start), kLookEvery, 15 * kLookEvery));
+    if (ingests != before)
+      next_if_busy = start + std::min<Steady::duration>(20 * (Steady::now() - start), kLongestRest);
   }
 }
 

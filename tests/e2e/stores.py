@@ -7,7 +7,7 @@ from contextlib import closing
 
 from services import DistributedSite, couch
 
-OWN_TABLES = ["steps", "claims", "visits", "origins", "traces", "intents", "schedules", "marks", "sightings"]
+OWN_TABLES = ["steps", "claims", "visits", "origins", "traces", "intents", "schedules", "marks"]
 # One of each for the whole store.
 LASTING_MARKS = ["schedules-adopted", "own-events"]
 
@@ -26,15 +26,14 @@ def bookkeeping(site):
     return Counter(table for table, name in ids if table in OWN_TABLES and name not in LASTING_MARKS)
 
 
-def first_sightings(site):
-    """How many documents the records of first sightings name."""
+def sighting_records(site):
     if isinstance(site, DistributedSite):
         rows = couch("GET", f"/{site.database}-starflow/_all_docs?include_docs=true")["rows"]
         bodies = [row["doc"]["body"] for row in rows if row["id"].startswith("sightings/")]
     else:
         with database_of(site) as database:
             bodies = [row[0] for row in database.execute("SELECT body FROM sightings")]
-    return sum(len(group["keys"]) // 16 for body in bodies for group in json.loads(body).get("groups", []))
+    return [json.loads(body) for body in bodies]
 
 
 def delete_queue(site, queue):

@@ -1,6 +1,8 @@
 """Actors that read the graph, and actors that are run on a stored document."""
 
+import sqlite3
 import sys
+from contextlib import closing
 
 from harness import lineage
 from samples import edges, note, of_type
@@ -43,6 +45,17 @@ def test_test_actor_answers_from_the_stored_file(embedded):
                             "--stored", embedded.write("stored.jsonl", GRAPH))
     assert any(record.get("emit", {}).items() >= ANSWER.items() for record in records)
     assert not (embedded.folder / "starflow-data").exists()
+
+
+def test_an_index_that_cannot_be_had_fails_the_step(embedded):
+    add_reader(embedded)
+    embedded.config["retry"]["attempts"] = 2
+    embedded.config["actors"]["reader"]["timeout"] = 1
+    embedded.run(GRAPH)
+    embedded.json("search", "*")
+    with closing(sqlite3.connect(embedded.folder / "starflow-data" / "index.db")) as index:
+        index.execute("BEGIN IMMEDIATE")
+        assert embedded.run([note("ask", query="*")], expect=1)["invoked"] == 2
 
 
 def test_an_answer_that_is_not_read_is_not_taken_for_the_next_step(embedded):

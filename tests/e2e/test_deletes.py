@@ -4,7 +4,7 @@ import pytest
 from harness import eventually, quote
 from outsider import dead_letters, stored
 from samples import add_walker, node, node_id, note, release, wait_for_calls, walked
-from stores import bookkeeping
+from stores import bookkeeping, sighting_records
 
 
 def delete(server, identifier):
@@ -114,7 +114,7 @@ def test_no_bookkeeping_outlasts_the_documents(site):
     server = site.serve()
     for document in server.list("/documents"):
         delete(server, document["_id"])
-    eventually(lambda: not bookkeeping(site), "the records to expire")
+    eventually(lambda: not bookkeeping(site) and not sighting_records(site), "the records to expire")
     site.write("hold-one", "")
     server.post("/new/document/node", node("one"))
     eventually(lambda: walked(site).count("one") == 3, "the new post to be enriched")

@@ -10,10 +10,15 @@ PUBLIC = """
     patch /document/{id}; delete /document/{id}; get /document/{id}/why; get /documents; get /events; get /actors;
     get /targets/{actor}; get /traces; get /traces/{id}; post /traces/{id}/cancel; post /traces/{id}/continue;
     get /dead-letters; post /dead-letters/{id}/replay; delete /dead-letters/{id}; get /; get /health; get /ready;
-    get /metrics; get /openapi.json"""
+    get /metrics; get /openapi.json; get /documents/count; get /document/{id}/show; get /document/{id}/related;
+    get /path; get /common; get /search; get /dataset-size"""
 BODIES = {"/new/document/{dtype}": {"text": "t"}, "/new/target/{actor}": {"target": "t"},
           "/documents/bulk": [{"dtype": "note"}], "/document/{id}": {"seen": True},
-          "/traces/{id}/continue": {"max_depth": 12}, "/import": b"192.0.2.7"}
+          "/traces/{id}/continue": {"max_depth": 12}, "/import": b"192.0.2.7",
+          "/api/v1/documents": {"dtype": "note"}, "/api/v1/documents/bulk": [{"dtype": "note"}],
+          "/api/v1/targets": {"actor": "probe", "target": "t", "dataset": "d", "idempotency_key": "k"}}
+QUERIES = {"/path": "from=watch&to=finding:default:k", "/common": "id=watch&id=asked", "/dataset-size": "dataset=default",
+           **dict.fromkeys(["/search", "/api/v1/search", "/api/v1/documents/search"], "q=dtype:finding")}
 
 
 def populate(site):
@@ -31,9 +36,11 @@ def populate(site):
     eventually(lambda: len(server.list("/traces", root="watch")) > 1 and len(server.list("/dead-letters")) == 2)
     server.call("PATCH", "/document/watch", {"delay": 3600})
     trace = server.ended("watch")["id"]
+    server.ended(server.post("/new/target/probe", {"_id": "asked", "target": "t"})["_id"])
     kept, replayed = (letter["id"] for letter in server.list("/dead-letters"))
     return server, {"/new/document": "note", "/new/target": "probe", "/targets": "probe", "/traces": trace,
-                    "/document": "finding:default:k", "/dead-letters": kept, "/dead-letters/{id}/replay": replayed}
+                    "/document": "finding:default:k", "/dead-letters": kept, "/dead-letters/{id}/replay": replayed,
+                    "/api/v1/documents": "finding:default:k"}
 
 
 def test_every_documented_operation_answers_in_its_documented_shape(site):
@@ -53,14 +60,15 @@ def test_every_documented_operation_answers_in_its_documented_shape(site):
         body = BODIES[path] if "requestBody" in operation else None
         if body is not None and not isinstance(body, bytes):
             check(body, operation["requestBody"]["content"]["application/json"])
-        reply = server.request(method.upper(), url, body)
-        assert reply.status == 200, (method, path, reply.body)
-        described = operation["responses"]["200"]["content"][reply.headers.get_content_type()]
+        is_view = operation["summary"] == "One of StarIntel's views"
+        reply = server.request(method.upper(), f"{url}?{QUERIES[path]}" if path in QUERIES else url, body)
+        assert str(reply.status) in operation["responses"] and reply.status < 300, (method, path, reply.body)
+        described = operation["responses"][str(reply.status)]["content"][reply.headers.get_content_type()]
         if reply.json is not None:
             check(reply.json, described)
-            assert reply.json and ("next" not in reply.json or any(reply.json.values())), f"{path} shows nothing"
+            assert is_view or reply.json and ("next" not in reply.json or any(reply.json.values())), f"{path} is empty"
 
-        if method == "get" and "security" not in operation:
+        if method == "get" and "security" not in operation and not (is_view or path in QUERIES or "/v1/" in path):
             refusal = server.request("GET", f"{url}?unknown=1")
             check(refusal.json, operation["responses"]["default"]["content"]["application/json"])
             for parameter in operation["parameters"]:

@@ -96,7 +96,7 @@ def test_documents_do_not_queue_without_bound_behind_a_stalled_store(embedded):
     with ThreadPoolExecutor(len(bodies)) as pool:
         posts = {pool.submit(server.request, "POST", "/new/document/note", body): name for name, body in bodies.items()}
         first = next(as_completed(posts)).result()
-        assert server.get("/health") == {"status": "ok"}
+        assert server.get("/health") == {"status": "ok", "msg": "OK"}
         writer.close()
     assert (first.status, first.json["code"]) == (503, "overloaded") and first.headers["Retry-After"]
     for post, name in posts.items():

@@ -5,7 +5,7 @@ import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-from harness import eventually, quote
+from harness import eventually
 from samples import add_walker, node, node_id, note
 from services import DistributedSite, couch
 from stores import database_of
@@ -90,7 +90,7 @@ def test_a_backup_that_is_put_back_is_what_is_searched(embedded):
         database.execute("VACUUM INTO ?", [str(embedded.folder / "backup.db")])
     for text in "oil", "wick":
         server = embedded.serve()
-        server.call("PATCH", f"/document/{quote('kept')}", {"text": text})
+        server.call("PATCH", "/document/kept", {"text": text})
         server.call("PATCH", "/document/kept", {"more": 1})
         assert [document["_id"] for document in server.list("/documents", q=text)] == ["kept"]
         assert server.stop() == 0
@@ -98,6 +98,18 @@ def test_a_backup_that_is_put_back_is_what_is_searched(embedded):
             file.unlink()
         shutil.copy(embedded.folder / "backup.db", embedded.folder / "starflow-data" / "starflow.db")
         assert [entry["id"] for entry in embedded.json("search", "lamp")] == ["kept"]
+
+
+def test_a_backup_is_told_from_its_store_by_their_deletes(embedded):
+    embedded.run([note(name) for name in "abc"])
+    folder = embedded.folder / "starflow-data"
+    shutil.copy(folder / "starflow.db", embedded.folder / "backup.db")
+    for name, left in ("a", ["b", "c"]), ("b", ["a", "c"]):
+        server = embedded.serve()
+        server.call("DELETE", f"/document/{name}")
+        assert sorted(document["_id"] for document in server.list("/documents", q="*")) == left
+        assert server.stop() == 0
+        shutil.copy(embedded.folder / "backup.db", folder / "starflow.db")
 
 
 def test_what_another_program_writes_into_couchdb_is_found(distributed):

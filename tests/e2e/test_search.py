@@ -4,9 +4,10 @@ import random
 import urllib.parse
 
 import pytest
-from harness import Site, quote
-from samples import note
+from harness import SANITIZED, Site, quote
+from samples import MIB, note, peak_memory_to_the_end
 
+LONG = "a-long-name-" * 5
 DOCUMENTS = [
     note("m1", "message", content="The harbour lamp is lit at Café Ørsted", dataset="chat", sources=["feed-a"]),
     note("m2", "message", content="Oil for the LAMP, harbour side. See hxxps://Example[.]org/a?b=1", dataset="chat-2"),
@@ -22,7 +23,8 @@ DOCUMENTS = [
     note("h4", "host", ip="2001:DB8:0:0::1"),
     note("n1", "network", asn=64496),
     note("e1", "email", user="Info", domain="example.org"),
-    note("f1", "file", content_hash="D41D8CD98F00B204E9800998ECF8427E", name="evil_loader.exe"),
+    note("f1", "file", content_hash="D41D8CD98F00B204E9800998ECF8427E", name="evil_loader.exe",
+         sha256="A" * 64, path=r"C:\Users\Public\evil_loader.exe", **{LONG: {LONG: {"n": [2, 2]}}}),
     note("r1", "relation", source="d1", target="h1", predicate="resolves-to"),
 ]
 EVERYTHING = " ".join(document["_id"] for document in DOCUMENTS)
@@ -46,11 +48,16 @@ QUERIES = {
     "md5:d41d8cd98f00b204e9800998ecf8427e": "f1", "ports.port:443": "h1", "ports.port:>443": "h2",
     "ports.port:>=443": "h1 h2", "ports.port:[23 TO 442]": "", "ports.port:{22 TO 8443}": "h1", "score:5": "h2",
     "score:5.0": "h2", "score:-5": "h3", "score:[* TO 0.5]": "h1 h3", "score:<0 OR lit": "h3 m1",
-    "dtype:host NOT score:>0": "h3 h4", "dateAdded:2026-01-01": "d1", "date_added:[2026-01-01 TO 2026-01-02]": "m3",
+    "dtype:host NOT score:>0": "h3 h4", "dateAdded:2026-01-01": "d1",
+    "date_added:[2026-01-01 TO 2026-01-02]": "d1 m3",
     "date_added:>2026-01-02": "", "date_added:>2026-01-02T09:00": "m3", "first_seen:<2026-01-01": "",
     "last_seen:>2026-01-01": EVERYTHING, "data.first_seen:ago": "h3", "dataset:chat": "m1", "dataset:chat*": "m1 m2",
     "chat": "", "source:feed-a": "m1", 'source:"feed b"': "m3", "source:feed": "", "target:h1": "r1",
     "predicate:resolves-to": "r1", "d1": "", "nothing:here": "", "(" * 30 + "lit" + ")" * 30: "m1",
+    r"C:\Users\Public": "f1", r'"C:\Users\Public\evil_loader.exe"': "f1", "port:443": "h1", "asn:AS64496": "n1",
+    "www [.] example [.] org": "d2", "www dot example dot org": "d2", "lit at café": "m1", "example.org,": "d1 e1 m2",
+    "oil - lamp & side": "m2", "_exists_:score": "h1 h2 h3", "dtype:email,file": "e1 f1",
+    "resolved_addresses:192.0.2.1": "d1", "file:" + "a" * 64: "f1", f"{LONG}.{LONG}.n:>1": "f1",
     "(oil OR (lamp AND " * 15 + "lit" + "))" * 15: "m1 m2",
 }
 
@@ -93,7 +100,8 @@ def test_the_command_gives_a_table_json_or_a_count(quiet):
     ("a b)", 4, "closes no bracket"), ('é "b c', 3, "quote is never closed"), ("port:", 6, "needs a value"),
     ("ha*our", 3, "start or the end"), ("port:[1 5]", 9, "TO"), ("port:[1 TO 5", 6, "never closed"),
     ("port:>many", 6, "no number"), ("first_seen:2026-13-01", 12, "no number"), ("a [1 TO 5]", 3, "needs a field"),
-    ("a ???", 3, "no letter"), ("()", 2, "missing"), ("(" * 99 + "a" + ")" * 99, 33, "nested"),
+    ("???", 1, "no letter"), ("har?our", 4, "no wildcard"), ("lamp~2", 5, "not supported"),
+    ('"a b"~2', 6, "not supported"), ("()", 2, "missing"), ("(" * 99 + "a" + ")" * 99, 33, "nested"),
     ("a " * 1001, 2001, "more than 1000"), ("dtype:>3", 7, "no range"), ("port:>", 7, "missing")],
     ids=lambda value: str(value)[:20])
 def test_a_bad_query_is_told_where(tmp_path, query, place, cause):
@@ -160,3 +168,14 @@ def test_search_agrees_with_a_plain_scan_as_documents_change(embedded, count, qu
         if len(expected) < 2000:
             assert sorted(found(server, query, limit=dice.choice([30, 1000]))) == expected, query
     assert sorted(found(server, "size:*")) == sorted(stored)
+
+
+@pytest.mark.skipif(SANITIZED, reason="sanitizers distort memory use")
+@pytest.mark.parametrize("shape", ["numbers", "words", "keys"])
+def test_a_huge_document_is_indexed_in_bounded_memory(embedded, shape):
+    value = {"numbers": [0, 1] * 600_000, "words": " ".join(f"w{number:x}" for number in range(500_000)),
+             "keys": {f"k{number:x}": 1 for number in range(300_000)}}[shape]
+    embedded.run([note("huge", title="lamp", **{LONG * 3: value})])
+    searching = embedded.start("search", "lamp", "--count")
+    assert peak_memory_to_the_end(searching) < 200 * MIB
+    assert "\n1\n" in searching.log and "only by its first 100000 different" in searching.log

@@ -4,7 +4,7 @@ import time
 
 from harness import eventually
 from samples import add_walker, node, node_id, note
-from stores import first_sightings
+from stores import sighting_records
 
 
 def counts(shown):
@@ -64,6 +64,9 @@ def test_expiry_keeps_the_sightings_of_what_is_stored(site):
     server.post("/documents/bulk", [note(name, sources=["feed"]) for name in ("stays", "goes", "stays")])
     shown = server.get("/document/stays/show")
     server.call("DELETE", "/document/goes")
-    eventually(lambda: first_sightings(site) == 1, "the deleted document's sighting to expire")
+
+    def key_digits():
+        return sum(len(group["keys"]) for record in sighting_records(site) for group in record.get("groups", []))
+    eventually(lambda: key_digits() == 16, "the deleted document's sighting to expire")
     server.post("/compact")
     assert server.get("/document/stays/show") == shown

@@ -25,7 +25,7 @@ def check_upgraded(site, seen):
         new = traces.pop(old["id"])
         waits = old["root_id"] == node_id("waiter")
         assert len(new.pop("waiting_on")) == waits
-        assert new == {**old, "state": "running" if waits else old["state"]}
+        assert new.items() >= {**old, "state": "running" if waits else old["state"]}.items()
     assert not traces
 
     def origins(identifier):

@@ -86,6 +86,15 @@ def test_the_commands_take_values_however_they_are_spelled(site):
     assert site.json("show", "192.0.2.7")["id"] == "theirs"
 
 
+def test_paging_anew_does_not_go_on_in_an_earlier_walk(embedded):
+    server = embedded.serve()
+    server.post("/documents/bulk", [*map(note, "cabxy"), *(relation(a, "uses", b) for a, b in ("ca", "cb", "ax"))])
+    assert sorted(ids(server.list("/document/c/related", depth=2, limit=1))) == ["a", "b", "x"]
+    server.post("/new/document/relation", relation("b", "uses", "y"))
+    delete(server, "a uses x")
+    assert sorted(ids(server.list("/document/c/related", depth=2, limit=1))) == ["a", "b", "y"]
+
+
 @pytest.mark.skipif(SANITIZED, reason="too slow under a sanitizer")
 def test_a_hub_is_paged_and_shown(embedded):
     spokes = [f"s{number}" for number in range(20_000)]

@@ -1,4 +1,5 @@
 #include <map>
+#include <set>
 
 #include "ports/calls.hpp"
 #include "ports/contract.hpp"
@@ -57,8 +58,24 @@ TEST_P(StoreContract, AFollowerLearnsOfInsertsUpdatesAndDeletes) {
 TEST_P(StoreContract, APageOfChangesIsBoundedInBytes) {
   for (int i = 0; i < 12; ++i)
     put_one(*port, Table::documents, std::to_string(i), {{"text", std::string(kPageBytes / 3, 'x')}});
-  EXPECT_LE(port->changes(Table::documents, "", 100).records.size(), 7U);
+  EXPECT_LE(port->changes(Table::documents, "", 100).records.size(), 3U);
   EXPECT_EQ(Follower{Table::documents}.catch_up(*port, 100), 12U);
+}
+
+TEST_P(StoreContract, AFollowerThatReachesAHeadKnowsAllThatCameBeforeIt) {
+  std::map<std::string, std::string> revs;
+  for (const std::string id : {"a", "b", "c"})
+    revs[id] = put_one(*port, Table::documents, id, {{"n", 1}}).rev;
+  Changes changes = port->changes(Table::documents, "", 1);
+  const std::int64_t head = changes.head;
+  put_one(*port, Table::documents, "c", {{"n", 2}}, revs["c"]);
+  for (const std::string id : {"d", "e", "f"}) put_one(*port, Table::documents, id);
+  std::set<std::string> known{changes.records.at(0).id};
+  while (changes.left > 0 && changes.reached < head) {
+    changes = port->changes(Table::documents, changes.next, 1);
+    for (const Record& record : changes.records) known.insert(record.id);
+  }
+  for (const auto& [id, rev] : revs) EXPECT_TRUE(known.contains(id)) << id;
 }
 
 TEST_P(StoreContract, ACursorOfAnotherStoreIsForeign) {

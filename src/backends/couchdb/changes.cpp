@@ -11,8 +11,6 @@
 namespace starflow::couchdb {
 namespace {
 
-constexpr std::size_t kMostChangeBytes = 2 * kPageBytes;
-
 // CouchDB takes a `seq` of a deleted database for the start of the new one, and says nothing. A local
 // document goes with its database, and is neither listed nor replicated.
 std::string identity_of(Server& server, Table table) {
@@ -61,7 +59,7 @@ Changes read_changes(Server& server, Table table, const std::string& after, std:
     auto* stored = flag_at(row.value, "deleted") ? nullptr : row.value["doc"].if_object();
     if (is_record_id(table, id))
       changes.records.push_back(stored == nullptr ? Record{id} : decode(table, std::move(*stored), true));
-    return (bytes += row.bytes) < kMostChangeBytes;
+    return (bytes += row.bytes) < kPageBytes;
   };
   Document frame;
   stream_rows(server, request, take, nullptr, &frame);

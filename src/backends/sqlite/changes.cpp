@@ -30,6 +30,9 @@ class ChangeReader {
     const std::int64_t last_rewrite = number("SELECT seq FROM sqlite_sequence WHERE name = '{0}_rewrites'");
     if (after.empty()) {
       cursor_.rewrite = last_rewrite;
+      if (auto row = prepare("SELECT rev FROM {0}_rewrites WHERE number = ?");
+          row.with(last_rewrite).next_row())
+        cursor_.rewritten_rev = row.text(0);
     } else {
       std::istringstream(after) >> cursor_.seq >> cursor_.rev >> cursor_.rewrite >> cursor_.rewritten_rev;
       if (cursor_.text() != after || cursor_.rewrite > last_rewrite || !is_own()) return {.is_foreign = true};
@@ -37,9 +40,12 @@ class ChangeReader {
     read_rewrites();
     read_new_rows();
     changes_.next = cursor_.text();
-    changes_.left =
-        std::max<std::int64_t>(number("SELECT max(seq) FROM {0}") - cursor_.seq, 0) +
+    const std::int64_t rewrites_left =
         std::max<std::int64_t>(number("SELECT max(number) FROM {0}_rewrites") - cursor_.rewrite, 0);
+    changes_.head = number("SELECT max(seq) FROM {0}");
+    // A rewrite that is repeated moves to the end, so none of them can be taken for a later one.
+    changes_.reached = rewrites_left == 0 ? cursor_.seq : -1;
+    changes_.left = rewrites_left + std::max<std::int64_t>(changes_.head - cursor_.seq, 0);
     return std::move(changes_);
   }
 

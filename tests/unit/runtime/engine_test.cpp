@@ -70,7 +70,7 @@ class CppActors : public testing::Test {
   }
 
   json::array stored(const std::string& dtype) const {
-    return list_documents(env_, {.dtype = dtype}, {.limit = 100}).items;
+    return list_documents(env_, {.dtypes = {dtype}}, {.limit = 100}).items;
   }
 
   ScratchFolder folder_;
