@@ -17,6 +17,7 @@ namespace starflow::search {
 namespace {
 
 constexpr std::int64_t kDaySeconds = 86'400;
+constexpr std::size_t kMostExactDigits = 17;
 
 bool is_seen_field(std::string_view field) {
   return field == fields::kFirstSeen || field == fields::kLastSeen;
@@ -57,6 +58,7 @@ Clause clause_for_words(const std::string& field, std::string_view text) {
   const std::string plain = folded(text);
   const auto words = words_in(plain).words;
   if (words.empty()) throw Invalid(fmt::format("\"{}\" has no letter or digit to look for", printable(text)));
+  if (words.size() == 1) return Clause::term(field, words.front());
   return {.text =
               join(map_to(words, [&](std::string_view word) { return quoted_token(token_for(field, word)); }),
                    "+")};
@@ -66,7 +68,8 @@ Clause clause_for_words(const std::string& field, std::string_view text) {
 
 Clause Clause::everything() { return {.text = quoted_token(token_of_field(fields::kDtype))}; }
 Clause Clause::term(std::string_view field, std::string_view term) {
-  return {.text = quoted_token(token_for(field, term))};
+  const std::string token = token_for(field, term);
+  return {.text = quoted_token(token), .token = token};
 }
 
 Clause Clause::between(std::string_view field, std::optional<Bound> low, std::optional<Bound> high) {
@@ -103,9 +106,12 @@ Clause clause_for_value(const std::string& field, const Typed& value) {
   // A relation's ends are ids.
   std::vector<Clause> readings;
   if (field == "target") readings.push_back(Clause::term(field, whole_token(text)));
-  if (number_in(text)) {
+  if (const auto number = number_in(text)) {
     readings.push_back(Clause::term(field, whole_token(text)));
-    if (!field.empty()) readings.push_back(clause_for_range(field, text, true, text, true));
+    // A long run of digits, such as a hash, is no number that can be rounded.
+    if (!is_date(text) && text.size() <= kMostExactDigits)
+      readings.push_back(Clause::term(field, number_term(*number)));
+    if (is_date(text) && !field.empty()) readings.push_back(clause_for_range(field, text, true, text, true));
     return Clause::joined(Clause::Kind::any_of, std::move(readings));
   }
   auto indicator = parse_indicator(text);

@@ -39,6 +39,8 @@ struct Clause {
   Kind kind = Kind::tokens;
   std::string field;
   std::string text;
+  /// Set if `text` asks for just this one.
+  std::string token;
   Bound low;
   Bound high;
   std::vector<Clause> parts;

@@ -123,9 +123,10 @@ class EntryReader {
     } else if (value.is_string()) {
       read_text(name, value.get_string(), reach);
     } else if (!value.is_null()) {
-      const std::string written = to_json(value);
+      std::string written;
+      append_canonical_json(written, value);
       terms_.begin(name, value.is_bool() ? Reach::exactly : reach);
-      if (reach != Reach::exactly || value.is_bool()) terms_.add_apart(written);
+      terms_.add_apart(written);
       if (auto number = number_in(written)) add_value(name, std::move(*number));
     }
   }
@@ -134,13 +135,14 @@ class EntryReader {
     if (written.empty()) return;
     terms_.begin(name, reach);
     auto number = number_in(written);
-    if (number) add_value(name, std::move(*number));
-    if (number && reach == Reach::exactly) return;
+    if (number) add_value(name, *number);
+    if (number && is_date(written) && reach == Reach::exactly) return;
     const std::string plain = folded(written);
     const auto [words, runs] = words_in(plain);
     apart_.clear();
     if (words.size() > 1 && !number && reach != Reach::exactly) add_indicators_in(name, written);
     for (const std::string_view run : runs) add_apart(run);
+    if (number && !is_date(written)) add_apart(number_term(*number));
     if (number) return add_apart(whole_token(plain));
     for (const std::string_view word : words) terms_.add_word(word);
   }
@@ -201,6 +203,10 @@ std::string exact_term(std::string_view text) {
   return is_name(text) ? std::string(text) : '#' + hash_parts({text}, 20);
 }
 
+bool is_date(std::string_view number) {
+  return number.size() >= 8 && number[4] == '-' && is_digit(number[3]);
+}
+
 std::optional<sqlite::Value> number_in(std::string_view text) {
   constexpr std::size_t kLongestNumber = 40;
   if (text.empty() || text.size() > kLongestNumber || !(is_digit(text.front()) || text.front() == '-'))
@@ -211,13 +217,19 @@ std::optional<sqlite::Value> number_in(std::string_view text) {
   };
   if (std::int64_t whole = 0; reads_as(whole)) return sqlite::Value{whole};
   if (double real = 0; reads_as(real) && std::isfinite(real)) return sqlite::Value{real};
-  if (text.size() < 8 || text[4] != '-') return std::nullopt;
+  if (!is_date(text)) return std::nullopt;
   // A time with no zone is taken as UTC.
   auto time = parse_time(text);
   for (const char* rest : {"Z", ":00Z"}) {
     if (!time) time = parse_time(std::string(text) + rest);
   }
   return time ? std::optional(sqlite::Value{*time / 1000}) : std::nullopt;
+}
+
+std::string number_term(const sqlite::Value& number) {
+  std::string term;
+  std::visit([&](const auto& held) { append_canonical_json(term, json::value(held)); }, number.held);
+  return term;
 }
 
 sqlite::Value address_value(bool is_ipv6, const AddressRange::Address& address) {

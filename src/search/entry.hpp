@@ -35,6 +35,10 @@ std::string exact_term(std::string_view text);
 
 /// Dates are Unix seconds.
 std::optional<sqlite::Value> number_in(std::string_view text);
+/// Of a text that `number_in` reads.
+bool is_date(std::string_view number);
+/// One spelling for equal numbers.
+std::string number_term(const sqlite::Value& number);
 /// In the order of the addresses, and apart from all numbers.
 sqlite::Value address_value(bool is_ipv6, const AddressRange::Address& address);
 std::int64_t field_number(std::string_view field);

@@ -15,6 +15,9 @@ namespace {
 
 // With this many candidates or fewer, asking about each beats reading a long list.
 constexpr std::size_t kFewMatches = 2000;
+// And reading their own terms beats asking FTS5, if there is little to read and to look for.
+constexpr std::size_t kFewTokens = 6;
+constexpr std::size_t kFewTermBytes = std::size_t{2} << 20U;
 constexpr std::size_t kAnyNumber = std::numeric_limits<std::size_t>::max();
 // About as many rows as FTS5 reads in the time that it takes to start anew.
 constexpr std::int64_t kRowsForOneSeek = 400;
@@ -39,6 +42,20 @@ std::string expression_for(const Clause& clause, int depth = 0) {
   return unwanted.empty() ? all : fmt::format("({} NOT ({}))", all, join(unwanted, " OR "));
 }
 
+// How many single tokens it is made of. Many if it has anything else.
+std::size_t tokens_in(const Clause& clause) {
+  std::size_t count = clause.parts.empty() ? (clause.token.empty() ? kFewMatches : 1) : 0;
+  for (const Clause& part : clause.parts) count += tokens_in(part);
+  return count;
+}
+
+bool is_met_by(const Clause& clause, std::string_view terms, std::string_view sighted) {
+  if (clause.parts.empty()) return has_token(terms, clause.token) || has_token(sighted, clause.token);
+  const auto is_met = [&](const Clause& part) { return is_met_by(part, terms, sighted); };
+  if (clause.kind == Clause::Kind::all_of) return std::ranges::all_of(clause.parts, is_met);
+  return std::ranges::any_of(clause.parts, is_met) == (clause.kind == Clause::Kind::any_of);
+}
+
 class Matcher {
  public:
   explicit Matcher(sqlite::Connection& index) : index_(index), none_(no_nodes(index)) {}
@@ -54,7 +71,15 @@ class Matcher {
  private:
   std::optional<NodeSet> find_about(const Clause& clause, const NodeSet* within, std::size_t most) {
     using enum Clause::Kind;
+    if (clause.kind == all_of && within == nullptr && tokens_in(clause) <= kFewTokens) {
+      for (const Clause& part : clause.parts) {
+        if (const auto few = part.token.empty() ? std::nullopt : find(part, nullptr, kFewMatches))
+          return find(clause, &*few, most);
+      }
+    }
     const bool has_few = within != nullptr && within->count() <= kFewMatches;
+    if (auto found = has_few && tokens_in(clause) <= kFewTokens ? check_terms(clause, *within) : std::nullopt)
+      return found;
     if (const std::string expression = expression_for(clause); !expression.empty()) {
       // A prefix is gathered whole each time that it is asked for.
       const bool has_prefix = expression.find('*') != std::string::npos;
@@ -82,6 +107,18 @@ class Matcher {
     NodeSet found = none_;
     for (std::size_t count = 0; rows.next_row(); found.set(static_cast<std::size_t>(rows.integer(0)))) {
       if (++count > most) return std::nullopt;
+    }
+    return found;
+  }
+
+  std::optional<NodeSet> check_terms(const Clause& clause, const NodeSet& candidates) {
+    NodeSet found = none_;
+    std::size_t bytes = 0;
+    auto row = index_.prepare("SELECT c0, c1 FROM words_content WHERE id = ?");
+    for (auto node = candidates.find_first(); node != NodeSet::npos; node = candidates.find_next(node)) {
+      if (!row.with(static_cast<std::int64_t>(node)).next_row()) continue;
+      if ((bytes += row.text(0).size()) > kFewTermBytes) return std::nullopt;
+      found[node] = is_met_by(clause, row.text(0), row.text(1));
     }
     return found;
   }

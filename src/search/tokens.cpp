@@ -36,7 +36,8 @@ void make_token(std::string& token, std::string_view field, std::string_view ter
 
 using TakeToken = int (*)(void* context, int flags, const char* token, int size, int start, int end);
 
-int tokenize_terms(void* context, std::string_view terms, TakeToken take) {
+// With a `sought` token it passes over the terms that cannot give it.
+int tokenize_terms(void* context, std::string_view terms, TakeToken take, std::string_view sought = {}) {
   int result = SQLITE_OK;
   std::string token;
   const auto give = [&](int flags) {
@@ -45,7 +46,7 @@ int tokenize_terms(void* context, std::string_view terms, TakeToken take) {
   };
   std::string_view field;
   auto reach = Terms::Reach::anywhere;
-  while (!terms.empty()) {
+  while (!terms.empty() && result == SQLITE_OK) {
     std::string_view term = take_until(terms, ' ');
     if (term.empty()) continue;
     if (term.front() > 0 && term.front() < kApart) {
@@ -57,6 +58,7 @@ int tokenize_terms(void* context, std::string_view terms, TakeToken take) {
     }
     const bool is_apart = term.front() == kApart;
     term.remove_prefix(is_apart ? 1 : 0);
+    if (!sought.empty() && term.size() <= kLongestTerm && !sought.ends_with(term)) continue;
     make_token(token, field, term, false, true);
     give(is_apart ? FTS5_TOKEN_COLOCATED : 0);
     if (reach == Terms::Reach::exactly) continue;
@@ -130,6 +132,16 @@ void Terms::add_apart(std::string_view term) {
 
 void Terms::add_word(std::string_view word) {
   has_room_for(word) ? void(text_.append(word).append(1, ' ')) : begin(std::string(field_), reach_);
+}
+
+bool has_token(std::string_view terms, std::string_view token) {
+  const auto compare = [](void* wanted, int /*flags*/, const char* made, int size, int /*start*/,
+                          int /*end*/) {
+    return *static_cast<std::string_view*>(wanted) == std::string_view(made, static_cast<std::size_t>(size))
+               ? SQLITE_DONE
+               : SQLITE_OK;
+  };
+  return tokenize_terms(&token, terms, compare, token) == SQLITE_DONE;
 }
 
 std::string token_for(std::string_view field, std::string_view term) {

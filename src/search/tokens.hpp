@@ -48,6 +48,8 @@ class Terms {
   bool is_cut_ = false;
 };
 
+/// Whether FTS5 makes of the text this token, which is from `token_for`.
+bool has_token(std::string_view terms, std::string_view token);
 /// The token for a term, in any field if that is empty.
 std::string token_for(std::string_view field, std::string_view term);
 /// What the tokens of the terms that start, or end, with `part` start with.

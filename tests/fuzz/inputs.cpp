@@ -6,6 +6,8 @@
 #include "model/error.hpp"
 #include "model/json.hpp"
 #include "model/scope.hpp"
+#include "search/entry.hpp"
+#include "search/query.hpp"
 
 namespace starflow {
 namespace {
@@ -44,8 +46,10 @@ void try_value(std::string_view bytes) {
 
 void try_parser(const std::string& parser, std::string_view bytes) {
   if (parser == "value") return try_value(bytes);
+  if (parser == "query") return void(search::parse_query(bytes));
   if (parser == "documents") {
-    for (DocumentReader reader(read_from(bytes), {}); reader.next();) {
+    for (DocumentReader reader(read_from(bytes), {}); const auto item = reader.next();) {
+      if (item->document) require(!search::Entry(*item->document).terms.text().empty());
     }
     return;
   }

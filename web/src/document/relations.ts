@@ -18,7 +18,7 @@ export interface Relations {
 }
 
 /**
- * The store indexes only the relations that end at a document, which `why` gives. Those that start at it are
+ * `why` gives the relations that end at a document. Those that start at it are
  * searched for in its dataset and, if that is too large or they may lie elsewhere, in its traces.
  */
 export async function findRelations(doc: Doc, why: Why): Promise<Relations> {
