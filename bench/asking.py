@@ -45,7 +45,8 @@ def paths(count: int) -> dict[str, Callable[[int], str]]:
     return {
         "word": search("group{}x"), "word and dtype": search("dtype:host common group{}x"),
         "subdomains": search("*.zone{}.example.org"), "range": search("dtype:host rank:[{0} TO {0}]"),
-        "range and word": search("common rank:[{0} TO {0}]"), "network": search("ip:10.0.{block}.0/23"), "word and date": search("group{}x last_seen:>2026-01-01"),
+        "range and word": search("common rank:[{0} TO {0}]"), "network": search("ip:10.0.{block}.0/23"),
+        "word and date": search("group{}x last_seen:>2026-01-01"),
         "related": lambda turn: f"/document/h{turn * 7919 % (hosts // FANOUT)}/related",
         "hub": lambda turn: "/document/hub/related",
         "why": lambda turn: f"/document/h{hosts - 1 - turn * 97}/why"}

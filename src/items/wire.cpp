@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "model/envelope.hpp"
 #include "model/error.hpp"
 #include "model/fields.hpp"
 #include "model/hash.hpp"
@@ -27,6 +28,20 @@ Message document_message(std::string_view stem, std::string_view dtype, std::str
 }
 
 std::string target_key(std::string_view actor) { return fmt::format("actors.{}.new.target", actor); }
+
+Message hand_off_message(std::string_view actor, const std::string& step_id, const Document& target,
+                         const Lineage& lineage) {
+  Document sent = lineage_in(target);
+  for (const auto& member : lineage.to_json()) sent[member.key()] = member.value();
+  Document body = for_starintel(target);
+  set_lineage(body, std::move(sent));
+  return {.exchange = std::string(kDocumentsExchange),
+          .key = target_key(actor),
+          .body = to_json(body),
+          .type = "target",
+          .message_id = step_id,
+          .mandatory = true};
+}
 
 void sign_as_own(Message& message) { message.sent_header = signature(message); }
 

@@ -24,6 +24,9 @@ bool is_under(std::string_view key, std::string_view stem);
 /// A message to the documents exchange, under "<stem>.<dtype>".
 Message document_message(std::string_view stem, std::string_view dtype, std::string body);
 std::string target_key(std::string_view actor);
+/// A target for an external actor, with the lineage of its step.
+Message hand_off_message(std::string_view actor, const std::string& step_id, const Document& target,
+                         const Lineage& lineage);
 
 /// Signs a message as the server's own. That holds for this key and body alone, so it means nothing when
 /// a client copies it to another message.

@@ -24,6 +24,7 @@ Document target_for(Document request, std::string_view other_key, Millis now) {
     throw Invalid("idempotency_key is required, as a string");
   request.stable_erase("idempotency_key");
   if (!key.empty()) request["_id"] = "target:" + hash_parts({"idempotency", key}, 32);
+  if (!key.empty() && is_camel_case(request)) request["id"] = std::string(id_of(request));
   if (is_whole) return request;
   request["dtype"] = "target";
   for (const auto& usual : Document{{"delay", 1}, {"recurring", false}, {"options", json::array()}})

@@ -281,3 +281,12 @@ def test_a_large_graph_shows_a_part_and_expands(embedded, page):
     page.click("Show more")
     page.nodes(2601)
     assert page.text(".part") == ""
+
+
+def test_the_console_counts_a_traces_documents_as_the_command_does(page, embedded):
+    add_walker(embedded, {"root": ["a", "b"], "a": ["b", "root"]})
+    embedded.run([node("root")])
+    (trace,) = embedded.json("traces")
+    assert "2 new" in embedded.cli("traces", "show", trace["id"]).stdout
+    page.open(embedded.serve(), f"trace?id={trace['id']}")
+    page.sees("2 documents derived", within="header")

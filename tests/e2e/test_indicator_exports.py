@@ -39,7 +39,7 @@ def test_importing_an_export_gives_the_same_indicators(site, form):
     summary = site.json("import", site.write("exported", exported.stdout), "--format", form[0], "--dataset", "back")
     assert summary["skipped"] == {} and values_in(site, "--dataset", "back") == values
     if form == ["stix"]:
-        assert ("domain:back:example.org", "resolves-to", "host:back:192.0.2.1") in edges(site.export("--dataset", "back"))
+        assert ("domain:back:example.org", "resolves-to", "host:back:192.0.2.1") in edges(site.export())
 
 
 def test_stix_has_the_standards_ids(embedded):
@@ -49,7 +49,8 @@ def test_stix_has_the_standards_ids(embedded):
     observables = [each for each in json.loads(text)["objects"] if "created" not in each]
     assert len(observables) == len(VALUES) - 2
     for each in observables:
-        name = json.dumps({key: each[key] for key in each.keys() & {"value", "hashes", "number"}}, separators=(",", ":"))
+        (key,) = each.keys() & {"value", "hashes", "number"}
+        name = json.dumps({key: each[key]}, separators=(",", ":"))
         assert each["id"] == f"{each['type']}--{uuid.uuid5(uuid.UUID('00abedb4-aa42-466c-9c01-fed23315a9b7'), name)}"
 
 

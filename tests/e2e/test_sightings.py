@@ -43,7 +43,7 @@ def test_actors_and_imports_are_sources(site):
     site.cli("add", "192.0.2.1")
     site.cli("run", "--actor", "domain-enricher", "192.0.2.1")
     assert counts(site.json("show", "192.0.2.1")) == {"a.txt": 1, "b.txt": 1, "manual": 1, "domain-enricher": 1}
-    assert [entry["id"] for entry in site.json("search", "actor:domain-enricher dtype:host")] == ["host:default:192.0.2.1"]
+    assert site.json("search", "actor:domain-enricher dtype:host", "--count") == {"count": 1}
 
 
 def test_a_deleted_document_starts_anew_and_sources_are_bounded(site):

@@ -68,8 +68,8 @@ def test_the_shared_cases_of_0_10_1(quiet):
     assert len(server.get("/document/host%3A192.0.2.50/why")["chains"]) == 2
     (read,) = server.get("/documents/domains/by-resolved-address?ip=192.0.2.50")
     assert read.keys() == cases["documents"][0].keys() | {"rev"}
-    for sent, outcome in (read, "duplicate"), (read | {"updatedAt": 5}, "duplicate"), (read | {"name": "b.test"}, "conflict"):
-        assert server.request("POST", "/api/v1/documents", sent).headers["Starflow-Outcome"] == outcome
+    for sent, outcome in ({}, "duplicate"), ({"updatedAt": 5}, "duplicate"), ({"name": "b.test"}, "conflict"):
+        assert server.request("POST", "/api/v1/documents", read | sent).headers["Starflow-Outcome"] == outcome
 
 
 def test_views_page_by_key_as_couchdb_sorts(embedded):
@@ -88,7 +88,7 @@ def test_views_page_by_key_as_couchdb_sorts(embedded):
 
 def test_search_pages_by_bookmark_and_sorts(embedded):
     server = embedded.serve()
-    server.post("/documents/bulk", [note(f"n{size}", size=size, content="lamp", name=f"fox {size}") for size in range(12)])
+    server.post("/documents/bulk", [note(f"n{n}", size=n, content="lamp", name=f"fox {n}") for n in range(12)])
     for sort in {}, {"sort": '["-size<number>"]'}:
         seen, query = [], {"q": "lamp", "limit": 5, **sort}
         while (page := ask(server, "/api/v1/search", **query).json)["rows"]:
@@ -138,7 +138,8 @@ def test_listed_origins_may_call_from_a_browser(embedded):
 
     embedded.config["allowed_origins"] = [ORIGIN + "/"]
     server = embedded.serve()
-    assert [server.request("GET", "/", headers={"Origin": each}).status for each in (ORIGIN, "https://b.test")] == [200, 403]
+    for origin, status in (ORIGIN, 200), ("https://b.test", 403):
+        assert server.request("GET", "/", headers={"Origin": origin}).status == status
     embedded.config["allowed_origins"] = ["*"]
     assert "exact origins" in embedded.cli("serve", expect=2).stderr
 
@@ -175,3 +176,10 @@ def test_a_target_of_0_10_1_keeps_to_its_scope_and_its_times(site):
     assert stops(site) == [("next", "domain:ten:out.example.org", "scope"), ("next", "named", "scope"),
                            ("probe", "late", "deadline"), ("probe", "out", "scope"), ("probe", "unknown", "scope")]
     assert lineage(site.export()["domain:ten:in.example.org"])["root_id"] == "in"
+
+
+def test_an_external_actor_gets_a_target_of_0_10_1_in_its_own_shape(distributed, outsider):
+    queue = outsider.act_as("outside")
+    distributed.serve().post("/api/v1/documents", camel("t", "target", actor="outside", target="example.org"))
+    *_, target = outsider.heard(queue, 1)[0]
+    assert target.keys() == {"id", "rev", "dtype", "dataset", "schemaVersion", "actor", "target", "extensions"}

@@ -31,7 +31,8 @@ def test_walks_agree_with_a_breadth_first_search(site, seed):
     for _ in range(20):
         gone, cut = dice.choice(sorted(dtypes)), dice.choice(sorted(links))
         delete(server, gone), dtypes.pop(gone), delete(server, " ".join(cut)), links.remove(cut)
-        filters = dice.choice([{}, {"predicate": "uses"}]) | dice.choice([{}, {"direction": "in"}, {"direction": "out"}])
+        filters = dice.choice([{}, {"predicate": "uses"}])
+        filters |= dice.choice([{}, {"direction": "in"}, {"direction": "out"}])
         graph = networkx.DiGraph()
         graph.add_nodes_from(dtypes)
         for source, predicate, target in links:
@@ -69,7 +70,8 @@ def test_the_commands_take_values_however_they_are_spelled(site):
     (shared,) = site.json("common", "A.example.org", "b[.]example[.]org")
     assert (shared["id"], shared["document"]["ip"]) == (address, "192.0.2.1")
     table = site.cli("path", "hxxps://a.example[.]org/x", "b.example.org").stdout.splitlines()
-    assert [line.split()[-1] for line in table[1:]] == ["url:default:https://a.example.org/x", both[0], address, both[1]]
+    assert [line.split()[-1] for line in table[1:]] == [
+        "url:default:https://a.example.org/x", both[0], address, both[1]]
     assert table[-1].startswith("← resolves-to")
     assert ids(site.json("path", "b.example.org", "b.example.org")) == both[1:]
     assert site.json("why", "a.example[.]org")["id"] == both[0]
@@ -106,7 +108,8 @@ def test_a_hub_is_paged_and_shown(embedded):
     assert ids(server.list("/path", to="far", **{"from": "s1"})) == ["s1", "hub", "s77", "far"]
     assert ids(server.list("/common", id=["hub", "far"])) == ["s77"]
     assert [(kind["direction"], kind["predicate"], kind["count"], len(kind["ids"]))
-            for kind in server.get("/document/hub/show")["relations"]] == [("out", "owns", 1, 1), ("in", "uses", 20_000, 10)]
+            for kind in server.get("/document/hub/show")["relations"]] == [
+        ("out", "owns", 1, 1), ("in", "uses", 20_000, 10)]
 
 
 @pytest.mark.parametrize("seed", [1, 2])
@@ -127,12 +130,13 @@ def test_why_gives_a_shortest_chain_first(site, seed):
         assert lengths == sorted(lengths) and lengths[0] == networkx.multi_source_dijkstra(graph, roots, name)[0]
         for chain in chains:
             way = [chain["root_id"], *(link["target"] for link in chain["links"])]
-            assert networkx.is_simple_path(graph, [step.rpartition(":")[2] for step in way]) and way[-1] == node_id(name)
+            assert networkx.is_simple_path(graph, [step.rpartition(":")[2] for step in way])
+            assert way[-1] == node_id(name)
         assert len({str(chain) for chain in chains}) == len(chains)
 
 
 def test_why_follows_a_long_chain(embedded):
-    embedded.run([note("n0"), *(with_lineage(note(f"n{number + 1}"), parent_id=f"n{number}") for number in range(1200))])
+    embedded.run([note("n0"), *(with_lineage(note(f"n{n + 1}"), parent_id=f"n{n}") for n in range(1200))])
     (chain,) = embedded.json("why", "n1200")["chains"]
     assert (chain["root_id"], len(chain["links"])) == ("n0", 1200)
 

@@ -66,16 +66,7 @@ void hand_off(const Env& env, const std::vector<std::shared_ptr<Job>>& jobs) {
   for (const auto& job : jobs) {
     Lineage lineage = job->step().lineage;
     lineage.budgets = job->budgets();
-    Document sent = lineage_in(job->input());
-    for (const auto& member : lineage.to_json()) sent[member.key()] = member.value();
-    Document target = for_starintel(job->input());
-    set_lineage(target, std::move(sent));
-    messages.push_back({.exchange = std::string(kDocumentsExchange),
-                        .key = target_key(job->step().actor),
-                        .body = to_json(target),
-                        .type = "target",
-                        .message_id = job->step().id,
-                        .mandatory = true});
+    messages.push_back(hand_off_message(job->step().actor, job->step().id, job->input(), lineage));
   }
   std::vector<bool> routed;
   std::map<std::size_t, std::string> rejections;

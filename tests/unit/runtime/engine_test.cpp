@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "backends/sqlite/sqlite.hpp"
+#include "graph/actor_reads.hpp"
 #include "graph/documents.hpp"
 #include "graph/traces.hpp"
 #include "items/arrival.hpp"
@@ -80,7 +81,9 @@ class CppActors : public testing::Test {
   Settings settings_;
   Registry actors_;
   Activity activity_;
-  Env env_{*embedded_.store, bus_, clock_, settings_, actors_, activity_};
+  search::Index index_{*embedded_.store, folder_.path() / "index.db"};
+  ActorReads reads_{index_};
+  Env env_{*embedded_.store, bus_, clock_, settings_, actors_, activity_, &reads_};
 };
 
 TEST_F(CppActors, TellReachesOnlyTheNamedActorWithinTheTraceAndIsNotStored) {
@@ -107,6 +110,21 @@ TEST_F(CppActors, TellingAnUnknownActorFailsTheStepAndDiscardsItsOutputs) {
   });
   EXPECT_EQ(expand({{"dtype", "note"}}), "failed");
   EXPECT_TRUE(stored("reply").empty());
+}
+
+TEST_F(CppActors, AnActorWalksAndSearchesTheGraph) {
+  add("reader", {"new.note"}, [](Context& step) {
+    step.update({{"near", text(step.related("192[.]0[.]2[.]1", {.direction = "in"}).at(0), "_id")},
+                 {"found", step.search("colour:green OR ip:192.0.2.0/24").size()}});
+  });
+  give({{"_id", "fact"}, {"dtype", "fact"}, {"colour", "Green"}});
+  give({{"_id", "host:default:192.0.2.1"}, {"dtype", "host"}, {"ip", "192.0.2.1"}});
+  give({{"dtype", "relation"}, {"source", "fact"}, {"target", "host:default:192.0.2.1"}});
+  ASSERT_EQ(expand({{"_id", "note-1"}, {"dtype", "note"}}), "complete");
+
+  const Document note = get_document(env_, "note-1");
+  EXPECT_EQ(note.at("near"), "fact");
+  EXPECT_EQ(note.at("found"), 2);
 }
 
 TEST_F(CppActors, AnActorLooksUpActorsAndStoredDocuments) {
