@@ -72,7 +72,8 @@ Clause Clause::term(std::string_view field, std::string_view term) {
   return {.text = quoted_token(token), .token = token};
 }
 
-Clause Clause::between(std::string_view field, std::optional<Bound> low, std::optional<Bound> high) {
+Clause Clause::between(std::string_view field, const std::optional<Bound>& low,
+                       const std::optional<Bound>& high) {
   // An open end stays among the values of the other's kind.
   const Bound given = low.value_or(high.value_or(Bound()));
   const auto* address = std::get_if<std::string>(&given.value.held);

@@ -32,7 +32,8 @@ struct Clause {
 
   static Clause everything();
   static Clause term(std::string_view field, std::string_view term);
-  static Clause between(std::string_view field, std::optional<Bound> low, std::optional<Bound> high);
+  static Clause between(std::string_view field, const std::optional<Bound>& low,
+                        const std::optional<Bound>& high);
   /// One part is itself. With none, `all_of` is everything.
   static Clause joined(Kind kind, std::vector<Clause> parts);
 

@@ -123,7 +123,8 @@ bool Index::follow(const GiveUp& give_up) {
   with_sound_file([&](IndexFile& file) {
     for (const Table table : {Table::sightings, Table::documents}) {
       std::optional<std::int64_t> head;
-      if ((is_left = follow(file, table, head, give_up))) return;
+      is_left = follow(file, table, head, give_up);
+      if (is_left) return;
     }
   });
   return is_left;

@@ -117,7 +117,8 @@ class Matcher {
     auto row = index_.prepare("SELECT c0, c1 FROM words_content WHERE id = ?");
     for (auto node = candidates.find_first(); node != NodeSet::npos; node = candidates.find_next(node)) {
       if (!row.with(static_cast<std::int64_t>(node)).next_row()) continue;
-      if ((bytes += row.text(0).size()) > kFewTermBytes) return std::nullopt;
+      bytes += row.text(0).size();
+      if (bytes > kFewTermBytes) return std::nullopt;
       found[node] = is_met_by(clause, row.text(0), row.text(1));
     }
     return found;
@@ -183,7 +184,8 @@ class Matcher {
     std::vector<Clause> parts = gathered(clause);
     std::optional<NodeSet> found;
     for (auto part = parts.begin(); part != parts.end(); ++part) {
-      if (!(found = find(*part, within, kFewMatches))) continue;
+      found = find(*part, within, kFewMatches);
+      if (!found) continue;
       parts.erase(part);
       break;
     }
