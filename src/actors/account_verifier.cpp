@@ -35,6 +35,12 @@ std::optional<Scope> private_ranges_in(const Document& values, const ActorOption
   return ranges;
 }
 
+std::string user_agent_in(const Document& values, const ActorOptions& options) {
+  std::string agent = values.contains("user_agent") ? options.word("user_agent") : "starflow";
+  if (printable(agent, 1000) != agent) options.refuse("user_agent", "one line of at most 1000 bytes");
+  return agent;
+}
+
 std::string account_name_of(const Context& step) {
   const Document& source = step.document() != nullptr ? *step.document() : step.input();
   std::string_view name = text(source, is_target(source) ? "target" : "username");
@@ -62,6 +68,7 @@ void report_verdicts(Context& step, const std::vector<SiteVerdict>& verdicts) {
     const std::string line = site->name + ": " + reason;
     if (kind == Kind::exists && question) emit_account(step, *site, *question);
     if (kind == Kind::failed || kind == Kind::failed_for_now) step.event("site-failed", json::string(line));
+    if (kind == Kind::unclear) step.event("site-unclear", json::string(line));
     if (kind == Kind::failed_for_now) passing.push_back(line);
     if (kind == Kind::skipped) skipped.push_back(line);
   }
@@ -78,13 +85,14 @@ class AccountVerifier {
     // A step that times out keeps no results, so the slow sites are given up before that.
     SurveyLimits limits = limits_;
     limits.time_limit = std::chrono::duration_cast<std::chrono::milliseconds>(step.timeout() * 0.8);
-    report_verdicts(step, survey_sites(step, sites_, account_name_of(step), limits, pacer_));
+    report_verdicts(step, survey_sites(step, sites_, account_name_of(step), limits, pacer_, manners_));
   }
 
  private:
   static ActorOptions checked(const Document& values) {
     ActorOptions options(values, "account-verifier");
-    options.allow_only({"sites", "allow_private", "host_rate", "request_timeout", "max_reply_bytes"});
+    options.allow_only(
+        {"sites", "allow_private", "host_rate", "request_timeout", "max_reply_bytes", "user_agent"});
     return options;
   }
 
@@ -97,13 +105,15 @@ class AccountVerifier {
       : limits_{span_in(options, "request_timeout", 10),
                 {},
                 static_cast<std::size_t>(options.whole("max_reply_bytes", 1 << 20, 1, 1 << 26)),
-                private_ranges_in(values, options)},
+                private_ranges_in(values, options),
+                user_agent_in(values, options)},
         pacer_(std::chrono::nanoseconds(
             static_cast<std::int64_t>(1e9 / options.number("host_rate", 4, 0.001, 1e6)))),
         sites_(read_site_list(options.word("sites"))) {}
 
   const SurveyLimits limits_;
   HostPacer pacer_;
+  Memo<SiteManner> manners_;
   const std::vector<Site> sites_;
 };
 

@@ -83,6 +83,26 @@ std::optional<std::string> read_record_value(DnsReader& reader, unsigned type, s
   }
 }
 
+// Of a reply with no answers, from its authority section on. "No such record" comes with the zone's SOA or
+// with nothing, and from a server that has the zone or has asked it (RFC 2308).
+bool is_referral(DnsReader& reader, unsigned flags, unsigned authorities) {
+  constexpr unsigned kAuthoritative = 0x400;
+  constexpr unsigned kRecurses = 0x80;
+  constexpr unsigned kResultCode = 0xF;
+  constexpr unsigned kSoa = 6;
+  if ((flags & (kAuthoritative | kResultCode)) != 0) return false;
+  bool names_servers = false;
+  for (unsigned i = 0; i < authorities; ++i) {
+    reader.name();
+    const unsigned type = reader.number();
+    if (type == kSoa) return false;
+    names_servers = names_servers || type == static_cast<unsigned>(DnsType::ns);
+    reader.bytes(6);
+    reader.bytes(reader.number());
+  }
+  return names_servers || (flags & kRecurses) == 0;
+}
+
 void on_dns_reply(void* context, int status, int /*timeouts*/, unsigned char* reply, int size) {
   auto& answer = *static_cast<DnsAnswer*>(context);
   answer.timed_out = status == ARES_ETIMEOUT;
@@ -109,14 +129,18 @@ void check_ares(int status) {
 
 std::vector<DnsRecord> parse_dns_answers(std::span<const unsigned char> reply) {
   DnsReader reader(reply);
-  reader.bytes(4);  // The id and flags.
+  reader.number();  // The id.
+  const unsigned flags = reader.number();
   const unsigned questions = reader.number();
   const unsigned answers = reader.number();
-  reader.bytes(4);  // The sizes of the other sections.
+  const unsigned authorities = reader.number();
+  reader.number();  // The size of the last section.
   for (unsigned i = 0; i < questions; ++i) {
     reader.name();
     reader.bytes(4);
   }
+  if (answers == 0 && is_referral(reader, flags, authorities))
+    throw Invalid("the server does not look it up, and only refers to others; name a recursive one");
   std::vector<DnsRecord> records;
   for (unsigned i = 0; i < answers; ++i) {
     std::string owner = reader.name();

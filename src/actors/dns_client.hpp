@@ -23,7 +23,8 @@ struct DnsRecord {
   std::string value;
 };
 
-/// The records of those types in a reply's answer section. Throws Invalid if the reply is malformed.
+/// The records of those types in a reply's answer section. Throws Invalid if the reply is malformed, or is a
+/// referral.
 std::vector<DnsRecord> parse_dns_answers(std::span<const unsigned char> reply);
 
 struct DnsAnswer {

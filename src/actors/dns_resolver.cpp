@@ -8,12 +8,16 @@
 
 #include "actors/dns_client.hpp"
 #include "actors/domain_enricher.hpp"
+#include "actors/memo.hpp"
 #include "actors/options.hpp"
+#include "actors/shared_state.hpp"
 #include "model/envelope.hpp"
 #include "model/error.hpp"
 #include "model/host_name.hpp"
 #include "model/ids.hpp"
+#include "model/indicator.hpp"
 #include "model/json.hpp"
+#include "model/map_to.hpp"
 #include "model/target.hpp"
 #include "model/text.hpp"
 
@@ -125,7 +129,7 @@ json::array dns_records_after(const json::array& known, const OwnRecords& record
 }
 
 void update_domain(Context& step, const std::string& id, const Document& known, const DnsTypes& asked,
-                   const OwnRecords& records) {
+                   const OwnRecords& records, std::optional<bool> is_wildcard) {
   // Its fields hold references, not values. The relations tell what was found.
   if (is_camel_case(known)) return;
   const bool versioned = is_versioned(known);
@@ -139,8 +143,12 @@ void update_domain(Context& step, const std::string& id, const Document& known, 
     const std::string_view key = versioned ? "dns_records" : "dnsRecords";
     patch[key] = dns_records_after(array_at(fields, key), records);
   }
+  if (versioned && !patch.empty()) patch = Document{{"data", patch}};
+  // The schema of 0.9 has no place for it among a domain's own fields.
+  const bool was_wildcard = flag_at(versioned ? object_at(known, "extensions") : known, "wildcard");
+  if (is_wildcard.value_or(was_wildcard) != was_wildcard)
+    (versioned ? patch["extensions"].emplace_object() : patch)["wildcard"] = !was_wildcard;
   if (patch.empty()) return;
-  if (versioned) patch = Document{{"data", patch}};
   patch["_id"] = id;
   patch["dtype"] = "domain";
   step.update(std::move(patch));
@@ -178,10 +186,26 @@ OwnRecords own_records(const std::string& name, const std::vector<DnsAnswer>& an
   return records;
 }
 
+// What names that do not exist are given, below one parent.
+struct Wildcard {
+  OwnRecords records;
+  /// It answers from a pool, so no answer shows that a name is real.
+  bool varies = false;
+};
+
+struct Wildcards : Memo<Wildcard> {
+  explicit Wildcards(const Document& /*options*/) {}
+};
+
+bool leads_somewhere(DnsType type) {
+  return type == DnsType::a || type == DnsType::aaaa || type == DnsType::cname;
+}
+
 class DnsResolver final : public Actor {
  public:
-  explicit DnsResolver(const ActorOptions& options)
-      : types_(record_types_in(options)),
+  DnsResolver(const ActorOptions& options, std::shared_ptr<Wildcards> wildcards)
+      : wildcards_(std::move(wildcards)),
+        types_(record_types_in(options)),
         client_(servers_in(options),
                 std::chrono::milliseconds(seconds_to_millis(options.number("query_timeout", 2, 0.01, 60)))) {
     if (types_.empty()) types_ = {DnsType::a, DnsType::aaaa, DnsType::cname, DnsType::mx, DnsType::ns};
@@ -192,11 +216,12 @@ class DnsResolver final : public Actor {
     if (host.is_address) throw Failure::permanent(host.name + " is an address, not a domain");
     if (resolved_by_its_target(step, host)) return;
     const DnsTypes requested = types_requested_by(step.input());
-    const DnsTypes& types = requested.empty() ? types_ : requested;
+    DnsTypes types = requested.empty() ? types_ : requested;
     const OwnRecords records = look_up(step, host.name, types);
+    const auto is_wildcard = is_from_wildcard(step, host.name, types, records);
     const Document domain = domain_for(step, host);
     const std::string id(id_of(domain));
-    update_domain(step, id, domain, types, records);
+    update_domain(step, id, domain, types, records, is_wildcard);
     emit_records(step, id, host, records);
   }
 
@@ -218,23 +243,68 @@ class DnsResolver final : public Actor {
     return known;
   }
 
-  OwnRecords look_up(const Context& step, const std::string& name, const DnsTypes& types) {
+  // Leaves in `types` those that it has an answer about.
+  OwnRecords look_up(Context& step, const std::string& name, DnsTypes& types) {
     const auto stop = [&] { return step.stop_requested(); };
-    const auto answers = client_.ask(name, types, stop);
+    auto answers = client_.ask(name, types, stop);
     OwnRecords records = own_records(name, answers);
-    const auto failed =
-        std::ranges::find_if(answers, [](const auto& answer) { return !answer.failure.empty(); });
-    if (failed == answers.end()) return records;
+    std::erase_if(answers, [](const auto& answer) { return answer.failure.empty(); });
+    if (answers.empty()) return records;
 
     // A server fails every query about a loop of aliases, except that for the CNAME itself.
-    if (!failed->timed_out && !has_type(types, DnsType::cname) && !stop())
-      records.merge(own_records(name, client_.ask(name, {DnsType::cname}, stop)));
-    std::erase_if(records, [](const auto& record) { return record.first != DnsType::cname; });
-    if (!records.empty()) return records;
-    throw Failure::retryable(
-        fmt::format("the {} query for {} failed: {}", kind_of(failed->type).name, name, failed->failure));
+    if (records.empty() && !answers.front().timed_out && !has_type(types, DnsType::cname) && !stop())
+      records = own_records(name, client_.ask(name, {DnsType::cname}, stop));
+    if (!records.empty() && records.begin()->first == DnsType::cname) return records;
+    for (const DnsAnswer& failed : answers) {
+      const std::string message =
+          fmt::format("the {} query for {} failed: {}", kind_of(failed.type).name, name, failed.failure);
+      if (records.empty() || stop()) throw Failure::retryable(message);
+      step.event("query-failed", json::string(message));
+      std::erase(types, failed.type);
+    }
+    return records;
   }
 
+  // Nothing if that cannot be told.
+  std::optional<bool> is_from_wildcard(const Context& step, const std::string& name, DnsTypes types,
+                                       const OwnRecords& records) {
+    std::erase_if(types, [](DnsType type) { return !leads_somewhere(type); });
+    const std::string parent = name.substr(name.find('.') + 1);
+    if (types.empty()) return std::nullopt;
+    if (std::ranges::none_of(records, leads_somewhere, &OwnRecords::value_type::first) || parent == name ||
+        !has_known_suffix(parent))
+      return false;
+    const auto wildcard = wildcard_below(step, parent, types);
+    if (!wildcard) return std::nullopt;
+    return wildcard->varies || std::ranges::any_of(records, [&](const auto& record) {
+             return wildcard->records.contains(record);
+           });
+  }
+
+  std::optional<Wildcard> wildcard_below(const Context& step, const std::string& parent,
+                                         const DnsTypes& types) {
+    const std::string key =
+        join(map_to(types, [](DnsType type) { return kind_of(type).name; })) + ' ' + parent;
+    if (auto known = wildcards_->find(key)) return known;
+    Wildcard wildcard;
+    for (int probe = 0; probe < (wildcard.records.empty() ? 1 : 2); ++probe) {
+      const std::string name = unused_name() + '.' + parent;
+      if (!step.in_scope(name)) return std::nullopt;
+      const auto answers = client_.ask(name, types, [&] { return step.stop_requested(); });
+      OwnRecords records = own_records(name, answers);
+      if (records.empty() &&
+          std::ranges::any_of(answers, [](const auto& answer) { return !answer.failure.empty(); }))
+        return std::nullopt;
+      wildcard.varies = probe > 0 && std::ranges::none_of(records, [&](const auto& record) {
+                          return wildcard.records.contains(record);
+                        });
+      wildcard.records.merge(records);
+    }
+    wildcards_->keep(key, wildcard);
+    return wildcard;
+  }
+
+  std::shared_ptr<Wildcards> wildcards_;
   DnsTypes types_;
   DnsClient client_;
 };
@@ -242,10 +312,10 @@ class DnsResolver final : public Actor {
 }  // namespace
 
 ActorDefinition dns_resolver() {
-  const auto create = [](const Document& values) {
+  const auto create = [shared = std::make_shared<SharedState<Wildcards>>()](const Document& values) {
     const ActorOptions options(values, std::string(kResolverName));
     options.allow_only({"servers", "record_types", "query_timeout"});
-    return std::make_unique<DnsResolver>(options);
+    return std::make_unique<DnsResolver>(options, shared->for_options(values));
   };
   return {.name = std::string(kResolverName),
           .create = create,

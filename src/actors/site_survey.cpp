@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
 #include <list>
 
 #include "actors/public_address.hpp"
@@ -24,13 +25,14 @@ std::string_view origin_of(const Url& url) {
 
 class Survey {
  public:
-  Survey(const Context& step, const SurveyLimits& limits, HostPacer& pacer)
+  Survey(const Context& step, const SurveyLimits& limits, HostPacer& pacer, Memo<SiteManner>& manners)
       : step_(step),
         limits_(limits),
         pacer_(pacer),
+        manners_(manners),
         deadline_(now() + limits.time_limit),
         client_({limits.request_timeout, limits.max_reply_bytes,
-                 [this](const Host& address) { return objection_to(address); }}) {}
+                 [this](const Host& address) { return objection_to(address); }, limits.user_agent}) {}
 
   void add(const Site& site, std::string_view name) {
     Check& check = checks_.emplace_back(Check{{&site, question_for(site, name)}});
@@ -51,7 +53,10 @@ class Survey {
     for (auto& check : checks_) {
       if (check.verdict.kind == Kind::open)
         check.end(Kind::failed_for_now, "no answer within the actor's timeout");
-      verdicts.push_back(std::move(check.verdict));
+      if (check.control_of) conclude(checks_[*check.control_of], check);
+    }
+    for (auto& check : checks_) {
+      if (!check.control_of) verdicts.push_back(std::move(check.verdict));
     }
     return verdicts;
   }
@@ -65,6 +70,9 @@ class Survey {
     std::string first_host;
     int redirects = 0;
     int holds = 0;
+    bool has_no_host = false;
+    /// It asks about a name that nobody has, to see whether that other check can be believed.
+    std::optional<std::size_t> control_of;
 
     void end(Kind kind, std::string reason = {}) {
       verdict.kind = kind;
@@ -105,12 +113,18 @@ class Survey {
   void judge(const WebReply& reply) {
     Check& check = checks_[reply.tag];
     const Site& site = *check.verdict.site;
+    check.has_no_host = reply.has_no_host;
     if (!reply.failure.empty())
       return check.end(reply.may_pass ? Kind::failed_for_now : Kind::failed, reply.failure);
     if (reply.status == 429 || (reply.status == 503 && reply.retry_after.count() > 0))
       return hold(check, reply);
-    if (site.exists.shown_by(reply)) return check.end(Kind::exists);
-    if (site.missing.shown_by(reply)) return check.end(Kind::missing);
+    const bool exists = site.exists.shown_by(reply);
+    const bool missing = site.missing.shown_by(reply);
+    // Every page holds an empty text, so the other one decides.
+    if (exists && missing && site.exists.text.empty() == site.missing.text.empty())
+      return check.end(Kind::unclear, "its reply matches both e_code and e_string, and m_code and m_string");
+    if (exists && !(missing && site.exists.text.empty())) return confirm(reply.tag);
+    if (missing) return check.end(Kind::missing);
     if (!reply.location.empty()) return follow(check, reply);
     if (reply.status >= 500 || reply.status == 408)
       return check.end(Kind::failed_for_now, fmt::format("status {}", reply.status));
@@ -118,6 +132,37 @@ class Survey {
               fmt::format("its reply, with status {}, matches neither e_code and e_string nor m_code and "
                           "m_string{}",
                           reply.status, reply.cut ? " within max_reply_bytes" : ""));
+  }
+
+  void confirm(std::size_t place) {
+    Check& check = checks_[place];
+    check.end(Kind::exists);
+    if (check.control_of) return;
+    if (const auto manner = manners_.find(check.verdict.site->name)) return doubt(check, *manner);
+    add(*check.verdict.site, unused_name());
+    checks_.back().control_of = place;
+  }
+
+  void conclude(Check& check, const Check& control) {
+    // Where each name is a subdomain, one that nobody has may not resolve.
+    const bool is_absent = control.has_no_host && control.first_host != check.first_host;
+    const Kind kind = is_absent ? Kind::missing : control.verdict.kind;
+    if (kind == Kind::failed_for_now || kind == Kind::skipped) {
+      return check.end(kind == Kind::skipped ? Kind::unclear : kind,
+                       "it could not be checked with a random name: " + control.verdict.reason);
+    }
+    SiteManner manner = SiteManner::tells_apart;
+    if (kind == Kind::exists)
+      manner = control.redirects > 0 ? SiteManner::redirects_to_exists : SiteManner::always_exists;
+    manners_.keep(check.verdict.site->name, manner);
+    doubt(check, manner);
+  }
+
+  static void doubt(Check& check, SiteManner manner) {
+    if (manner == SiteManner::always_exists)
+      check.end(Kind::unclear, "it says that a random name exists too");
+    if (manner == SiteManner::redirects_to_exists && check.redirects > 0)
+      check.end(Kind::unclear, "it redirects to a page that holds e_string, as it does for a random name");
   }
 
   void hold(Check& check, const WebReply& reply) {
@@ -145,17 +190,19 @@ class Survey {
   const Context& step_;
   const SurveyLimits& limits_;
   HostPacer& pacer_;
+  Memo<SiteManner>& manners_;
   HostPacer::Time deadline_;
   WebClient client_;
-  std::vector<Check> checks_;
+  std::deque<Check> checks_;
   std::list<std::size_t> waiting_;
 };
 
 }  // namespace
 
 std::vector<SiteVerdict> survey_sites(const Context& step, const std::vector<Site>& sites,
-                                      std::string_view name, const SurveyLimits& limits, HostPacer& pacer) {
-  Survey survey(step, limits, pacer);
+                                      std::string_view name, const SurveyLimits& limits, HostPacer& pacer,
+                                      Memo<SiteManner>& manners) {
+  Survey survey(step, limits, pacer, manners);
   for (const auto& site : sites) survey.add(site, name);
   return survey.run();
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "actors/host_pacer.hpp"
+#include "actors/memo.hpp"
 #include "actors/site_list.hpp"
 #include "model/scope.hpp"
 #include "starflow/actor.hpp"
@@ -14,21 +15,26 @@ struct SurveyLimits {
   std::size_t max_reply_bytes;
   /// The addresses, besides the public ones, that may be connected to. None if there is no scope.
   std::optional<Scope> private_ranges;
+  std::string user_agent;
 };
 
+/// What a site makes of a name that nobody has.
+enum class SiteManner { tells_apart, always_exists, redirects_to_exists };
+
 struct SiteVerdict {
-  enum class Kind { open, exists, missing, skipped, failed, failed_for_now };
+  enum class Kind { open, exists, missing, unclear, skipped, failed, failed_for_now };
 
   const Site* site;
   /// Absent only if the site was skipped.
   std::optional<SiteQuestion> question;
   Kind kind = Kind::open;
-  /// Why it was skipped or failed.
+  /// Why it is unclear, was skipped or failed.
   std::string reason;
 };
 
 /// One verdict for each site, none of them open. Throws a Failure if the step is asked to stop.
 std::vector<SiteVerdict> survey_sites(const Context& step, const std::vector<Site>& sites,
-                                      std::string_view name, const SurveyLimits& limits, HostPacer& pacer);
+                                      std::string_view name, const SurveyLimits& limits, HostPacer& pacer,
+                                      Memo<SiteManner>& manners);
 
 }  // namespace starflow

@@ -6,6 +6,8 @@
 #include <array>
 #include <stdexcept>
 
+#include "actors/page_text.hpp"
+
 namespace starflow {
 namespace {
 
@@ -42,7 +44,7 @@ class WebClient::Transfer {
     // Else giving up would wait for a name lookup under way.
     set(CURLOPT_QUICK_EXIT, 1L);
     set(CURLOPT_TIMEOUT_MS, static_cast<long>(rules.timeout.count()));
-    set(CURLOPT_USERAGENT, "starflow");
+    set(CURLOPT_USERAGENT, rules.user_agent.c_str());
     set(CURLOPT_ACCEPT_ENCODING, "");
     set(CURLOPT_HTTPHEADER, headers_.get());
     set(CURLOPT_OPENSOCKETFUNCTION, &open_socket);
@@ -65,10 +67,13 @@ class WebClient::Transfer {
     if (result != CURLE_OK && !reply_.cut) {
       const bool refused = !objection_.empty() && !admitted_;
       reply_.failure = refused ? objection_ : curl_easy_strerror(result);
+      reply_.has_no_host = result == CURLE_COULDNT_RESOLVE_HOST;
       reply_.may_pass = !refused && result != CURLE_PEER_FAILED_VERIFICATION && result != CURLE_URL_MALFORMAT;
       return std::move(reply_);
     }
     reply_.status = static_cast<int>(get<long>(CURLINFO_RESPONSE_CODE));
+    const char* const media_type = get<char*>(CURLINFO_CONTENT_TYPE);
+    reply_.body = page_as_utf8(std::move(reply_.body), media_type == nullptr ? "" : media_type);
     reply_.retry_after = std::chrono::seconds(get<curl_off_t>(CURLINFO_RETRY_AFTER));
     if (const char* location = get<char*>(CURLINFO_REDIRECT_URL)) reply_.location = location;
     return std::move(reply_);

@@ -27,7 +27,9 @@ struct WebReply {
   /// Why there is no reply, and whether that may pass.
   std::string failure;
   bool may_pass = false;
+  bool has_no_host = false;
   int status = 0;
+  /// In UTF-8, if the reply or its page says what it is in.
   std::string body;
   /// The body went on past the limit.
   bool cut = false;
@@ -48,6 +50,7 @@ class WebClient {
     std::size_t max_reply_bytes;
     /// Asked before each connection. Says why the address is refused, or is empty.
     std::function<std::string(const Host& address)> objection;
+    std::string user_agent;
   };
 
   explicit WebClient(Rules rules);

@@ -48,7 +48,8 @@ def wire_record(owner, kind, value):
 
 class DnsServer(contextlib.ExitStack):
     """Answers from `zone`, {name: {type: [value]}}, as a recursive server does: it follows aliases, and fails on
-    a loop of them. `intercept(query)` may give "drop" or an error code in place of the answer."""
+    a loop of them. `intercept(query)` may give "drop", "refer" or an error code in place of the answer. A name in
+    the zone may start with "*."."""
 
     def __init__(self):
         super().__init__()
@@ -91,8 +92,9 @@ class DnsServer(contextlib.ExitStack):
             (target,) = self.zone[name]["CNAME"]
             records.append(wire_record(name, "CNAME", target))
             name = target
-        records += [wire_record(name, kind, value) for value in self.zone.get(name, {}).get(kind, [])]
-        return 0 if name in self.zone else NXDOMAIN, records
+        held = self.zone.get(name, self.zone.get("*." + name.partition(".")[2]))
+        records += [wire_record(name, kind, value) for value in (held or {}).get(kind, [])]
+        return NXDOMAIN if held is None else 0, records
 
     def answer(self, packet, transport):
         labels, at = [], 12
@@ -105,6 +107,9 @@ class DnsServer(contextlib.ExitStack):
         fault = self.intercept(query)
         if fault == "drop":
             return b""
+        if fault == "refer":
+            referral = wire_record("test", "NS", "ns.example.net")
+            return packet[:2] + struct.pack("!5H", 0x8100, 1, 0, 1, 0) + packet[12:at + 5] + referral
         code, records = (fault, []) if fault else self.look_up(query.name, kind)
         flags = 0x8180 | code
         if transport == "udp" and at + 5 + sum(map(len, records)) > MOST_UDP_BYTES:

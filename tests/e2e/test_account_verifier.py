@@ -66,7 +66,7 @@ def test_the_example_leads_from_a_person_to_new_targets(site, web):
         stored[forum]["url"], stored[code]["url"]}
     assert lineage(stored["domain:demo:code.example.org"])["actor_path"] == [
         "seed", "username-candidates", "account-verifier", "graph-pivot", "domain-enricher"]
-    assert len(web.requests) == 8
+    assert len(web.requests) == 8 + 2
 
 
 def test_status_and_text_must_both_match_and_failures_spare_the_rest(site, web):
@@ -76,7 +76,7 @@ def test_status_and_text_must_both_match_and_failures_spare_the_rest(site, web):
                   entry(web, "off", valid=False)])
     assert verify(site) == {("yes", "ex")}
     assert set(failures(site)) == {"text", "status", "down"}
-    assert len(web.requests) == 5
+    assert len(web.requests) == 5 + 1
 
 
 def test_only_candidates_and_targets_are_checked(embedded, web):
@@ -84,7 +84,7 @@ def test_only_candidates_and_targets_are_checked(embedded, web):
     enable(embedded, [entry(web, "s")])
     embedded.run([{"dtype": "user", "name": "known"}])
     embedded.cli("run", "--actor", "account-verifier", "ex")
-    assert web.paths() == ["/s/ex"]
+    assert web.paths()[:-1] == ["/s/ex"]
     assert "user:default:ex@s" in embedded.export()
 
 
@@ -95,9 +95,9 @@ def test_the_name_is_escaped_for_where_it_goes(embedded, web):
         entry(web, "form", uri_check=f"{web.url}/form", post_body="u={account}", strip_bad_char='./"'),
         entry(web, "json", uri_check=f"{web.url}/json", post_body='{"u": "{account}"}',
               headers={"Content-Type": "application/json"})])
-    web.pages = {"/form": FOUND}
+    web.pages = {"/form": lambda request: FOUND if "%" in request.body else (404, "not found")}
     assert verify(embedded, names=[name]) == {("form", "a&b=é")}
-    seen = {request.path: request for request in web.requests}
+    seen = {request.path: request for request in reversed(web.requests)}
     assert set(seen) == {"/path/..%2Fa%26b%3D%22%C3%A9%22", "/form", "/json"}
     assert (seen["/form"].method, seen["/form"].body) == ("POST", "u=a%26b%3D%C3%A9")
     assert (seen["/json"].headers["Content-Type"], json.loads(seen["/json"].body)) == (
@@ -222,3 +222,33 @@ def test_no_proxy_is_taken_from_the_environment(embedded, web, other):
 @pytest.mark.parametrize("actor, cause", [("account-verifier", '"sites"'), ("graph-pivot", "one or more rules")])
 def test_an_actor_without_its_options_is_a_usage_error(embedded, actor, cause):
     assert cause in embedded.cli("run", "-", "--enable", actor, expect=2).stderr
+
+
+class AnyName(dict):
+    """Pages by the first part of their path, for the names that have none of their own."""
+
+    def get(self, path, missing):
+        return super().get(path) or super().get(path.rpartition("/")[0], missing)
+
+
+def test_a_site_that_cannot_tell_is_unclear(embedded, web):
+    web.pages = AnyName({"/alike": FOUND, "/home": moved("/"), "/": FOUND, "/home/real": FOUND,
+                         "/both": (200, "profile not found"), "/plain/ex": FOUND, "/plain": (200, "hello"),
+                         "/flaky/ex": FOUND, "/flaky": (502, "")})
+    enable(embedded, [entry(web, "alike"), entry(web, "home"), entry(web, "both", m_code=200),
+                      entry(web, "plain", m_code=200, m_string=""), entry(web, "flaky")])
+    assert verify(embedded, names=["ex", "real"]) == {("home", "real"), ("plain", "ex")}
+    why = failures(embedded, "site-unclear")
+    assert set(why) == {"alike", "home", "both"} and "redirects" in why["home"] and "both" in why["both"]
+    assert any("random name: status 502" in event["details"] for event in embedded.json("events"))
+
+
+def test_pages_are_read_in_their_charset_and_the_user_agent_is_sent(embedded, web):
+    pages = {"header": ("Профиль".encode("cp1251"), "text/html; charset=Windows-1251"),
+             "tag": ('<meta charset="shift_jis">\xff'.encode("latin-1") + "プロフィール".encode("shift_jis"), "text/html"),
+             "wide": ("Café".encode("utf-16"), 'text/html;charset="UTF-16"')}
+    web.pages = {f"/{name}/ex": (200, [body], {"Content-Type": kind}) for name, (body, kind) in pages.items()}
+    enable(embedded, [entry(web, name, e_string=text) for name, text in zip(pages, ["Профиль", "プロフィール", "Café"])],
+           user_agent="Example/1.0")
+    assert verify(embedded) == {(name, "ex") for name in pages}
+    assert {request.headers["User-Agent"] for request in web.requests} == {"Example/1.0"}

@@ -167,7 +167,7 @@ def test_a_long_answer_comes_over_tcp(embedded, dns):
     assert ("a.test", "A", "tcp") in dns.queries
 
 
-@pytest.mark.parametrize("fault, cause", [(SERVFAIL, "SERVFAIL"), ("drop", "timed out")])
+@pytest.mark.parametrize("fault, cause", [(SERVFAIL, "SERVFAIL"), ("drop", "timed out"), ("refer", "refers")])
 def test_failures_are_retried(embedded, dns, fault, cause):
     enable(embedded, dns, record_types=["A"], query_timeout=0.2 if fault == "drop" else 30)
     dns.intercept = lambda query: fault if len(dns.queries) <= 2 else None
@@ -214,3 +214,35 @@ def test_it_gives_up_at_the_time_out_of_the_step(embedded, dns):
     log = embedded.cli("run", "--actor", "dns-resolver", "a.test", expect=1).stderr
     assert "timed out after" in log and "left behind" not in log
     eventually(lambda: dns.types_asked("a.test") == USUAL_TYPES)
+
+
+def test_one_types_failure_spares_the_others(embedded, dns):
+    enable(embedded, dns)
+    resolve(embedded, "a.test")
+    dns.zone["a.test"] = {"A": ["192.0.2.3"], "MX": ["b.test"]}
+    dns.intercept = lambda query: SERVFAIL if query[:2] == ("a.test", "AAAA") else None
+    assert resolve(embedded, "a.test", actor="dns-resolver")["state"] == "complete"
+    stored = embedded.export()
+    assert addresses(stored)["a.test"] == ["192.0.2.3", "2001:db8::1"]
+    assert (domain("a.test"), "has-mx", domain("b.test")) in graph(stored)
+    (event,) = embedded.json("events", "--type", "query-failed")
+    assert "the AAAA query for a.test" in event["details"]
+
+
+def test_answers_from_a_wildcard_are_marked(embedded, dns):
+    def marks(*names):
+        embedded.cli("run", "--actor", "dns-resolver", *names)
+        return [embedded.export()[domain(name)].get("wildcard") for name in names]
+
+    def rotate(query):
+        dns.zone["*.pool.test"] = {"A": [f"192.0.2.{len(dns.queries) % 200}"]}
+    dns.zone = {"*.w.test": {"A": ["192.0.2.7"]}, "real.w.test": {"A": ["192.0.2.8"]}, "a.b.test": {"A": ["192.0.2.7"]}}
+    enable(embedded, dns, record_types=["A"])
+    assert marks("guess.w.test", "real.w.test", "a.b.test") == [True, None, None]
+    dns.zone["guess.w.test"] = {"A": ["192.0.2.9"]}
+    dns.intercept = rotate
+    assert marks("guess.w.test", "guess.pool.test") == [False, True]
+
+    dns.queries.clear()
+    resolve(embedded, "only.w.test", "--allow", "only.w.test")
+    assert {query.name for query in dns.queries} == {"only.w.test"}
