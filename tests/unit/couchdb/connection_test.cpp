@@ -175,9 +175,7 @@ TEST_F(CouchLink, LogsInAgainWhenTheSessionEnds) {
 
 TEST_F(CouchLink, AnEndedSessionIsNoRefusalInAPublicDatabase) {
   const auto store = open_as_user(true);
-  plant(
-      documents, "/_design/rules",
-      R"({"validate_doc_update": "function (doc, old, user) { if (!user.name) throw({forbidden: 'log in'}); }"})");
+  plant_validator(documents, "function (doc, old, user) { if (!user.name) throw({forbidden: 'log in'}); }");
   save_user();
   EXPECT_TRUE(put_one(*store, Table::documents, "a").stored());
 }

@@ -29,8 +29,9 @@ Texts ids_of(Store& store, Query query) {
 
 TEST_F(Couch, RefusesOnlyTheBadDocumentsOfABatch) {
   const auto store = couch.open();
-  plant(documents, "/_design/rules", R"({"validate_doc_update":
-      "function (doc) { if (doc.bad) throw({forbidden: 'no bad ones'}); if (doc.trips) doc.no.such; }"})");
+  plant_validator(
+      documents,
+      "function (doc) { if (doc.bad) throw({forbidden: 'no bad ones'}); if (doc.trips) doc.no.such; }");
   const std::vector<std::pair<Document, std::string>> cases = {
       {{{"_id", "large"}, {"text", std::string(8'100'000, 'x')}}, "too_large"},
       {{{"_id", "bad"}, {"bad", true}}, "no bad ones"},
@@ -58,11 +59,11 @@ TEST_F(Couch, AVerdictThatCouchDbCannotReadRefusesOneDocument) {
   plant(documents, "?q=8");
   const auto store = couch.open();
   ASSERT_TRUE(put_one(*store, Table::documents, "taken").stored());
-  plant(documents, "/_design/rules",
-        R"({"validate_doc_update": "function (doc) {)"
-        R"( if (!doc.bad) return;)"
-        R"( for (var end = Date.now() + 50; Date.now() < end;);)"
-        R"( throw({forbidden: 'no', code: 7}); }"})");
+  plant_validator(documents,
+                  "function (doc) {"
+                  " if (!doc.bad) return;"
+                  " for (var end = Date.now() + 50; Date.now() < end;);"
+                  " throw({forbidden: 'no', code: 7}); }");
   std::vector<Document> bodies{{{"_id", "bad"}, {"bad", true}}, {{"_id", "taken"}, {"other", true}}};
   constexpr std::size_t kGood = 16;
   for (std::size_t index = 0; index < 2 * kGood; ++index)
@@ -85,7 +86,7 @@ TEST_F(Couch, AVerdictThatCouchDbCannotReadDoesNotRefuseWhatIsStored) {
   const auto store = couch.open();
   const Document kept{{"_id", "kept"}, {"n", 1}};
   const auto rev = insert_all(*store, {kept}).at(0).rev;
-  plant(documents, "/_design/rules", R"({"validate_doc_update": "function () { throw(7); }"})");
+  plant_validator(documents, "function () { throw(7); }");
   EXPECT_EQ(store->put(Table::documents, std::array{Write{"kept", rev, &kept}}).at(0).rev, rev);
   EXPECT_EQ(store->put(Table::documents, std::array{Write{"kept", rev, nullptr}}).at(0).status,
             Status::refused);
@@ -93,7 +94,7 @@ TEST_F(Couch, AVerdictThatCouchDbCannotReadDoesNotRefuseWhatIsStored) {
 
 TEST_F(Couch, AVerdictThatCouchDbCannotReadOnAnOwnRecordIsAnOutage) {
   const auto store = couch.open();
-  plant(couch.names.own, "/_design/rules", R"({"validate_doc_update": "function () { throw(7); }"})");
+  plant_validator(couch.names.own, "function () { throw(7); }");
   EXPECT_THROW(put_one(*store, Table::claims, "a"), Unavailable);
 }
 
