@@ -63,15 +63,18 @@ def test_every_documented_operation_answers_in_its_documented_shape(site):
             check(body, operation["requestBody"]["content"]["application/json"])
         is_view = operation["summary"] == "One of StarIntel's views"
         reply = server.request(method.upper(), f"{url}?{QUERIES[path]}" if path in QUERIES else url, body)
-        assert str(reply.status) in operation["responses"] and reply.status < 300, (method, path, reply.body)
+        assert reply.status == (201 if path == "/api/v1/targets" else 200), (method, path, reply.body)
         described = operation["responses"][str(reply.status)]["content"][reply.headers.get_content_type()]
         if reply.json is not None:
             check(reply.json, described)
             assert is_view or reply.json and ("next" not in reply.json or any(reply.json.values())), f"{path} is empty"
 
-        if method == "get" and "security" not in operation and not (is_view or path in QUERIES or "/v1/" in path):
-            refusal = server.request("GET", f"{url}?unknown=1")
+        is_starintels = is_view or path in ("/search", "/dataset-size") or "/v1/" in path
+        if method == "get" and "security" not in operation and not is_starintels:
+            needed = QUERIES.get(path, "")
+            refusal = server.request("GET", f"{url}?unknown=1&{needed}")
             check(refusal.json, operation["responses"]["default"]["content"]["application/json"])
             for parameter in operation["parameters"]:
-                if parameter["in"] == "query":
-                    assert server.request("GET", f"{url}?{parameter['name']}=").status == 200, (path, parameter)
+                if parameter["in"] == "query" and f"{parameter['name']}=" not in needed:
+                    reply = server.request("GET", f"{url}?{parameter['name']}=&{needed}")
+                    assert reply.status == 200, (path, parameter)

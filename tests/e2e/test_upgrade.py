@@ -18,14 +18,17 @@ from stores import database_of
 
 
 def check_upgraded(site, seen):
-    assert site.export() == {document["_id"]: document for document in seen["documents"]}
+    stored = {document["_id"]: document for document in seen["documents"]}
+    assert site.export() == stored
     assert (site.json("dead-letters"), site.json("events")) == (seen["dead-letters"], seen["events"])
     traces = {trace["id"]: trace for trace in site.json("traces")}
     for old in seen["traces"]:
         new = traces.pop(old["id"])
         waits = old["root_id"] == node_id("waiter")
         assert len(new.pop("waiting_on")) == waits
-        assert new.items() >= {**old, "state": "running" if waits else old["state"]}.items()
+        root = stored.get(old["root_id"], {})
+        named = {key: root[key] for key in ("target", "actor")} if root.get("dtype") == "target" else {}
+        assert new == {**old, **named, "state": "running" if waits else old["state"]}
     assert not traces
 
     def origins(identifier):
