@@ -5,6 +5,7 @@
 #include "actors/options.hpp"
 #include "actors/shared_state.hpp"
 #include "actors/site_survey.hpp"
+#include "actors/subject.hpp"
 #include "model/error.hpp"
 #include "model/json.hpp"
 #include "model/target.hpp"
@@ -42,7 +43,7 @@ std::string user_agent_in(const Document& values, const ActorOptions& options) {
 }
 
 std::string account_name_of(const Context& step) {
-  const Document& source = step.document() != nullptr ? *step.document() : step.input();
+  const Document& source = subject_of(step);
   std::string_view name = text(source, is_target(source) ? "target" : "username");
   if (name.empty()) name = text(source, "name");
   if (name.empty() || name.size() > kMostAccountBytes)

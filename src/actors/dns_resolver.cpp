@@ -11,6 +11,7 @@
 #include "actors/memo.hpp"
 #include "actors/options.hpp"
 #include "actors/shared_state.hpp"
+#include "actors/subject.hpp"
 #include "model/envelope.hpp"
 #include "model/error.hpp"
 #include "model/host_name.hpp"
@@ -155,7 +156,7 @@ void update_domain(Context& step, const std::string& id, const Document& known, 
 }
 
 void emit_records(Context& step, const std::string& id, const Host& domain, const OwnRecords& records) {
-  const bool is_input = id == id_of(step.document() != nullptr ? *step.document() : step.input());
+  const bool is_input = id == id_of(subject_of(step));
   for (const auto& [type, value] : records) {
     // An MX of "." says that the domain takes no mail.
     if (type == DnsType::txt || value.empty()) continue;

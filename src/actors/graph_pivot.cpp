@@ -7,6 +7,7 @@
 
 #include "actors/options.hpp"
 #include "actors/shared_state.hpp"
+#include "actors/subject.hpp"
 #include "model/envelope.hpp"
 #include "model/json.hpp"
 #include "model/relation.hpp"
@@ -60,7 +61,7 @@ class PivotRules {
   }
 
   void apply(Context& step) const {
-    const Document& relation = step.document() != nullptr ? *step.document() : step.input();
+    const Document& relation = subject_of(step);
     if (!is_relation(relation)) throw Failure::permanent("the input is not a relation, nor the id of one");
     std::set<std::pair<std::string, std::string>> made;
     for (const auto& rule : rules_) {

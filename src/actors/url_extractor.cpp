@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "actors/subject.hpp"
 #include "model/envelope.hpp"
 #include "model/found_indicators.hpp"
 #include "model/json.hpp"
@@ -15,7 +16,7 @@ namespace {
 constexpr std::string_view kExtractedFrom = "extracted-from";
 
 std::vector<std::string_view> texts_to_search(const Context& step) {
-  const Document& source = step.document() != nullptr ? *step.document() : step.input();
+  const Document& source = subject_of(step);
   if (string_at(source, "dtype") == "target") return {text(source, "target")};
   return {text(source, "content"), text(source, "bio"), is_camel_case(source) ? text(source, "message") : ""};
 }
@@ -41,7 +42,7 @@ void extract_urls(Context& step) {
 }
 
 void extract_indicators(Context& step) {
-  const Document& source = step.document() != nullptr ? *step.document() : step.input();
+  const Document& source = subject_of(step);
   auto texts = texts_to_search(step);
   for (const std::string_view name : {"title", "subject", "body", "text"})
     texts.push_back(text(source, name));

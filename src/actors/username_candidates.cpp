@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "actors/options.hpp"
+#include "actors/subject.hpp"
 #include "model/host_name.hpp"
 #include "model/json.hpp"
 #include "model/target.hpp"
@@ -89,7 +90,7 @@ std::string username_by(std::string_view pattern, const NameParts& parts) {
 }
 
 void guess_usernames(Context& step, std::size_t most) {
-  NameParts parts = name_parts_of(step.document() != nullptr ? *step.document() : step.input());
+  NameParts parts = name_parts_of(subject_of(step));
   for (auto& part : parts) part = folded_name_part(part);
   std::vector<std::string> names;
   const auto consider = [&](std::string name) {

@@ -88,13 +88,11 @@ Settings read_settings(const Section& top) {
   }
   read_limits(top, settings);
   const Section scope = top.section("scope", {"allow", "deny"});
-  try {
+  as_usage([&] {
     for (const auto& rule : scope.texts("allow")) settings.bounds.scope.allow(rule);
     for (const auto& rule : scope.texts("deny")) settings.bounds.scope.deny(rule);
     Scope::from_json(settings.bounds.scope.to_json());
-  } catch (const Invalid& error) {
-    throw UsageError(error.what());
-  }
+  });
   const Section retry = top.section("retry", {"attempts", "first_delay"});
   settings.retry = {retry.whole("attempts", settings.retry.attempts, 1, 1000),
                     retry.span("first_delay", settings.retry.first_delay, 1)};

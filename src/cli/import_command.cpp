@@ -24,11 +24,7 @@ struct NamedImport {
 
 std::vector<NamedImport> imports_from(const Arguments& arguments) {
   if (!arguments.has("FILE")) throw UsageError("name a file to import, or - for standard input");
-  try {
-    ImportReader::check(arguments.value("--format"), arguments.value("--column"));
-  } catch (const Invalid& error) {
-    throw UsageError(error.what());
-  }
+  as_usage([&] { ImportReader::check(arguments.value("--format"), arguments.value("--column")); });
   for (const auto& path : arguments.values("FILE")) check_readable(path);
   const auto paths = arguments.values("FILE");
   return map_to(paths, [&](const std::string& path) {

@@ -12,16 +12,6 @@ inline const Option kValueDatasetOption{"--dataset", "NAME",
                                         "Where to look for a value that is in several datasets"};
 inline const Option kDtypeOption{"--dtype", "TYPE", "Only these types: repeat it, or put commas between"};
 
-/// What `work` gives. If it finds its input invalid, that is a fault in the command.
-template <class Work>
-auto as_usage(const Work& work) {
-  try {
-    return work();
-  } catch (const Invalid& error) {
-    throw UsageError(error.what());
-  }
-}
-
 /// By id or value. Throws NotFound.
 std::string document_named(const App& app, const Arguments& arguments, const std::string& text);
 /// Throws NotFound.

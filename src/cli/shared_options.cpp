@@ -105,11 +105,7 @@ std::string flags_to_repeat(const Arguments& arguments) {
 
 std::optional<Millis> since_from(const Arguments& arguments, const Env& env, std::string_view name) {
   if (!arguments.has(name)) return std::nullopt;
-  try {
-    return parse_since(arguments.value(name), env.clock.now());
-  } catch (const Invalid& error) {
-    throw UsageError(error.what());
-  }
+  return as_usage([&] { return parse_since(arguments.value(name), env.clock.now()); });
 }
 
 std::optional<std::int64_t> whole_from(const Arguments& arguments, std::string_view name) {

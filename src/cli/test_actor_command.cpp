@@ -55,11 +55,7 @@ void visit_test_inputs(const Arguments& arguments, const SizeLimits& limits,
   const std::string input = arguments.value("INPUT");
   if (input.starts_with('{')) return visit_documents("INPUT", read_from(input), limits, visit);
   if (names_file(input)) return visit_documents(input, open_input(input), limits, visit);
-  try {
-    visit(make_target(arguments.value("NAME"), input, "", 0, SystemClock().now()));
-  } catch (const Invalid& error) {
-    throw UsageError(error.what());
-  }
+  as_usage([&] { visit(make_target(arguments.value("NAME"), input, "", 0, SystemClock().now())); });
 }
 
 // As JSON, one record a line, so that a file of them reads well in a diff.

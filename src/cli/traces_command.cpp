@@ -120,11 +120,7 @@ int continue_one_trace(const Arguments& arguments) {
   interruption();
   App app(config_from(arguments), App::Access::change);
   const std::string id = trace_named(app, arguments, arguments.value("ID"));
-  try {
-    resume(app.env(), id, budget_flags(arguments));
-  } catch (const Invalid& error) {
-    throw UsageError(error.what());
-  }
+  as_usage([&] { resume(app.env(), id, budget_flags(arguments)); });
   if (app.is_alone()) see_through(app, arguments, id);
   const int code = report_trace(arguments, get_trace(app.env(), id));
   return code == kStillRunning || !app.is_alone() ? kComplete : code;

@@ -11,10 +11,7 @@ namespace starflow {
 namespace {
 
 void raise_level(TemporaryMap& levels, std::string_view key, std::string_view level) {
-  if (level.empty()) return;
-  Document strictest{{"tlp", level}};
-  tighten_tlp(strictest, levels.get(key));
-  levels.set(key, string_at(strictest, "tlp"));
+  if (!level.empty()) levels.set(key, stricter_tlp(level, levels.get(key)));
 }
 
 }  // namespace

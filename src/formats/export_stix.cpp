@@ -127,15 +127,13 @@ std::vector<ExportPass> stix_passes(const ExportRequest& request) {
     for (const std::string_view id : targets_of(relation)) {
       const auto target = walk->value_of(id);
       if (!source || !target || source == target) continue;
-      Document strictest;
-      for (const std::string& level :
-           {tlp_level(string_at(relation, "tlp")), walk->tlp_of(*source), walk->tlp_of(*target)})
-        tighten_tlp(strictest, level);
+      const std::string strictest(stricter_tlp(tlp_level(string_at(relation, "tlp")),
+                                               stricter_tlp(walk->tlp_of(*source), walk->tlp_of(*target))));
       bundle->add("relationship",
                   {{"relationship_type", relationship_type(predicate_of(relation))},
                    {"source_ref", std::apply(stix_id, stix_properties(*source))},
                    {"target_ref", std::apply(stix_id, stix_properties(*target))}},
-                  relation, string_at(strictest, "tlp"), out);
+                  relation, strictest, out);
     }
   };
   passes.push_back({edge_filter(request.filter), relate, [bundle](std::string& out) { bundle->close(out); }});

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits>
+
 #include "graph/graph.hpp"
 
 namespace starflow {

@@ -20,10 +20,6 @@ constexpr std::size_t kMostNamesakes = 10;
 constexpr std::size_t kMostRelationKinds = 200;
 constexpr std::size_t kShownNeighbours = 10;
 
-bool is_stored(Store& store, const std::string& id) {
-  return could_be_id(id) && get_one(store, Table::documents, id);
-}
-
 // The first few ids in the first few datasets.
 std::map<std::string, std::set<std::string>> documents_with(const Graph& graph, const Indicator& value,
                                                             const std::string& dataset) {
@@ -79,12 +75,12 @@ void add_relation_kinds(sqlite::Connection& index, std::int64_t n, Document& sho
 
 std::string document_meant_by(const Graph& graph, const std::string& text, const std::string& dataset,
                               const std::function<void(const std::string&)>& remark) {
-  if (is_stored(graph.store(), text)) return text;
+  if (fetch_document(graph.store(), text)) return text;
   auto value = parse_indicator(text);
   // As `add --type domain` stores it.
   if (!value && text.find('.') != std::string::npos) value = parse_indicator(text, IndicatorType::domain);
   if (!value) throw_no_document(text);
-  if (!dataset.empty() && is_stored(graph.store(), value->id_in(dataset))) return value->id_in(dataset);
+  if (!dataset.empty() && fetch_document(graph.store(), value->id_in(dataset))) return value->id_in(dataset);
   const auto found = documents_with(graph, *value, dataset);
   const std::string what = fmt::format("the {} {}", value->dtype(), printable(value->key));
   if (found.empty()) {
@@ -99,7 +95,7 @@ std::string document_meant_by(const Graph& graph, const std::string& text, const
   if (ids.size() == 1) return *ids.begin();
   const std::string listed = join(map_to(ids, [](const std::string& id) { return printable(id); }));
   std::string keyed = value->id_in(only_dataset);
-  if (!is_stored(graph.store(), keyed))
+  if (!fetch_document(graph.store(), keyed))
     throw Invalid(fmt::format("several documents are {}; name one by its id: {}", what, listed));
   if (remark) remark(fmt::format("taking {}; these are all {}: {}", printable(keyed), what, listed));
   return keyed;

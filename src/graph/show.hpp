@@ -10,8 +10,7 @@ std::string document_meant_by(const Graph& graph, const std::string& text, const
                               const std::function<void(const std::string& remark)>& remark = {});
 
 /// {"id", "document", "first_seen", "last_seen", "sightings", "relations", "more_relations"}. The relations
-/// are one
-/// {"predicate", "direction", "count", "ids"} for each kind, with the first few ids.
+/// are one {"predicate", "direction", "count", "ids"} for each kind, with the first few ids.
 Document show_document(const Graph& graph, const std::string& id);
 
 /// How many documents each dtype has, in one dataset or in all.

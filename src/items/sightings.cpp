@@ -30,10 +30,9 @@ void SightingBook::add(const Item& item, bool stored, bool may_have_stored) {
            .second)
     return;
   if (!stored) return laters_[later_sightings::id_for(sighting_key(id))].push_back({&item, may_have_stored});
-  if (firsts_.empty() || bytes_in_last_ >= kFirstSightingsBytes)
+  if (firsts_.empty() || footprint(firsts_.back().body) >= kFirstSightingsBytes)
     firsts_.push_back({.id = std::string(first_sightings::kPrefix) + new_ulid(now_), .body = {{"at", now_}}});
   first_sightings::add(firsts_.back().body, id, seen_by(item));
-  bytes_in_last_ = footprint(firsts_.back().body);
 }
 
 void SightingBook::write(Store& store) {

@@ -25,7 +25,6 @@ class SightingBook {
 
   Millis now_;
   std::vector<Record> firsts_;
-  std::size_t bytes_in_last_ = 0;
   std::map<std::string, std::vector<Later>> laters_;
   /// The actor's outputs so far, by lineage, since a step sees a document once however often it says so.
   std::set<std::array<std::string_view, 4>> derived_;

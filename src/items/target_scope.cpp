@@ -13,11 +13,11 @@ namespace starflow {
 namespace {
 
 Scope stored_scope(Store& store, std::string_view id) {
-  const auto stored = could_be_id(id) ? get_one(store, Table::documents, std::string(id)) : std::nullopt;
-  if (!stored || dtype_of(stored->body) != "scope") throw Invalid("no such scope is stored");
+  const auto stored = fetch_document(store, id);
+  if (!stored || dtype_of(*stored) != "scope") throw Invalid("no such scope is stored");
   Document lists;
   for (const auto& [theirs, ours] : {std::pair("inScope", "allow"), std::pair("outOfScope", "deny")}) {
-    if (const auto* rules = field(stored->body, theirs); rules != nullptr && !rules->is_null())
+    if (const auto* rules = field(*stored, theirs); rules != nullptr && !rules->is_null())
       lists[ours] = *rules;
   }
   return Scope::from_json(lists);

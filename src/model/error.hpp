@@ -29,4 +29,14 @@ struct UsageError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// What `work` gives. If it finds its input invalid, that is the operator's to mend.
+template <class Work>
+auto as_usage(const Work& work) {
+  try {
+    return work();
+  } catch (const Invalid& error) {
+    throw UsageError(error.what());
+  }
+}
+
 }  // namespace starflow

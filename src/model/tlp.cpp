@@ -18,11 +18,14 @@ std::string tlp_level(std::string_view marking) {
   return std::ranges::count(kTlpLevels, level) > 0 ? level : "";
 }
 
+std::string_view stricter_tlp(std::string_view one, std::string_view other) {
+  if (one.empty() || other.empty()) return one.empty() ? other : one;
+  return std::ranges::find(kTlpLevels, other) > std::ranges::find(kTlpLevels, one) ? other : one;
+}
+
 void tighten_tlp(Document& details, std::string_view level) {
   const std::string_view present = string_at(details, "tlp");
-  if (!level.empty() &&
-      (present.empty() || std::ranges::find(kTlpLevels, level) > std::ranges::find(kTlpLevels, present)))
-    details["tlp"] = level;
+  if (stricter_tlp(present, level) != present) details["tlp"] = level;
 }
 
 }  // namespace starflow

@@ -24,6 +24,8 @@ inline constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kT
 
 /// "amber" from "TLP:AMBER" or "amber". Empty for any other text.
 std::string tlp_level(std::string_view marking);
+/// Of two levels, either of which may be empty.
+std::string_view stricter_tlp(std::string_view one, std::string_view other);
 /// Sets `tlp` in the details, unless they have a stricter one.
 void tighten_tlp(Document& details, std::string_view level);
 

@@ -56,6 +56,11 @@ bool is_met_by(const Clause& clause, std::string_view terms, std::string_view si
   return std::ranges::any_of(clause.parts, is_met) == (clause.kind == Clause::Kind::any_of);
 }
 
+// With room for all that there are.
+NodeSet no_nodes(sqlite::Connection& index) {
+  return NodeSet(static_cast<std::size_t>(index.integer("SELECT max(n) FROM nodes")) + 1);
+}
+
 class Matcher {
  public:
   explicit Matcher(sqlite::Connection& index) : index_(index), none_(no_nodes(index)) {}
@@ -209,10 +214,6 @@ class Matcher {
 };
 
 }  // namespace
-
-NodeSet no_nodes(sqlite::Connection& index) {
-  return NodeSet(static_cast<std::size_t>(index.integer("SELECT max(n) FROM nodes")) + 1);
-}
 
 NodeSet find_matches(sqlite::Connection& index, const Clause& clause) {
   return Matcher(index).find(clause, nullptr, kAnyNumber).value_or(NodeSet());

@@ -9,8 +9,6 @@ namespace starflow::search {
 /// A bit for each node of the index, by its number.
 using NodeSet = boost::dynamic_bitset<std::uint64_t>;
 
-/// With room for all that there are.
-NodeSet no_nodes(sqlite::Connection& index);
 /// The stored documents that match.
 NodeSet find_matches(sqlite::Connection& index, const Clause& clause);
 

@@ -1,11 +1,11 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <optional>
 #include <string>
 
-#include <atomic>
 #include "service/alarm.hpp"
 #include "service/metrics.hpp"
 
