@@ -39,7 +39,17 @@ class Permanent(Exception):
 
 
 class Retry(Exception):
-    """Fails this attempt. So does any other exception, which also logs its traceback."""
+    """Fails this attempt. So does any other exception, which also logs its traceback.
+
+    With `retry_after`, in seconds, it costs no attempt, and the whole actor pauses for that long.
+    """
+
+    retry_after: float | None = None
+
+    def __init__(self, *message: object, retry_after: float | None = None) -> None:
+        super().__init__(*message)
+        if retry_after is not None:
+            self.retry_after = float(retry_after)
 
 
 class Step(NamedTuple):
@@ -126,8 +136,9 @@ def event(event_type: str, details: Any = "") -> Output:
     return _output({"event": {"eventType": event_type, "details": details}})
 
 
-def _failure(message: str, retry: bool) -> Output:
-    return _output({"error": message.encode(errors="backslashreplace").decode(), "retry": retry})
+def _failure(message: str, retry: bool, retry_after: float | None = None) -> Output:
+    line: Document = {"error": message.encode(errors="backslashreplace").decode(), "retry": retry}
+    return _output(line if retry_after is None else {**line, "retry_after": retry_after})
 
 
 @functools.cache
@@ -171,8 +182,10 @@ def run(actor: Callable[[Step], Iterable[Output] | None]) -> None:
                                     "yield emit(...), update(...), target(...), relate(...) or event(...)")
                 write(output)
             write(_DONE)
-        except (Permanent, Retry) as error:
-            write(_failure(str(error), isinstance(error, Retry)))
+        except Permanent as error:
+            write(_failure(str(error), False))
+        except Retry as error:
+            write(_failure(str(error), True, error.retry_after))
         except Exception as error:
             traceback.print_exc()
             write(_failure(f"{type(error).__name__}: {error}", True))

@@ -26,6 +26,18 @@ class Failure : public std::runtime_error {
   bool retry_;
 };
 
+/// Thrown by an actor that a service has told to wait. The whole actor pauses for that long, and the step is
+/// then run again at the cost of no attempt.
+class RetryAfter : public std::runtime_error {
+ public:
+  RetryAfter(const std::string& message, std::chrono::duration<double> wait)
+      : std::runtime_error(message), wait_(wait) {}
+  std::chrono::duration<double> wait() const { return wait_; }
+
+ private:
+  std::chrono::duration<double> wait_;
+};
+
 struct EmitOptions {
   /// Names the entity within its dtype and dataset, so that finding it twice gives one document.
   std::string key{};

@@ -63,6 +63,8 @@ struct Result {
   std::vector<Told> told;
   std::optional<Failure> failure;
   std::vector<Found> found;
+  /// If the actor threw RetryAfter, which also counts as a retryable `failure`.
+  std::optional<std::chrono::duration<double>> retry_after;
 };
 
 namespace detail {
@@ -162,12 +164,16 @@ inline Result run(Actor& actor, const Document& input, const Given& given = {}) 
     return result;
   } catch (const Failure& failure) {
     result.failure = failure;
+  } catch (const RetryAfter& pause) {
+    result.failure = Failure::retryable(pause.what());
+    result.retry_after = pause.wait();
   } catch (const std::exception& error) {
     result.failure = Failure::retryable(error.what());
   }
   Result failed;
   failed.events = std::move(result.events);
   failed.failure = result.failure;
+  failed.retry_after = result.retry_after;
   return failed;
 }
 

@@ -2,45 +2,19 @@
 
 #include <fmt/core.h>
 
-#include "actors/options.hpp"
 #include "actors/shared_state.hpp"
 #include "actors/site_survey.hpp"
-#include "actors/subject.hpp"
-#include "model/error.hpp"
+#include "model/actor_options.hpp"
 #include "model/json.hpp"
+#include "model/lookup.hpp"
 #include "model/target.hpp"
 #include "model/text.hpp"
+#include "net/web_options.hpp"
 
 namespace starflow {
 namespace {
 
 constexpr std::size_t kMostAccountBytes = 256;
-
-std::optional<Scope> private_ranges_in(const Document& values, const ActorOptions& options) {
-  const auto* given = values.if_contains("allow_private");
-  if (given == nullptr || *given == false) return std::nullopt;
-  Scope ranges;
-  if (*given == true) return ranges;
-  constexpr std::string_view kRequirement = "true, false or a list of addresses and CIDR ranges";
-  if (!given->is_array()) options.refuse("allow_private", kRequirement);
-  for (const auto& range : options.words("allow_private")) {
-    // As a rule of a scope, a domain would leave every address allowed.
-    const auto address = parse_host(range.substr(0, range.find('/')));
-    if (!address || !address->is_address) options.refuse("allow_private", kRequirement);
-    try {
-      ranges.allow(range);
-    } catch (const Invalid&) {
-      options.refuse("allow_private", kRequirement);
-    }
-  }
-  return ranges;
-}
-
-std::string user_agent_in(const Document& values, const ActorOptions& options) {
-  std::string agent = values.contains("user_agent") ? options.word("user_agent") : "starflow";
-  if (printable(agent, 1000) != agent) options.refuse("user_agent", "one line of at most 1000 bytes");
-  return agent;
-}
 
 std::string account_name_of(const Context& step) {
   const Document& source = subject_of(step);
@@ -80,7 +54,7 @@ void report_verdicts(Context& step, const std::vector<SiteVerdict>& verdicts) {
 
 class AccountVerifier {
  public:
-  explicit AccountVerifier(const Document& values) : AccountVerifier(values, checked(values)) {}
+  explicit AccountVerifier(const Document& values) : AccountVerifier(checked(values)) {}
 
   void verify(Context& step) {
     // A step that times out keeps no results, so the slow sites are given up before that.
@@ -92,8 +66,7 @@ class AccountVerifier {
  private:
   static ActorOptions checked(const Document& values) {
     ActorOptions options(values, "account-verifier");
-    options.allow_only(
-        {"sites", "allow_private", "host_rate", "request_timeout", "max_reply_bytes", "user_agent"});
+    options.allow_only(with_web_options({"sites", "host_rate", "request_timeout"}));
     return options;
   }
 
@@ -102,17 +75,15 @@ class AccountVerifier {
     return std::chrono::milliseconds(seconds_to_millis(options.number(key, fallback, 0.01, 86400)));
   }
 
-  AccountVerifier(const Document& values, const ActorOptions& options)
-      : limits_{span_in(options, "request_timeout", 10),
-                {},
-                static_cast<std::size_t>(options.whole("max_reply_bytes", 1 << 20, 1, 1 << 26)),
-                private_ranges_in(values, options),
-                user_agent_in(values, options)},
+  explicit AccountVerifier(const ActorOptions& options)
+      : limits_{web_rules(options, 1 << 20)},
         pacer_(std::chrono::nanoseconds(
             static_cast<std::int64_t>(1e9 / options.number("host_rate", 4, 0.001, 1e6)))),
-        sites_(read_site_list(options.word("sites"))) {}
+        sites_(read_site_list(options.word("sites"))) {
+    limits_.rules.timeout = span_in(options, "request_timeout", 10);
+  }
 
-  const SurveyLimits limits_;
+  SurveyLimits limits_;
   HostPacer pacer_;
   Memo<SiteManner> manners_;
   const std::vector<Site> sites_;

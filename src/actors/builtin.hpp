@@ -2,11 +2,11 @@
 
 #include <vector>
 
-#include "starflow/actor.hpp"
+#include "ports/local_actor.hpp"
 
 namespace starflow {
 
 /// Every actor that comes with Starflow, with its defaults.
-std::vector<ActorDefinition> builtin_actors();
+std::vector<LocalActor> builtin_actors();
 
 }  // namespace starflow

@@ -4,12 +4,15 @@
 #define CARES_NO_DEPRECATED
 #include <ares.h>
 #include <arpa/inet.h>
+#include <fmt/core.h>
 #include <poll.h>
 
 #include <array>
 
 #include "model/error.hpp"
 #include "model/host_name.hpp"
+#include "model/text.hpp"
+#include "model/time.hpp"
 
 namespace starflow {
 namespace {
@@ -74,6 +77,7 @@ std::optional<std::string> read_record_value(DnsReader& reader, unsigned type, s
       return reader.name();
     case static_cast<unsigned>(DnsType::cname):
     case static_cast<unsigned>(DnsType::ns):
+    case static_cast<unsigned>(DnsType::ptr):
       return reader.name();
     case static_cast<unsigned>(DnsType::txt):
       return reader.strings_until(end);
@@ -121,6 +125,22 @@ void on_dns_reply(void* context, int status, int /*timeouts*/, unsigned char* re
   }
 }
 
+std::string servers_in(const ActorOptions& options) {
+  std::vector<std::string> servers;
+  for (const auto& word : options.words("servers")) {
+    const auto server = parse_host_and_port(word, Ipv4Forms::kDottedDecimal);
+    if (!server || !server->host.is_address || server->port == 0) {
+      options.refuse("servers",
+                     R"(addresses such as "192.0.2.53:53" or "[2001:db8::53]:53", not )" + printable(word));
+    }
+    const std::string& address = server->host.name;
+    servers.push_back(fmt::format("{}:{}",
+                                  address.find(':') == std::string::npos ? address : '[' + address + ']',
+                                  server->port.value_or(53)));
+  }
+  return join(servers, ",");
+}
+
 void check_ares(int status) {
   if (status != ARES_SUCCESS) throw UsageError(std::string("cannot set up DNS: ") + ares_strerror(status));
 }
@@ -154,6 +174,10 @@ std::vector<DnsRecord> parse_dns_answers(std::span<const unsigned char> reply) {
   }
   return records;
 }
+
+DnsClient::DnsClient(const ActorOptions& options)
+    : DnsClient(servers_in(options),
+                std::chrono::milliseconds(seconds_to_millis(options.number("query_timeout", 2, 0.01, 60)))) {}
 
 DnsClient::DnsClient(const std::string& servers, std::chrono::milliseconds timeout)
     : channel_(nullptr, ares_destroy) {

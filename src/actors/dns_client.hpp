@@ -9,11 +9,13 @@
 #include <string>
 #include <vector>
 
+#include "model/actor_options.hpp"
+
 struct ares_channeldata;
 
 namespace starflow {
 
-enum class DnsType : std::uint8_t { a = 1, ns = 2, cname = 5, mx = 15, txt = 16, aaaa = 28 };
+enum class DnsType : std::uint8_t { a = 1, ns = 2, cname = 5, ptr = 12, mx = 15, txt = 16, aaaa = 28 };
 
 struct DnsRecord {
   DnsType type;
@@ -39,6 +41,8 @@ class DnsClient {
  public:
   /// `servers` is "ip:port,ip:port", or empty for the system's.
   DnsClient(const std::string& servers, std::chrono::milliseconds timeout);
+  /// By the options `servers` and `query_timeout`.
+  explicit DnsClient(const ActorOptions& options);
 
   /// Sends a query of each type at once and waits for all. Those open when `stop` turns true fail.
   std::vector<DnsAnswer> ask(const std::string& name, const std::vector<DnsType>& types,

@@ -9,15 +9,14 @@
 #include "actors/dns_client.hpp"
 #include "actors/domain_enricher.hpp"
 #include "actors/memo.hpp"
-#include "actors/options.hpp"
 #include "actors/shared_state.hpp"
-#include "actors/subject.hpp"
+#include "model/actor_options.hpp"
 #include "model/envelope.hpp"
 #include "model/error.hpp"
-#include "model/host_name.hpp"
 #include "model/ids.hpp"
 #include "model/indicator.hpp"
 #include "model/json.hpp"
+#include "model/lookup.hpp"
 #include "model/map_to.hpp"
 #include "model/target.hpp"
 #include "model/text.hpp"
@@ -73,22 +72,6 @@ DnsTypes types_requested_by(const Document& input) {
     throw Failure::permanent(error.what());
   }
   return {};
-}
-
-std::string servers_in(const ActorOptions& options) {
-  std::vector<std::string> servers;
-  for (const auto& word : options.words("servers")) {
-    const auto server = parse_host_and_port(word, Ipv4Forms::kDottedDecimal);
-    if (!server || !server->host.is_address || server->port == 0) {
-      options.refuse("servers",
-                     R"(addresses such as "192.0.2.53:53" or "[2001:db8::53]:53", not )" + printable(word));
-    }
-    const std::string& address = server->host.name;
-    servers.push_back(fmt::format("{}:{}",
-                                  address.find(':') == std::string::npos ? address : '[' + address + ']',
-                                  server->port.value_or(53)));
-  }
-  return join(servers, ",");
 }
 
 // The trace goes on through the domain that a target gives, and so comes back here. A second lookup would
@@ -205,10 +188,7 @@ bool leads_somewhere(DnsType type) {
 class DnsResolver final : public Actor {
  public:
   DnsResolver(const ActorOptions& options, std::shared_ptr<Wildcards> wildcards)
-      : wildcards_(std::move(wildcards)),
-        types_(record_types_in(options)),
-        client_(servers_in(options),
-                std::chrono::milliseconds(seconds_to_millis(options.number("query_timeout", 2, 0.01, 60)))) {
+      : wildcards_(std::move(wildcards)), types_(record_types_in(options)), client_(options) {
     if (types_.empty()) types_ = {DnsType::a, DnsType::aaaa, DnsType::cname, DnsType::mx, DnsType::ns};
   }
 

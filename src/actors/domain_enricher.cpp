@@ -2,6 +2,7 @@
 
 #include "model/found_indicators.hpp"
 #include "model/json.hpp"
+#include "model/lookup.hpp"
 #include "model/text.hpp"
 
 namespace starflow {
@@ -51,6 +52,13 @@ Host host_of_input(const Document& input, const Document* named) {
 
 std::string emit_host(Context& step, const Host& host, const std::string& predicate) {
   return emit_indicator(Indicator::of(host), predicate, step);
+}
+
+void find_parent_domain(Context& step) {
+  Lookup lookup(step);
+  const Indicator parent{IndicatorType::domain,
+                         registered_domain(lookup.value_among({IndicatorType::domain}).key, false)};
+  if (!parent.key.empty()) lookup.link(&parent, "has-subdomain", nullptr);
 }
 
 void enrich_domain(Context& step) {

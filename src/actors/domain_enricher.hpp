@@ -15,5 +15,7 @@ std::string emit_host(Context& step, const Host& host, const std::string& predic
 /// Emits the `domain` or `host` of a `url`, of an `email`, of a target, or of the stored document that a
 /// target names.
 void enrich_domain(Context& step);
+/// The registered domain that a name lies below.
+void find_parent_domain(Context& step);
 
 }  // namespace starflow

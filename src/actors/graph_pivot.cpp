@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <set>
 
-#include "actors/options.hpp"
 #include "actors/shared_state.hpp"
-#include "actors/subject.hpp"
+#include "model/actor_options.hpp"
 #include "model/envelope.hpp"
 #include "model/json.hpp"
+#include "model/lookup.hpp"
 #include "model/relation.hpp"
 #include "model/text.hpp"
 

@@ -7,7 +7,7 @@
 #include <set>
 #include <sstream>
 
-#include "actors/options.hpp"
+#include "model/actor_options.hpp"
 #include "model/error.hpp"
 #include "model/host_name.hpp"
 #include "model/json.hpp"
@@ -94,15 +94,6 @@ Site parse_site(const Document& entry, const ActorOptions& fields) {
 }
 
 }  // namespace
-
-std::string url_escaped(std::string_view text) {
-  std::string escaped;
-  for (const char byte : text) {
-    const bool plain = kLabelBytes.find(byte) != std::string_view::npos || byte == '.' || byte == '~';
-    escaped += plain ? std::string(1, byte) : fmt::format("%{:02X}", static_cast<unsigned char>(byte));
-  }
-  return escaped;
-}
 
 std::vector<Site> parse_site_list(const Document& list) {
   const ActorOptions top(list, "the site list");

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "actors/web_client.hpp"
+#include "net/web_client.hpp"
 #include "starflow/document.hpp"
 
 namespace starflow {
@@ -48,8 +48,5 @@ struct SiteQuestion {
 
 /// Nothing if the name cannot go where the site wants it, such as one with a dot in a subdomain.
 std::optional<SiteQuestion> question_for(const Site& site, std::string_view name);
-
-/// With all but letters, digits and "-._~" percent-encoded.
-std::string url_escaped(std::string_view text);
 
 }  // namespace starflow

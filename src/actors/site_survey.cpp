@@ -6,33 +6,25 @@
 #include <deque>
 #include <list>
 
-#include "actors/public_address.hpp"
 #include "model/text.hpp"
 
 namespace starflow {
 namespace {
 
 constexpr std::size_t kMostRequestsInFlight = 16;
-constexpr int kMostRedirects = 5;
 constexpr int kMostRetriesAfterHold = 2;
 constexpr std::chrono::seconds kFirstHold{1};
 constexpr std::chrono::seconds kLongestHold = std::chrono::hours(24);
 constexpr std::chrono::milliseconds kSurveyTick{20};
 
-std::string_view origin_of(const Url& url) {
-  return std::string_view(url.text).substr(0, url.text.find('/', url.text.find("://") + 3));
-}
-
 class Survey {
  public:
   Survey(const Context& step, const SurveyLimits& limits, HostPacer& pacer, Memo<SiteManner>& manners)
       : step_(step),
-        limits_(limits),
         pacer_(pacer),
         manners_(manners),
         deadline_(now() + limits.time_limit),
-        client_({limits.request_timeout, limits.max_reply_bytes,
-                 [this](const Host& address) { return objection_to(address); }, limits.user_agent}) {}
+        client_(within_scope(limits.rules)) {}
 
   void add(const Site& site, std::string_view name) {
     Check& check = checks_.emplace_back(Check{{&site, question_for(site, name)}});
@@ -82,11 +74,13 @@ class Survey {
 
   static HostPacer::Time now() { return std::chrono::steady_clock::now(); }
 
-  std::string objection_to(const Host& address) const {
-    const auto& allowed = limits_.private_ranges;
-    if (!is_public_address(address) && !(allowed && allowed->admits(address)))
-      return address.name + " is a private address; see the option allow_private";
-    return step_.in_scope(address.name) ? "" : address.name + " is out of scope";
+  WebClient::Rules within_scope(WebClient::Rules rules) const {
+    rules.objection = [this, first = rules.objection](const Host& address) {
+      const std::string objection = first(address);
+      return objection.empty() && !step_.in_scope(address.name) ? address.name + " is out of scope"
+                                                                : objection;
+    };
+    return rules;
   }
 
   // Where the name is a subdomain, each name would otherwise be a host with a rate of its own.
@@ -180,15 +174,11 @@ class Survey {
                                                  url ? "out of scope" : "no http or https URL"));
     }
     if (++check.redirects > kMostRedirects) return check.end(Kind::failed, "too many redirects");
-    // The list's headers may hold the operator's keys for that site.
-    if (origin_of(*url) != origin_of(check.request.url)) check.request.headers.clear();
-    if (reply.status != 307 && reply.status != 308) check.request.body.reset();
-    check.request.url = std::move(*url);
+    check.request = redirected(std::move(check.request), std::move(*url), reply.status);
     waiting_.push_back(reply.tag);
   }
 
   const Context& step_;
-  const SurveyLimits& limits_;
   HostPacer& pacer_;
   Memo<SiteManner>& manners_;
   HostPacer::Time deadline_;

@@ -4,18 +4,13 @@
 #include "actors/host_pacer.hpp"
 #include "actors/memo.hpp"
 #include "actors/site_list.hpp"
-#include "model/scope.hpp"
 #include "starflow/actor.hpp"
 
 namespace starflow {
 
 struct SurveyLimits {
-  std::chrono::milliseconds request_timeout;
+  WebClient::Rules rules;
   std::chrono::milliseconds time_limit;
-  std::size_t max_reply_bytes;
-  /// The addresses, besides the public ones, that may be connected to. None if there is no scope.
-  std::optional<Scope> private_ranges;
-  std::string user_agent;
 };
 
 /// What a site makes of a name that nobody has.

@@ -2,11 +2,11 @@
 
 #include <unordered_set>
 
-#include "actors/subject.hpp"
 #include "model/envelope.hpp"
 #include "model/found_indicators.hpp"
 #include "model/json.hpp"
 #include "model/links.hpp"
+#include "model/lookup.hpp"
 #include "model/plain_text.hpp"
 #include "model/text.hpp"
 

@@ -7,11 +7,12 @@
 #include <clocale>
 #include <sstream>
 
-#include "actors/options.hpp"
-#include "actors/subject.hpp"
+#include "model/actor_options.hpp"
 #include "model/host_name.hpp"
 #include "model/json.hpp"
+#include "model/lookup.hpp"
 #include "model/target.hpp"
+#include "model/text.hpp"
 
 namespace starflow {
 namespace {

@@ -28,8 +28,8 @@ class AbsentBus final : public Bus {
 class AbsentStore final : public Store {
  public:
   explicit AbsentStore(std::string advice) : advice_(std::move(advice)) {}
-  std::vector<std::optional<Record>> get(Table /*table*/, std::span<const std::string> /*ids*/) override {
-    throw UsageError(advice_);
+  std::vector<std::optional<Record>> get(Table /*table*/, std::span<const std::string> ids) override {
+    return std::vector<std::optional<Record>>(ids.size());
   }
   std::vector<Written> put(Table /*table*/, std::span<const Write> /*writes*/) override {
     throw UsageError(advice_);
@@ -38,7 +38,7 @@ class AbsentStore final : public Store {
   std::size_t count_fitting(Table /*table*/, std::span<const std::string> /*ids*/) override {
     throw UsageError(advice_);
   }
-  std::vector<std::string> lists(Table /*table*/) override { throw UsageError(advice_); }
+  std::vector<std::string> lists(Table /*table*/) override { return {}; }
   Changes changes(Table /*table*/, const std::string& /*after*/, std::size_t /*limit*/) override {
     throw UsageError(advice_);
   }

@@ -5,18 +5,24 @@
 #include <algorithm>
 
 #include "actors/builtin.hpp"
+#include "app/recipe_config.hpp"
+#include "app/sources.hpp"
 #include "app/tool_config.hpp"
 #include "hosts/plugin_loader.hpp"
 #include "hosts/process_actor.hpp"
+#include "hosts/service_key.hpp"
+#include "model/actor_keys.hpp"
 #include "model/envelope.hpp"
 #include "model/error.hpp"
 #include "model/json.hpp"
+#include "model/map_to.hpp"
 #include "model/text.hpp"
+#include "recipes/recipe.hpp"
 
 namespace starflow {
 namespace {
 
-[[noreturn]] void throw_unknown_actor(const std::vector<ActorDefinition>& actors, std::string_view name,
+[[noreturn]] void throw_unknown_actor(const std::vector<LocalActor>& actors, std::string_view name,
                                       std::string_view hint = {}) {
   std::vector<std::string_view> names;
   names.reserve(actors.size());
@@ -50,7 +56,7 @@ std::function<bool(const Document&)> field_test(Document wanted) {
   };
 }
 
-ActorDefinition process_actor(const Section& entry, ProcessSpec spec) {
+LocalActor process_actor(const Section& entry, ProcessSpec spec) {
   spec.command = entry.texts("command");
   if (spec.command.empty()) entry.refuse("command", "a program and its arguments");
   ActorDefinition actor{.name = spec.name};
@@ -61,8 +67,9 @@ ActorDefinition process_actor(const Section& entry, ProcessSpec spec) {
 }
 
 // Empty if the entry only adjusts a built-in actor.
-std::optional<ActorDefinition> declared_actor(const Section& entry, const ProcessSpec& spec) {
-  const std::array<std::string_view, 3> kinds = {"command", "tool", "plugin"};
+std::optional<LocalActor> declared_actor(const Section& entry, const ProcessSpec& spec,
+                                         const Settings& settings) {
+  const std::array<std::string_view, 4> kinds = {"command", "tool", "plugin", "recipe"};
   if (std::ranges::count_if(kinds, [&](std::string_view kind) { return entry.has(kind); }) > 1)
     throw UsageError(fmt::format("actor {} may have only one of: {}", spec.name, join(kinds)));
   if (entry.has("tool")) return tool_actor(entry, spec);
@@ -70,12 +77,59 @@ std::optional<ActorDefinition> declared_actor(const Section& entry, const Proces
     if (entry.has(key)) entry.refuse(key, "left out, as it is only for a tool");
   }
   if (entry.has("command")) return process_actor(entry, spec);
+  if (entry.has("recipe")) {
+    if (entry.text("recipe").empty()) entry.refuse("recipe", "the path of a TOML file");
+    const auto path = spec.folder / entry.text("recipe");
+    return read_recipe(spec.name, read_small_file(path), path.string(), settings);
+  }
   if (!entry.has("plugin")) return std::nullopt;
   if (entry.text("plugin").empty()) entry.refuse("plugin", "the path of a shared library");
   return load_plugin(spec.name, spec.folder / entry.text("plugin"));
 }
 
-void apply_entry(ActorDefinition& actor, const Section& entry) {
+std::vector<Quota> quotas_in(const Section& entry) {
+  const bool is_one = entry.has("quota") && !entry.at("quota").is_array();
+  const auto texts =
+      is_one ? std::vector{std::string(string_at(entry.values(), "quota"))} : entry.texts("quota");
+  return map_to(texts, [&](const std::string& text) {
+    if (const auto quota = Quota::parse(text)) return *quota;
+    entry.refuse("quota",
+                 R"(a number for a minute, hour, day or month, such as "500/day", or a list of such)");
+  });
+}
+
+void apply_terms(LocalActor& actor, const Section& entry) {
+  actor.contacts = contacts_in(entry, actor.contacts);
+  actor.quotas = quotas_in(entry);
+  actor.max_tlp = tlp_level(entry.text("max_tlp", actor.max_tlp));
+  if (actor.max_tlp.empty() || is_above_tlp(kShareableTlp, actor.max_tlp))
+    entry.refuse("max_tlp", R"("green", "amber", "amber+strict" or "red")");
+  if (entry.has("cache")) {
+    if (!actor.web || !actor.web->may_cache)
+      entry.refuse("cache", "left out, as it is only for recipes and rdap");
+    actor.web->cache = entry.span("cache", 0, 0);
+  }
+  if (entry.has("proxy")) {
+    if (!actor.is_on_the_web)
+      entry.refuse("proxy", "left out, as Starflow does not make this actor's requests");
+    actor.options["proxy"] = entry.text("proxy");
+  }
+}
+
+void find_paths(LocalActor& actor, const std::filesystem::path& folder) {
+  const auto find = [&](json::value& path) {
+    if (path.is_string() && !path.get_string().empty())
+      path = (folder / std::string_view(path.get_string())).string();
+  };
+  if (actor.is_on_the_web) actor.path_options.insert(actor.path_options.end(), {"key_file", "ca_file"});
+  for (const std::string_view name : actor.path_options) {
+    json::value* given = actor.options.if_contains(name);
+    if (given != nullptr && given->is_array()) std::ranges::for_each(given->get_array(), find);
+    if (given != nullptr) find(*given);
+  }
+}
+
+void apply_entry(LocalActor& actor, const Section& entry) {
   actor.enabled = entry.flag("enabled", actor.enabled);
   actor.on = entry.texts("on", actor.on);
   if (!std::ranges::all_of(actor.on, is_pattern)) {
@@ -89,44 +143,73 @@ void apply_entry(ActorDefinition& actor, const Section& entry) {
   actor.rate = entry.number("rate", actor.rate, 0);
   if (entry.has("timeout")) actor.timeout = std::chrono::milliseconds(entry.span("timeout", 0, 1));
   for (const auto& option : entry.table("options")) actor.options[option.key()] = option.value();
+  apply_terms(actor, entry);
+}
+
+// Two actors would get each other's key.
+void check_key_variables(const std::vector<LocalActor>& actors) {
+  for (const LocalActor& actor : actors) {
+    const auto shares = [&](const LocalActor& other) {
+      return other.enabled && other.name != actor.name &&
+             key_variable(other.name) == key_variable(actor.name);
+    };
+    if (const auto other = std::ranges::find_if(actors, shares);
+        other != actors.end() && !environment_variable(key_variable(actor.name).c_str()).empty())
+      throw UsageError(fmt::format("the actors {} and {} would share {}; rename one", actor.name, other->name,
+                                   key_variable(actor.name)));
+  }
 }
 
 }  // namespace
 
-std::vector<ActorDefinition> configure_actors(const Section& top, const std::filesystem::path& folder,
-                                              const SizeLimits& limits) {
-  std::vector<ActorDefinition> actors = builtin_actors();
+std::vector<LocalActor> configure_actors(const Section& top, const std::filesystem::path& folder,
+                                         const Settings& settings) {
+  hide_keys_of_environment();
+  std::vector<LocalActor> actors = builtin_actors();
+  for (const auto& [name, toml] : built_in_recipes())
+    actors.emplace_back(read_recipe(std::string(name), toml, std::string(name), settings)).enabled = false;
   std::vector<std::string_view> names;
   for (const auto& member : top.table("actors")) names.emplace_back(member.key());
   const Section entries = top.section("actors", names);
   for (const std::string_view name : names) {
     if (!is_name(name)) entries.refuse(name, "named by 1 to 64 letters, digits, _ or -");
     const Section entry = entries.section(
-        name, {"command", "tool", "emit", "exit_codes", "stdin", "skip_bad_lines", "plugin", "enabled", "on",
-               "where", "repeatable", "transient", "concurrency", "rate", "timeout", "options"});
-    if (auto declared =
-            declared_actor(entry, {.name = std::string(name), .folder = folder, .limits = limits})) {
+        name, {"command", "tool",  "emit",  "exit_codes", "stdin",     "skip_bad_lines", "plugin", "recipe",
+               "enabled", "on",    "where", "repeatable", "transient", "concurrency",    "rate",   "timeout",
+               "quota",   "cache", "proxy", "contacts",   "max_tlp",   "options"});
+    if (auto declared = declared_actor(
+            entry, {.name = std::string(name), .folder = folder, .limits = settings.limits}, settings)) {
       // It takes the place of a built-in actor of the same name.
-      std::erase_if(actors, [&](const ActorDefinition& actor) { return actor.name == name; });
+      std::erase_if(actors, [&](const LocalActor& actor) { return actor.name == name; });
       actors.push_back(std::move(*declared));
     }
-    const auto actor = std::ranges::find(actors, name, &ActorDefinition::name);
+    const auto actor = std::ranges::find(actors, name, &LocalActor::name);
     if (actor == actors.end())
-      throw_unknown_actor(actors, name, ", and the config gives it no command, tool or plugin");
+      throw_unknown_actor(actors, name, ", and the config gives it no command, tool, plugin or recipe");
     apply_entry(*actor, entry);
-    if (const auto sites = string_at(actor->options, "sites"); name == "account-verifier" && !sites.empty())
-      actor->options["sites"] = (folder / sites).string();
+    find_paths(*actor, folder);
   }
   for (const auto& name : top.texts("enable")) {
-    const auto actor = std::ranges::find(actors, name, &ActorDefinition::name);
+    const auto actor = std::ranges::find(actors, name, &LocalActor::name);
     if (actor == actors.end()) throw_unknown_actor(actors, name);
     actor->enabled = true;
   }
+  check_key_variables(actors);
   return actors;
 }
 
-const ActorDefinition& require_actor(const std::vector<ActorDefinition>& actors, std::string_view name) {
-  const auto actor = std::ranges::find(actors, name, &ActorDefinition::name);
+Contacts contacts_in(const Section& table, Contacts fallback) {
+  if (!table.has("contacts")) return fallback;
+  std::string word = ascii_lower(table.text("contacts"));
+  std::ranges::replace_if(
+      word, [](char letter) { return letter == ' ' || letter == '_'; }, '-');
+  const auto* known = std::find(kContactsNames.begin() + 1, kContactsNames.end(), word);
+  if (known == kContactsNames.end()) table.refuse("contacts", R"("nobody", "third-party" or "subject")");
+  return static_cast<Contacts>(known - kContactsNames.begin());
+}
+
+const LocalActor& require_actor(const std::vector<LocalActor>& actors, std::string_view name) {
+  const auto actor = std::ranges::find(actors, name, &LocalActor::name);
   if (actor == actors.end()) throw_unknown_actor(actors, name);
   if (!actor->enabled) throw UsageError(fmt::format("the actor {0} is not enabled; add --enable {0}", name));
   return *actor;

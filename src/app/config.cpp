@@ -87,7 +87,8 @@ Settings read_settings(const Section& top) {
     };
   }
   read_limits(top, settings);
-  const Section scope = top.section("scope", {"allow", "deny"});
+  const Section scope = top.section("scope", {"allow", "deny", "passive"});
+  settings.bounds.scope.passive = scope.flag("passive", false);
   as_usage([&] {
     for (const auto& rule : scope.texts("allow")) settings.bounds.scope.allow(rule);
     for (const auto& rule : scope.texts("deny")) settings.bounds.scope.deny(rule);
@@ -142,7 +143,11 @@ Config load_config(const Document& flags, ServerSettings server) {
                 .database = top.text("database", "starintel"),
                 .ca_file = top.text("ca_file"),
                 .quorum_queues = top.flag("quorum_queues", false)};
-  config.actors = configure_actors(top, string_at(merged, "folder"), config.settings.limits);
+  config.actors = configure_actors(top, string_at(merged, "folder"), config.settings);
+  for (const LocalActor& actor : config.actors) {
+    if (actor.enabled && actor.keeps_others_off && flag_at(actor.options, "keep_off"))
+      config.settings.is_kept_off = actor.keeps_others_off(actor.options);
+  }
   for (const std::string_view key : {"amqp", "couchdb", "data", "listen"}) merged.erase(key);
   if (!config.amqp.empty()) merged[kOnAmqp] = true;
   if (config.amqp.empty() && config.couchdb.empty()) {

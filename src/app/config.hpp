@@ -11,7 +11,7 @@ namespace starflow {
 struct Config {
   Settings settings;
   /// Built-in and configured, enabled or not.
-  std::vector<ActorDefinition> actors;
+  std::vector<LocalActor> actors;
   std::filesystem::path data;
   std::string listen;
   std::string api_key;

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 #include <toml++/toml.h>
 
-#include <array>
 #include <sstream>
 
 #include "app/sources.hpp"
@@ -13,8 +12,6 @@
 
 namespace starflow {
 namespace {
-
-constexpr std::size_t kLargestSettingsFile = std::size_t{64} << 20U;
 
 json::value from_toml(const toml::node& node) {
   if (const auto* table = node.as_table()) {
@@ -59,18 +56,6 @@ void add_listed_rules(const std::filesystem::path& path, bool allows, json::arra
 
 }  // namespace
 
-std::string read_small_file(const std::filesystem::path& path) {
-  const ByteSource source = open_input(path.string());
-  std::string bytes;
-  std::array<char, 16384> piece{};
-  while (const std::size_t size = source(piece)) {
-    bytes.append(piece.data(), size);
-    if (bytes.size() > kLargestSettingsFile)
-      throw UsageError(fmt::format("{} is too large to hold settings", path.string()));
-  }
-  return bytes;
-}
-
 void expand_scope_lists(Document& settings, const std::filesystem::path& folder) {
   for (const std::string_view key : {"allow", "deny"}) {
     json::array rules;
@@ -86,14 +71,17 @@ void expand_scope_lists(Document& settings, const std::filesystem::path& folder)
   }
 }
 
-Document read_config_file(const std::filesystem::path& path) {
-  Document config;
+Document parse_toml(std::string_view text, const std::string& source) {
   try {
-    config = std::move(from_toml(toml::parse(read_small_file(path))).get_object());
+    return std::move(from_toml(toml::parse(text)).get_object());
   } catch (const toml::parse_error& error) {
-    throw UsageError(fmt::format("{}:{}: not UTF-8 TOML: {}", path.string(), error.source().begin.line,
-                                 error.description()));
+    throw UsageError(
+        fmt::format("{}:{}: not UTF-8 TOML: {}", source, error.source().begin.line, error.description()));
   }
+}
+
+Document read_config_file(const std::filesystem::path& path) {
+  Document config = parse_toml(read_small_file(path), path.string());
   const std::filesystem::path folder = std::filesystem::absolute(path).parent_path();
   for (const std::string_view key : {"data", "schema", "ca_file"}) {
     if (const auto given = string_at(config, key); !given.empty()) config[key] = (folder / given).string();

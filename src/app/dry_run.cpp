@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include "app/actor_config.hpp"
+#include "app/saved_replies.hpp"
 #include "items/arrival.hpp"
 #include "items/derivation.hpp"
+#include "items/discretion.hpp"
 #include "items/wire.hpp"
 #include "model/envelope.hpp"
 #include "model/error.hpp"
@@ -51,6 +53,11 @@ class DryTask final : public Task {
     if (failure) records.push_back({{"error", as_utf8(failure->what())}, {"retry", failure->retry()}});
   }
 
+  void hold(const Hold& hold) override {
+    finish(Failure::retryable(hold.message));
+    records.back()["retry_after"] = std::max<Millis>(hold.until - SystemClock().now() + 500, 0) / 1000;
+  }
+
   std::vector<Document> records;
 
  private:
@@ -60,7 +67,8 @@ class DryTask final : public Task {
 
 }  // namespace
 
-DryRun::DryRun(const Config& config, std::string_view actor, std::vector<Document> stored)
+DryRun::DryRun(const Config& config, std::string_view actor, std::vector<Document> stored,
+               const std::vector<WebReply>& replies)
     : settings_(config.settings), actor_(require_actor(config.actors, actor)) {
   for (const auto& known : config.actors) {
     if (known.enabled) actors_.add(known);
@@ -72,13 +80,29 @@ DryRun::DryRun(const Config& config, std::string_view actor, std::vector<Documen
   }
   actor_.concurrency = 1;
   try {
-    host_ = std::make_unique<ActorHost>(
-        actor_, 1, [this](std::shared_ptr<Task> task) { finished_.push(std::move(task)); });
-  } catch (const UsageError&) {
-    throw;
+    host_actor(replies);
   } catch (const std::exception& error) {
+    if (dynamic_cast<const UsageError*>(&error) != nullptr && !actor_.web) throw;
     throw UsageError(fmt::format("actor {}: {}", actor_.name, error.what()));
   }
+}
+
+void DryRun::host_actor(const std::vector<WebReply>& replies) {
+  LocalActor hosted = actor_;
+  if (!replies.empty()) {
+    hosted.web.reset();
+    hosted.create = [this, replies](const Document& /*options*/) {
+      return with_saved_replies(actor_, replies, [this](const WebRequest& request, bool answered) {
+        Document& record = requests_.emplace_back(
+            Document{{"request", (request.body ? "POST " : "GET ") + request.url.text}});
+        if (request.body) record["body"] = *request.body;
+        record["answered"] = answered;
+      });
+    };
+  }
+  const auto gate = std::make_shared<Gate>(actor_.name, std::vector<Quota>(), nullptr, clock_);
+  host_ = host_for(hosted, {gate, nullptr, clock_}, 1,
+                   [this](std::shared_ptr<Task> task) { finished_.push(std::move(task)); });
 }
 
 std::vector<Document> DryRun::step(Document input) {
@@ -104,13 +128,18 @@ std::vector<Document> DryRun::step(Document input) {
                    .fetch = [this](std::string_view id) { return fetch(id); },
                    .graph = graph_.get()};
   const bool names_excluded = given.named && !step->lineage.scope.admits(*given.named);
-  if (const auto reason = names_excluded ? stop::kScope : offer.stopped_by(given.budgets); !reason.empty()) {
+  std::string_view reason = names_excluded ? stop::kScope : offer.stopped_by(given.budgets);
+  if (reason.empty() && is_kept_off(settings_, &actor_, step->lineage, step->delivers,
+                                    given.named ? *given.named : given.input))
+    reason = stop::kBenign;
+  if (!reason.empty()) {
     records.emplace_back()["stopped"] = reason;
     return records;
   }
   const auto task = std::make_shared<DryTask>(std::move(step), std::move(given));
   host_->tell(task);
   finished_.take();
+  std::ranges::move(std::exchange(requests_, {}), std::back_inserter(records));
   std::ranges::move(task->records, std::back_inserter(records));
   return records;
 }

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cstdlib>
 
 #include "app/sources.hpp"
@@ -9,14 +8,6 @@
 
 namespace starflow {
 namespace {
-
-std::string escaped_for_url(std::string_view text) {
-  std::string escaped;
-  for (const unsigned char byte : text)
-    escaped +=
-        std::isalnum(byte) != 0 ? std::string(1, static_cast<char>(byte)) : fmt::format("%{:02X}", byte);
-  return escaped;
-}
 
 // A host variable may be a host, a host with a port, or a whole URL.
 std::string with_port(const std::string& host, int port) {
@@ -70,8 +61,8 @@ std::string with_credentials(const std::string& url, const std::string& prefix) 
   const std::string password = password_of(prefix);
   if (user.empty() && password.empty()) return url;
   if (user.empty()) user = prefix == "COUCHDB" ? "admin" : "guest";
-  return fmt::format("{}{}:{}@{}", url.substr(0, scheme_end + 3), escaped_for_url(user),
-                     escaped_for_url(password), url.substr(scheme_end + 3));
+  return fmt::format("{}{}:{}@{}", url.substr(0, scheme_end + 3), url_escaped(user), url_escaped(password),
+                     url.substr(scheme_end + 3));
 }
 
 }  // namespace starflow

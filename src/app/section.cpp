@@ -97,4 +97,15 @@ Section Section::section(std::string_view key, const std::vector<std::string_vie
   return {table(key), path(key), keys};
 }
 
+std::vector<Section> Section::sections(std::string_view key,
+                                       const std::vector<std::string_view>& keys) const {
+  const json::array& list = array_at(values_, key);
+  if ((has(key) && !values_.at(key).is_array()) || !std::ranges::all_of(list, &json::value::is_object))
+    refuse(key, fmt::format("a list of tables, each under [[{}]]", key));
+  std::vector<Section> tables;
+  for (const auto& table : list)
+    tables.emplace_back(table.get_object(), fmt::format("{}[{}]", path(key), tables.size() + 1), keys);
+  return tables;
+}
+
 }  // namespace starflow

@@ -16,6 +16,9 @@ class Section {
   Section(const Document& values, std::string name, const std::vector<std::string_view>& keys);
 
   bool has(std::string_view key) const { return values_.contains(key); }
+  const json::value& at(std::string_view key) const { return values_.at(key); }
+  const Document& values() const { return values_; }
+  const std::string& name() const { return name_; }
   std::string text(std::string_view key, std::string_view fallback = {}) const;
   std::vector<std::string> texts(std::string_view key, std::vector<std::string> fallback = {}) const;
   bool flag(std::string_view key, bool fallback) const;
@@ -29,6 +32,8 @@ class Section {
   Millis span(std::string_view key, Millis fallback, Millis least) const;
   const Document& table(std::string_view key) const;
   Section section(std::string_view key, const std::vector<std::string_view>& keys) const;
+  /// Of a list of tables.
+  std::vector<Section> sections(std::string_view key, const std::vector<std::string_view>& keys) const;
 
   [[noreturn]] void refuse(std::string_view key, std::string_view requirement) const;
 

@@ -4,13 +4,15 @@
 #include <filesystem>
 #include <string>
 
-#include "starflow/document.hpp"
+#include "formats/reader.hpp"
 
 namespace starflow {
 
 /// With its paths made absolute, and "folder" added: where its actors run.
 Document read_config_file(const std::filesystem::path& path);
 Document read_environment();
+/// `source` is what a message calls the text.
+Document parse_toml(std::string_view text, const std::string& source);
 
 /// Empty if it is not set.
 std::string environment_variable(const char* name);
@@ -18,9 +20,7 @@ std::string environment_variable(const char* name);
 /// has none.
 std::string with_credentials(const std::string& url, const std::string& prefix);
 
-/// A whole file of settings, such as a schema.
 /// Puts the lines of each "@FILE" among the scope's rules in its place. The path is relative to `folder`.
 void expand_scope_lists(Document& settings, const std::filesystem::path& folder);
-std::string read_small_file(const std::filesystem::path& path);
 
 }  // namespace starflow

@@ -16,8 +16,9 @@ void see_through(App& app, const Arguments& arguments, TraceWatch& traces, std::
     engine = std::make_unique<Engine>(app.env(), app.activity(), Engine::Role::assist);
     engine->start();
   }
-  const auto report = traces.wait({engine.get(), false, [&] { return app.is_alone(); }}, interruption(),
-                                  [&] { return Steady::now() >= deadline; });
+  TraceWatch::Helpers helpers{engine.get(), false, [&] { return app.is_alone(); }};
+  helpers.patience = std::max(helpers.patience, timeout.value_or(0));
+  const auto report = traces.wait(helpers, interruption(), [&] { return Steady::now() >= deadline; });
   if (engine) engine->stop(2000);
   advise(arguments, report);
 }

@@ -48,6 +48,7 @@ const std::vector<Option>& shared_options() {
       {"--max-fanout", "N", "Budget: outputs of one step (default: 10000)"},
       {"--allow", "RULE", "Expand only this domain with its subdomains, this range, or what @FILE lists"},
       {"--deny", "RULE", "Never expand this domain or range, or what @FILE lists"},
+      {"--passive", "", "Run no actor that contacts the subject, or has not said whom it contacts"},
       {"--json", "", "Results as JSON"},
       {"--verbose", "", "Log more"},
       {"--log-json", "", "Log one JSON object a line"},
@@ -75,6 +76,7 @@ Config config_from(const Arguments& arguments, ServerSettings server) {
   for (const std::string_view key : {"allow", "deny"}) {
     if (arguments.has(flag_for(key))) scope[key] = list_from(arguments, flag_for(key));
   }
+  if (arguments.has("--passive")) scope["passive"] = true;
   flags["scope"] = std::move(scope);
   return load_config(flags, server);
 }

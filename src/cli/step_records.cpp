@@ -125,6 +125,13 @@ std::string describe_record(const Document& record) {
   const std::string_view kind = record_kind(record);
   const Document& document = object_at(record, kind);
   std::string lines = (kind == "input" ? "" : "  ") + printable(record_title(record), kShownBytes);
+  if (kind == "request") {
+    if (!flag_at(record, "answered")) lines += " (no --reply is left for it)";
+    return record.contains("body") ? lines + "\n    " + printable(string_at(record, "body"), kShownBytes)
+                                   : lines;
+  }
+  if (record.contains("retry_after"))
+    return fmt::format("{} (the actor would pause for {} s)", lines, integer_at(record, "retry_after"));
   if (kind == "error") return lines + (flag_at(record, "retry") ? " (would be retried)" : " (permanent)");
   if (kind == "event") return lines + ": " + shown_value(document.if_contains("details"));
   if (kind == "relate")

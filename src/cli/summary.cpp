@@ -4,8 +4,10 @@
 
 #include "cli/output.hpp"
 #include "cli/shared_options.hpp"
+#include "gates/gate_record.hpp"
 #include "model/json.hpp"
 #include "model/text.hpp"
+#include "pipeline/records/step.hpp"
 #include "ports/log.hpp"
 #include "service/import_report.hpp"
 
@@ -34,6 +36,7 @@ Document summary_json(const Summary& summary) {
   const Exit code = summary.exit_code();
   std::string_view state = code == kComplete ? "complete" : "failed";
   if (code == kTruncated) state = traces.contains("truncated") ? "truncated" : "cancelled";
+  if (code == kStillRunning) state = "waiting";
   return {{"state", code == kInterrupted ? "interrupted" : state},
           {"read", rejected_inputs(inputs) + sum_of(inputs, {"stored", "updated", "duplicate", "delivered"})},
           {"stored", count_of(inputs, "stored")},
@@ -96,6 +99,8 @@ void print_text(const Document& summary) {
                     others.empty() ? "" : "; " + others));
   }
   print_labelled("Stopped", all_of(object_at(summary, "stops")));
+  for (const auto& hold : array_at(summary, "waiting"))
+    print_labelled("Waiting", describe_waiting(hold.get_object()));
   print_labelled("Traces", all_of(object_at(summary, "traces")));
   print_labelled("Result",
                  fmt::format("{}, in {:.2f} s", string_at(summary, "state"), number_at(summary, "seconds")));
@@ -116,11 +121,19 @@ std::string raised_flags(const TraceStatus& status) {
 
 Exit Summary::exit_code() const {
   if (interrupted) return kInterrupted;
+  // Before any fault, so that a script that repeats the command until it is through comes to all the work.
+  if (report.waiting_traces > 0 && report.waiting_traces == count_of(report.traces, "running"))
+    return kStillRunning;
   const std::int64_t faults = rejected_inputs(inputs) + count_of(inputs, "unread") +
                               sum_of(report.counts, {"failed", "rejected"}) +
                               sum_of(report.traces, {"running", "failed"});
   if (faults > 0) return kFailed;
   return sum_of(report.traces, {"truncated", "cancelled"}) > 0 ? kTruncated : kComplete;
+}
+
+std::string describe_waiting(const Document& hold) {
+  return fmt::format("{} of {}, until {}: {}", counted(integer_at(hold, "steps"), "step"),
+                     cell(hold, "actor"), cell(hold, "until"), cell(hold, "message"));
 }
 
 Document import_totals(const json::array& reports) {
@@ -160,6 +173,13 @@ void advise(const Arguments& arguments, const TraceWatch::Report& report) {
                           grouped(count), flags));
   }
   if (count_of(report.counts, "stop:cycle") > 0) log::info(kCycleAdvice);
+  if (count_of(report.counts, "stop:tlp") > 0) log::info(kTlpAdvice);
+  for (const auto& [actor, hold] : report.holds) {
+    log::info(fmt::format("{} waits until {}, as {}. Run the same command again {}, or leave it to `serve`",
+                          actor, format_time(hold.until + 999),
+                          hold.reason == hold::kPause ? "it was told to: " + hold.message : hold.message,
+                          hold.reason == hold::kKey ? "with another key" : "then"));
+  }
   if (!report.missing_actors.empty()) {
     log::warning(
         fmt::format("steps are queued for actors that are not enabled here: {}. They run with the next `run` "
@@ -170,6 +190,12 @@ void advise(const Arguments& arguments, const TraceWatch::Report& report) {
 
 void print_summary(const Arguments& arguments, const Summary& summary) {
   Document result = summary_json(summary);
+  for (const auto& [actor, hold] : summary.report.holds) {
+    Document described = describe_hold(hold);
+    described["actor"] = actor;
+    described["steps"] = count_of(summary.report.counts, std::string(kWaitingFor) + actor);
+    result.emplace("waiting", json::array()).first->value().as_array().emplace_back(std::move(described));
+  }
   if (!summary.ids.empty()) result["ids"] = summary.ids;
   for (const auto& member : summary.imports ? import_totals(*summary.imports) : Document())
     result[member.key()] = member.value();

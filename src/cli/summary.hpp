@@ -9,6 +9,10 @@ inline constexpr std::string_view kCycleAdvice =
     "A cycle stop keeps an actor off what descends from its own output. To allow that, give it `repeatable = "
     "true`.";
 
+inline constexpr std::string_view kTlpAdvice =
+    "A tlp stop keeps what was imported as TLP AMBER or RED from third parties. Give the actor `max_tlp = "
+    "\"amber\"`, or `contacts = \"nobody\"` if that is so, and continue the trace.";
+
 struct Summary {
   /// What was read, by fate, with "invalid" for what got no further, "unrecognised" for the same with no dead
   /// letter, and "unread" for whole files.
@@ -28,6 +32,9 @@ struct Summary {
 
 /// As text or JSON, and with what to do next on standard error.
 void print_summary(const Arguments& arguments, const Summary& summary);
+
+/// One of a trace's or a summary's `waiting`.
+std::string describe_waiting(const Document& hold);
 
 /// `found` and `skipped` by type for all the files, and the reports as `imports`.
 Document import_totals(const json::array& reports);

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "app/dry_run.hpp"
+#include "app/saved_replies.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/shared_options.hpp"
@@ -93,7 +94,9 @@ int test_actor(Arguments arguments) {
   const Config config = config_from(arguments);
   const SizeLimits& limits = config.settings.limits;
   const std::vector<Document> expected = documents_under(arguments, "--expect", limits);
-  DryRun dry_run(config, arguments.value("NAME"), documents_under(arguments, "--stored", limits));
+  const auto reply_files = arguments.values("--reply");
+  DryRun dry_run(config, arguments.value("NAME"), documents_under(arguments, "--stored", limits),
+                 map_to(reply_files, read_saved_reply));
 
   std::vector<Document> actual;
   std::size_t steps = 0;
@@ -125,7 +128,9 @@ Command test_actor_command() {
        {"INPUT", "", "A file of documents (- for standard input), one document as JSON, or a target's text",
         Option::Count::required},
        {"--expect", "FILE", "Compare with this output of --json, and exit 1 if they differ"},
-       {"--stored", "FILE", "Documents that a target can name and the actor can read"}},
+       {"--stored", "FILE", "Documents that a target can name and the actor can read"},
+       {"--reply", "FILE",
+        "For a recipe: a saved reply, in place of the network. Repeat it for further requests"}},
       test_actor};
 }
 

@@ -29,8 +29,8 @@ std::string nonzero_counts(const Document& counts, std::initializer_list<std::st
 
 std::string stops_of(const Document& trace) {
   return nonzero_counts(object_at(trace, "stops"),
-                        {"depth", "hops", "documents", "fanout", "cycle", "fixed-point", "scope", "deleted",
-                         "deadline", "interrupted"});
+                        {"depth", "hops", "documents", "fanout", "cycle", "fixed-point", "scope", "passive",
+                         "tlp", "known-benign", "deleted", "deadline", "interrupted"});
 }
 
 std::string root_of(const Document& trace) {
@@ -52,6 +52,8 @@ void print_trace(const Document& trace) {
   line("Documents", nonzero_counts(counts, {"new", "changed", "unchanged", "rejected"}));
   line("Stops", stops_of(trace));
   if (object_at(trace, "stops").contains("cycle")) line("", std::string(kCycleAdvice));
+  if (object_at(trace, "stops").contains("tlp")) line("", std::string(kTlpAdvice));
+  for (const auto& hold : array_at(trace, "waiting")) line("Waiting", describe_waiting(hold.get_object()));
   std::vector<std::string> owners;
   for (const auto& owner : array_at(trace, "waiting_on")) owners.push_back(printable(owner.get_string()));
   line("Waits for", join(owners));

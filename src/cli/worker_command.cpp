@@ -23,7 +23,16 @@ int run_worker(const Arguments& given) {
   const Config config = config_from(arguments, ServerSettings::ignore);
   if (config.amqp.empty()) throw UsageError("a worker needs RabbitMQ; add --amqp URL");
   Registry actors;
-  actors.add(require_actor(config.actors, given.value("--actor")));
+  const LocalActor& actor = require_actor(config.actors, given.value("--actor"));
+  if (!actor.quotas.empty() || (actor.web && actor.web->cache > 0)) {
+    throw UsageError(
+        fmt::format("the actor {} has a `{}`, which is kept in the store, and a worker has none; run the "
+                    "actor in `starflow serve`",
+                    actor.name, actor.quotas.empty() ? "cache" : "quota"));
+  }
+  actors.add(actor);
+  // The lists are read at their first use, and what is wrong with them should be said now.
+  if (config.settings.is_kept_off) config.settings.is_kept_off({});
 
   const SystemClock clock;
   const auto bus = connect_to_rabbitmq(config);

@@ -1,6 +1,7 @@
 // Splits a stream of bytes into documents or target lines, without holding the stream in memory.
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,6 +17,8 @@ namespace starflow {
 ByteSource read_from(std::string_view bytes);
 /// "-" is standard input. Throws UsageError, naming the cause; so does the source if a read fails.
 ByteSource open_input(const std::string& path);
+/// A whole file of settings, such as a schema. Throws UsageError.
+std::string read_small_file(const std::filesystem::path& path);
 /// Throws as that would.
 void check_readable(const std::string& path);
 

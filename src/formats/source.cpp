@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <filesystem>
 #include <memory>
 #include <system_error>
@@ -72,6 +73,19 @@ void check_readable(const std::string& path) {
 
 ByteSource open_input(const std::string& path) {
   return [file = std::make_shared<InputFile>(path)](std::span<char> into) { return file->read(into); };
+}
+
+std::string read_small_file(const std::filesystem::path& path) {
+  constexpr std::size_t kLargestSettingsFile = std::size_t{64} << 20U;
+  const ByteSource source = open_input(path.string());
+  std::string bytes;
+  std::array<char, 16384> piece{};
+  while (const std::size_t size = source(piece)) {
+    bytes.append(piece.data(), size);
+    if (bytes.size() > kLargestSettingsFile)
+      throw UsageError(fmt::format("{} is too large to hold settings", path.string()));
+  }
+  return bytes;
 }
 
 }  // namespace starflow

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "gates/gate_record.hpp"
 #include "graph/shared_work.hpp"
 #include "model/envelope.hpp"
 #include "model/error.hpp"
@@ -30,7 +31,37 @@ Document describe_step(const Step& step) {
   if (!step.owner.empty()) described["owner"] = step.owner;
   if (step.outputs.cut > 0) described["left_out"] = step.outputs.cut;
   if (step.state == StepState::open && step.due != 0) described["due"] = format_time(step.due);
+  if (step.waits) described["waiting"] = Document();
   return described;
+}
+
+// Why a step waits is not in its record, since that changes while it lies there.
+void explain_waits(const Env& env, json::array& steps) {
+  std::map<std::string, std::optional<Hold>> holds;
+  for (auto& item : steps) {
+    Document& step = item.get_object();
+    if (step.erase("waiting") == 0) continue;
+    const auto [known, is_new] = holds.try_emplace(std::string(string_at(step, "actor")));
+    if (is_new) known->second = load_gates(env.store, {known->first}).front().hold(env.clock.now());
+    if (const auto& hold = known->second) {
+      const Document described = describe_hold(*hold);
+      step["waiting"] = hold->reason;
+      step["message"] = hold->message;
+      step["due"] = described.at("until");
+    }
+  }
+}
+
+json::array holds_on(const Env& env, const TraceStatus& status) {
+  json::array holds;
+  for (const GateRecord& gate : load_gates(env.store, status.actors_waited_for())) {
+    const auto hold = gate.hold(env.clock.now());
+    if (!hold) continue;
+    Document& described = holds.emplace_back(describe_hold(*hold)).get_object();
+    described["actor"] = gate.actor;
+    described["steps"] = count_of(status.counts, std::string(kWaitingFor) + gate.actor);
+  }
+  return holds;
 }
 
 // `done_by` is the other trace's step, whose outputs and state are shown.
@@ -70,6 +101,7 @@ Listing list_own_steps(const Env& env, const Trace& trace, const Paging& paging)
     if (!step.reason.empty()) described["reason"] = step.reason;
     listing.items.emplace_back(std::move(described));
   }
+  explain_waits(env, listing.items);
   return listing;
 }
 
@@ -84,9 +116,11 @@ Listing list_steps_below_shared(const Env& env, const Trace& trace, const Paging
   for (std::size_t i = 0; i < steps.size(); ++i) {
     auto& step = steps[i];
     if (!step || own[i] || step->changed < paging.since.value_or(0)) continue;
-    if (!shared[i].stop.empty()) step->outputs = {}, step->message.clear(), step->reason = shared[i].stop;
+    if (!shared[i].stop.empty())
+      step->outputs = {}, step->message.clear(), step->waits = false, step->reason = shared[i].stop;
     listing.items.emplace_back(describe_shared(*step, step->id, shared[i].depth, shared[i].parent_id));
   }
+  explain_waits(env, listing.items);
   return listing;
 }
 
@@ -96,7 +130,8 @@ json::array owners_awaited(const Env& env, const TraceStatus& status) {
   for_each_step(env, {.link = link_to_follower(status.trace.id)}, [&](std::vector<Step>& steps) {
     for (auto& step : steps) {
       // Until it has been looked below, it waits for the owner of the step itself.
-      if (step.below.actors.empty() && !step.owner.empty()) owners.insert(step.owner);
+      if (step.below.actors.empty() && step.below.held_actors.empty() && !step.owner.empty())
+        owners.insert(step.owner);
       owners.merge(step.below.owners);
     }
     return false;
@@ -126,6 +161,7 @@ Document describe_trace(const Env& env, const TraceStatus& status, const std::op
                      {"counts", std::move(counts)},
                      {"stops", std::move(stops)},
                      {"waiting_on", owners_awaited(env, status)}};
+  if (auto holds = holds_on(env, status); !holds.empty()) described["waiting"] = std::move(holds);
   if (root && is_target(root->body)) {
     described["target"] = printable(text(root->body, "target"), 1000);
     described["actor"] = actor_of(root->body);

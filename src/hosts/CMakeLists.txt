@@ -1,1 +1,1 @@
-starflow_library(hosts PUBLIC starflow_ports PRIVATE ${CMAKE_DL_LIBS})
+starflow_library(hosts PUBLIC starflow_gates starflow_net PRIVATE ${CMAKE_DL_LIBS})

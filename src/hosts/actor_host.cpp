@@ -34,8 +34,23 @@ Steady::duration steady_span(double seconds) {
 
 // Outlives the host, for the sake of threads that were left behind.
 struct ActorHost::Shared {
-  Shared(ActorDefinition definition, std::size_t capacity, Done on_done)
-      : actor(std::move(definition)), mailbox(capacity), done(std::move(on_done)) {}
+  Shared(ActorDefinition definition, std::size_t capacity, Done on_done, std::shared_ptr<Gate> own_gate)
+      : actor(std::move(definition)),
+        mailbox(capacity),
+        done(std::move(on_done)),
+        gate(std::move(own_gate)) {}
+
+  // `question` is the gate's `check` or `pay`. If false, the task is to be given back.
+  bool lets_pass(Task& task, std::optional<Hold> (Gate::*question)()) const {
+    if (!task.admit()) return false;
+    try {
+      const auto hold = gate ? (*gate.*question)() : std::nullopt;
+      if (hold) task.hold(*hold);
+      return !hold;
+    } catch (const Unavailable&) {
+      return false;
+    }
+  }
 
   // False if the host closed meanwhile.
   bool wait_for_rate() {
@@ -46,7 +61,8 @@ struct ActorHost::Shared {
     return !closed.wait_for(turn - Steady::now());
   }
 
-  std::optional<Failure> invoke(std::unique_ptr<Actor>& instance, Task& task) const {
+  std::optional<Failure> invoke(std::unique_ptr<Actor>& instance, Task& task,
+                                std::optional<RetryAfter>& pause) const {
     if (strays >= kMostStrays) return Failure::retryable("too many of its earlier steps are still stuck");
     try {
       if (!instance) instance = actor.create(actor.options);
@@ -54,6 +70,8 @@ struct ActorHost::Shared {
       return std::nullopt;
     } catch (const Failure& failure) {
       return failure;
+    } catch (const RetryAfter& asked) {
+      return Failure::retryable(pause.emplace(asked).what());
     } catch (const std::exception& error) {
       return Failure::retryable(error.what());
     } catch (...) {
@@ -68,6 +86,7 @@ struct ActorHost::Shared {
   const ActorDefinition actor;
   Mailbox<std::shared_ptr<Task>> mailbox;
   const Done done;
+  const std::shared_ptr<Gate> gate;
   Signal closed;
   Signal stopped;
   std::atomic<int> strays = 0;
@@ -81,13 +100,15 @@ struct ActorHost::Worker {
   void run(Shared& host, std::unique_ptr<Actor> instance) {
     while (auto task = next(host)) {
       const bool limited = host.actor.rate > 0;
-      if (limited && task->admit() && !host.wait_for_rate()) break;
-      if (!task->admit()) {
+      const bool may_wait = !limited || host.lets_pass(*task, &Gate::check);
+      if (limited && may_wait && !host.wait_for_rate()) break;
+      if (!may_wait || !host.lets_pass(*task, &Gate::pay)) {
         host.done(std::move(task));
         continue;
       }
       begin(task);
-      auto failure = host.invoke(instance, *task);
+      std::optional<RetryAfter> pause;
+      auto failure = host.invoke(instance, *task, pause);
       const State ending = end();
       if (ending == State::left_behind) {
         instance.reset();
@@ -96,7 +117,12 @@ struct ActorHost::Worker {
         return;
       }
       if (ending == State::dropped) break;
-      task->finish(ending == State::timed_out ? host.time_out() : std::move(failure));
+      if (host.gate && !failure) host.gate->note_success();
+      if (host.gate && pause && ending == State::in_time) {
+        task->hold(host.gate->pause(pause->what(), pause->wait().count()));
+      } else {
+        task->finish(ending == State::timed_out ? host.time_out() : std::move(failure));
+      }
       host.done(std::move(task));
     }
     instance.reset();
@@ -150,8 +176,9 @@ struct ActorHost::Worker {
   State state = State::in_time;
 };
 
-ActorHost::ActorHost(const ActorDefinition& actor, std::size_t capacity, Done done)
-    : shared_(std::make_shared<Shared>(actor, capacity, std::move(done))) {
+ActorHost::ActorHost(const ActorDefinition& actor, std::size_t capacity, Done done,
+                     std::shared_ptr<Gate> gate)
+    : shared_(std::make_shared<Shared>(actor, capacity, std::move(done), std::move(gate))) {
   std::vector<std::unique_ptr<Actor>> instances(actor.concurrency);
   for (auto& instance : instances) instance = actor.create(actor.options);
   workers_.reserve(instances.size());

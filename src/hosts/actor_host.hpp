@@ -6,30 +6,24 @@
 #include <thread>
 #include <vector>
 
-#include "ports/task.hpp"
+#include "hosts/host.hpp"
 
 namespace starflow {
 
-/// Runs one actor: a bounded mailbox, `concurrency` instances with a thread each, its rate and its time-out.
+/// Runs an actor as `concurrency` instances, with a thread each, behind a bounded mailbox.
 /// A thread cannot be killed, so an instance that ignores its time-out is left behind and replaced.
-class ActorHost {
+class ActorHost final : public Runtime {
  public:
-  /// Called once for each task that was admitted or refused, on one of the host's threads. May block.
-  using Done = std::function<void(std::shared_ptr<Task>)>;
-
-  /// Makes the instances, so it throws what the actor's `create` throws.
-  ActorHost(const ActorDefinition& actor, std::size_t capacity, Done done);
-  ~ActorHost();
+  /// Makes the instances, so it throws what the actor's `create` throws. With a null `gate`, nothing makes it
+  /// wait.
+  ActorHost(const ActorDefinition& actor, std::size_t capacity, Done done, std::shared_ptr<Gate> gate = {});
+  ~ActorHost() override;
   ActorHost(const ActorHost&) = delete;
   ActorHost& operator=(const ActorHost&) = delete;
 
-  /// Waits for room in the mailbox. False once stopped.
-  bool tell(std::shared_ptr<Task> task);
-
-  /// Starts no further task. Those that wait are dropped, with no call to `done`.
-  void close();
-  /// Closes, lets running tasks go on until `deadline`, and then drops them too.
-  void stop(std::chrono::steady_clock::time_point deadline);
+  bool tell(std::shared_ptr<Task> task) override;
+  void close() override;
+  void stop(std::chrono::steady_clock::time_point deadline) override;
 
   /// Whether any host has left behind a thread that still runs. The process must then end without running
   /// static destructors.

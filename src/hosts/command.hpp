@@ -14,6 +14,8 @@ struct Command {
   std::filesystem::path folder;
   /// "NAME=value", beside the environment or in place of what that has.
   std::vector<std::string> variables;
+  /// Of the actors' keys in the environment, it gets this one alone.
+  std::string key_variable;
 };
 
 /// Looks for the first word on PATH, or from `folder` if it has a slash. An empty folder is the current one.

@@ -75,9 +75,19 @@ FieldTemplate::FieldTemplate(std::string_view text) : written_(text) {
   }
 }
 
-std::string FieldTemplate::fill(std::initializer_list<const Document*> documents) const {
+bool FieldTemplate::has_field(std::string_view name) const {
+  return std::ranges::any_of(places_,
+                             [&](const Place& place) { return std::ranges::count(place.names, name) > 0; });
+}
+
+std::string FieldTemplate::fill(
+    std::initializer_list<const Document*> documents,
+    const std::function<std::string(const std::string&, std::string_view)>& escape) const {
   std::string text = head_;
-  for (const auto& place : places_) text.append(first_value(place.names, documents)).append(place.tail);
+  for (const auto& place : places_) {
+    const std::string value = first_value(place.names, documents);
+    text += (escape ? escape(value, text) : value) + place.tail;
+  }
   return text;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <initializer_list>
 #include <string>
 #include <vector>
@@ -16,13 +17,17 @@ class FieldTemplate {
   explicit FieldTemplate(std::string_view text);
 
   bool has_fields() const { return !places_.empty(); }
+  bool has_field(std::string_view name) const;
   /// The text before the first place.
   const std::string& head() const { return head_; }
   const std::string& as_written() const { return written_; }
 
   /// From the first of `documents` that has each field; null ones are passed over. Throws Invalid, naming
   /// the field, if it is missing or empty, or is a list or an object.
-  std::string fill(std::initializer_list<const Document*> documents) const;
+  /// `escape` is given each value, and the text so far.
+  std::string fill(
+      std::initializer_list<const Document*> documents,
+      const std::function<std::string(const std::string& value, std::string_view before)>& escape = {}) const;
 
  private:
   struct Place {

@@ -33,15 +33,13 @@ class Mailbox {
   std::vector<Item> take(std::size_t max = std::numeric_limits<std::size_t>::max()) {
     std::unique_lock lock(mutex_);
     has_items_.wait(lock, [&] { return closed_ || !items_.empty(); });
-    std::vector<Item> taken;
-    taken.reserve(std::min(max, items_.size()));
-    for (; !items_.empty() && taken.size() < max; items_.pop_front()) {
-      weight_ -= items_.front().second;
-      taken.push_back(std::move(items_.front().first));
-    }
-    lock.unlock();
-    has_room_.notify_all();
-    return taken;
+    return take_some(max, lock);
+  }
+
+  /// Without waiting.
+  std::vector<Item> try_take(std::size_t max) {
+    std::unique_lock lock(mutex_);
+    return take_some(max, lock);
   }
 
   void close() {
@@ -53,6 +51,18 @@ class Mailbox {
 
  private:
   bool fits(std::size_t weight) const { return items_.empty() || weight_ + weight <= capacity_; }
+
+  std::vector<Item> take_some(std::size_t max, std::unique_lock<std::mutex>& lock) {
+    std::vector<Item> taken;
+    taken.reserve(std::min(max, items_.size()));
+    for (; !items_.empty() && taken.size() < max; items_.pop_front()) {
+      weight_ -= items_.front().second;
+      taken.push_back(std::move(items_.front().first));
+    }
+    lock.unlock();
+    has_room_.notify_all();
+    return taken;
+  }
 
   bool put(Item&& item, std::size_t weight, std::unique_lock<std::mutex>& lock) {
     if (closed_) return false;

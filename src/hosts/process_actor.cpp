@@ -6,6 +6,7 @@
 
 #include "hosts/child_lines.hpp"
 #include "hosts/protocol.hpp"
+#include "model/actor_keys.hpp"
 #include "model/error.hpp"
 #include "model/json.hpp"
 #include "model/text.hpp"
@@ -32,6 +33,7 @@ Command actor_command(const ProcessSpec& spec) {
   const char* inherited = std::getenv("PYTHONPATH");  // NOLINT(concurrency-mt-unsafe): nothing sets it
   std::string python_path = inherited != nullptr ? inherited : "";
   if (!python_path.empty()) python_path += ':';
+  command.key_variable = key_variable(spec.name);
   command.variables = {"STARFLOW_ACTOR=" + spec.name,
                        "PYTHONPATH=" + python_path + python_helper_folder().string()};
   return command;
@@ -67,6 +69,7 @@ class ProcessActor final : public Actor {
       lines_.reset();
       throw;
     }
+    if (ending.pause) throw RetryAfter(*ending.pause);
     if (ending.failure) throw Failure(*ending.failure);
   }
 

@@ -36,15 +36,22 @@ std::string text_member(const Document& object, std::string_view name) {
   return std::string(string_at(object, name));
 }
 
-Failure reported_failure(const Document& line) {
-  allow_members(line, {"error", "retry"});
+Ending reported_failure(const Document& line) {
+  allow_members(line, {"error", "retry", "retry_after"});
   if (const auto* retry = line.if_contains("retry");
       retry != nullptr && !retry->is_bool() && !retry->is_null()) {
     throw ProtocolError("\"retry\" must be true or false");
   }
   std::string message = printable(text_member(line, "error"), 2000);
   if (message.empty()) message = "the actor reported an error with no message";
-  return flag_at(line, "retry") ? Failure::retryable(message) : Failure::permanent(message);
+  const auto* wait = line.if_contains("retry_after");
+  if (wait == nullptr || wait->is_null())
+    return {true, flag_at(line, "retry") ? Failure::retryable(message) : Failure::permanent(message)};
+  const double seconds = number_at(line, "retry_after", -1);
+  if (seconds < 0) throw ProtocolError("\"retry_after\" must be a number of seconds, not negative");
+  if (line.contains("retry") && line.at("retry") == false)
+    throw ProtocolError(R"("retry_after" cannot go with "retry": false)");
+  return {.ends_step = true, .pause = RetryAfter(message, std::chrono::duration<double>(seconds))};
 }
 
 std::size_t count_member(const Document& object, std::string_view name, std::size_t fallback) {
@@ -134,7 +141,7 @@ Ending apply_line(std::string_view line, std::size_t max_nesting, Context& step)
   } catch (const Invalid& error) {
     throw ProtocolError(error.what());
   }
-  if (members.contains("error")) return {true, reported_failure(members)};
+  if (members.contains("error")) return reported_failure(members);
   if (members.contains("done")) {
     allow_members(members, {"done"});
     if (!flag_at(members, "done")) throw ProtocolError("\"done\" must be true");

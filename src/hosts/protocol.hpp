@@ -17,6 +17,7 @@ struct Ending {
   std::optional<Failure> failure;
   /// If it asks something, the line to send back.
   std::string answer;
+  std::optional<RetryAfter> pause;
 };
 
 /// Thrown for a line that is not the protocol.

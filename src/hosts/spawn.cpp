@@ -10,6 +10,8 @@
 #include <csignal>
 #include <system_error>
 
+#include "model/actor_keys.hpp"
+
 namespace starflow {
 namespace {
 
@@ -24,7 +26,8 @@ std::vector<std::string> environment_for(const Command& command) {
   std::vector<std::string> kept = command.variables;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view name = name_of(*entry);
-    if (std::ranges::count(kSecretVariables, name) == 0 &&
+    const bool is_anothers_key = name.starts_with(kKeyVariablePrefix) && name != command.key_variable;
+    if (!is_anothers_key && std::ranges::count(kSecretVariables, name) == 0 &&
         std::ranges::count(command.variables, name, name_of) == 0)
       kept.emplace_back(*entry);
   }

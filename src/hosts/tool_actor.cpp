@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "hosts/child_lines.hpp"
+#include "model/actor_keys.hpp"
 #include "model/error.hpp"
 #include "model/json.hpp"
 #include "model/plain_text.hpp"
@@ -28,7 +29,9 @@ class ToolActor final : public Actor {
   explicit ToolActor(ToolSpec spec)
       : spec_(std::move(spec)),
         command_(find_command({spec_.arguments.program()}, spec_.folder)),
-        errors_(spec_.name) {}
+        errors_(spec_.name) {
+    command_.key_variable = key_variable(spec_.name);
+  }
 
   void receive(Context& step) override {
     command_.arguments = spec_.arguments.fill(step);

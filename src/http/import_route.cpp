@@ -13,8 +13,11 @@ constexpr std::size_t kMostPreviewed = 1000;
 
 HttpResponse post_import(const Services& services, Call& call) {
   const ImportRequest request{ImportFile::of_bytes(call.parameter("name"), call.request.body),
-                              call.parameter("format"), call.parameter("column"), call.parameter("dataset"),
-                              !call.flag("no_actors")};
+                              call.parameter("format"),
+                              call.parameter("column"),
+                              call.parameter("dataset"),
+                              !call.flag("no_actors"),
+                              call.flag("passive")};
   if (call.request.header("content-type").starts_with("multipart/form-data"))
     return http_error(415, "unsupported", "send the file as the body itself, as with curl --data-binary");
   if (!is_utf8(request.dataset)) throw BadRequest("dataset is not UTF-8");
@@ -45,7 +48,7 @@ void add_import_route(std::vector<Route>& routes) {
   routes.push_back({"POST",
                     "/import",
                     "Store the indicators in a file, and run the actors on them",
-                    {"format", "dataset", "name", "column", "dry_run", "no_actors"},
+                    {"format", "dataset", "name", "column", "dry_run", "no_actors", "passive"},
                     "application/octet-stream",
                     "Import",
                     post_import});

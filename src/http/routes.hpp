@@ -15,7 +15,7 @@ namespace starflow::http {
 /// What the routes work with.
 struct Services {
   const Env& env;
-  const std::vector<ActorDefinition>& actors;
+  const std::vector<LocalActor>& actors;
   const Activity& activity;
   const Metrics& metrics;
   Submitter& submitter;

@@ -1,1 +1,1 @@
-starflow_library(items PUBLIC starflow_ports)
+starflow_library(items PUBLIC starflow_gates)

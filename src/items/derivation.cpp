@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "items/arrival.hpp"
+#include "model/actor_keys.hpp"
 #include "model/envelope.hpp"
 #include "model/error.hpp"
 #include "model/hash.hpp"
@@ -30,6 +31,14 @@ void drop_lineage(Document& document) {
   if (extensions == nullptr || !extensions->is_object() || extensions->get_object().erase(kLineageKey) == 0)
     return;
   if (extensions->get_object().empty()) document.stable_erase("extensions");
+}
+
+void hide_keys_in(json::value& value) {
+  if (auto* text = value.if_string()) *text = without_keys(std::string(*text));
+  if (auto* list = value.if_array()) std::ranges::for_each(*list, hide_keys_in);
+  if (auto* object = value.if_object()) {
+    for (auto& member : *object) hide_keys_in(member.value());
+  }
 }
 
 // With room for what the runtime adds, and "_id" first, where people look for it.
@@ -174,7 +183,7 @@ bool Derivation::in_scope(std::string_view subject) const {
   if (const auto word = subjects.places.empty() ? parse_host(subject) : std::nullopt)
     subjects.places = {Place::of(*word)};
   const Scope& scope = given_.step.lineage.scope;
-  return guarded([&] { return subjects.places.empty() ? scope.empty() : scope.admits(subjects); });
+  return guarded([&] { return subjects.places.empty() ? scope.admits_all() : scope.admits(subjects); });
 }
 
 bool Derivation::stop_requested() const {
@@ -277,6 +286,7 @@ void Derivation::add_event(std::string_view type, json::value details) {
   if (type.empty()) throw Invalid("an event needs an eventType");
   if (!has_room(events_)) return;
   if (details.is_null()) details = "";
+  hide_keys_in(details);
   const std::string occasion = fmt::format("{}.{}", given_.step.writes, events_);
   Document event = step_event(given_.step, type, std::move(details), occasion, given_.clock.now());
   check_limits(event, given_.settings.limits);

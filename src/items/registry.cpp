@@ -12,7 +12,7 @@
 namespace starflow {
 namespace {
 
-bool selects(const ActorDefinition& actor, const Document& document) {
+bool selects(const LocalActor& actor, const Document& document) {
   try {
     return !actor.where || actor.where(document);
   } catch (const std::exception& error) {
@@ -29,21 +29,21 @@ std::string topic_key(Topic topic, std::string_view dtype) {
   return std::string(topic == Topic::created ? "new." : "updated.").append(dtype);
 }
 
-bool subscribes(const ActorDefinition& actor, std::string_view key) {
+bool subscribes(const LocalActor& actor, std::string_view key) {
   return std::ranges::any_of(actor.on,
                              [&](const std::string& pattern) { return topic_matches(pattern, key); });
 }
 
-void Registry::add(ActorDefinition actor) { actors_.push_back(std::move(actor)); }
+void Registry::add(LocalActor actor) { actors_.push_back(std::move(actor)); }
 
-const ActorDefinition* Registry::find(std::string_view name) const {
-  const auto found = std::ranges::find(actors_, name, &ActorDefinition::name);
+const LocalActor* Registry::find(std::string_view name) const {
+  const auto found = std::ranges::find(actors_, name, &LocalActor::name);
   return found == actors_.end() ? nullptr : &*found;
 }
 
-std::vector<const ActorDefinition*> Registry::subscribers(Topic topic, const Document& document) const {
+std::vector<const LocalActor*> Registry::subscribers(Topic topic, const Document& document) const {
   const std::string key = topic_key(topic, dtype_of(document));
-  std::vector<const ActorDefinition*> found;
+  std::vector<const LocalActor*> found;
   for (const auto& actor : actors_) {
     if (subscribes(actor, key) && selects(actor, document)) found.push_back(&actor);
   }

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "starflow/actor.hpp"
+#include "ports/local_actor.hpp"
 
 namespace starflow {
 
@@ -16,18 +16,18 @@ std::string topic_key(Topic topic, std::string_view dtype);
 /// The local actors, by name and by subscription. Not changed once the stages run.
 class Registry {
  public:
-  void add(ActorDefinition actor);
-  const std::vector<ActorDefinition>& all() const { return actors_; }
+  void add(LocalActor actor);
+  const std::vector<LocalActor>& all() const { return actors_; }
   /// Null if there is none of exactly that name.
-  const ActorDefinition* find(std::string_view name) const;
-  std::vector<const ActorDefinition*> subscribers(Topic topic, const Document& document) const;
+  const LocalActor* find(std::string_view name) const;
+  std::vector<const LocalActor*> subscribers(Topic topic, const Document& document) const;
   /// For messages.
   std::string names() const;
 
  private:
-  std::vector<ActorDefinition> actors_;
+  std::vector<LocalActor> actors_;
 };
 
-bool subscribes(const ActorDefinition& actor, std::string_view key);
+bool subscribes(const LocalActor& actor, std::string_view key);
 
 }  // namespace starflow

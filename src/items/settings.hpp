@@ -32,6 +32,8 @@ struct Settings {
   std::set<std::string, std::less<>> predicates;
   /// How a document breaks the operator's schema, if it does. May be empty.
   std::function<std::optional<std::string>(const Document&)> schema;
+  /// Whether `known-benign` keeps the other actors off a document. May be empty.
+  std::function<bool(const Document&)> is_kept_off;
   /// How long work may be held up before that is reported.
   Millis stall_after = 30'000;
   /// Zero keeps them for ever.

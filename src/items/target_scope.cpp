@@ -36,6 +36,8 @@ Scope narrowed_by_stored_scope(Store& store, const Scope& scope, const Document&
   }
   Scope nothing;
   for (const std::string_view rule : {"scope.invalid", "192.0.2.0"}) nothing.allow(rule), nothing.deny(rule);
+  nothing.passive = scope.passive;
+  nothing.tlp = scope.tlp;
   return nothing;
 }
 

@@ -18,9 +18,9 @@ std::span<const std::string> actors_passed(const Lineage& lineage) {
 }
 
 std::string_view guard_stop(const Lineage& lineage, const Budgets& budgets, std::string_view actor,
-                            bool repeatable, bool in_scope) {
+                            bool repeatable, std::string_view barred) {
   if (!repeatable && std::ranges::count(actors_passed(lineage), actor) > 0) return stop::kCycle;
-  if (!in_scope) return stop::kScope;
+  if (!barred.empty()) return barred;
   if (lineage.depth >= budgets.max_depth) return stop::kDepth;
   return lineage.hop >= budgets.max_hops ? stop::kHops : "";
 }

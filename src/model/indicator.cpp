@@ -240,6 +240,16 @@ bool has_known_suffix(const std::string& domain) {
   return (is_listed(last_dot + 1) || is_listed(domain.rfind('.', last_dot - 1) + 1)) && !is_listed(0);
 }
 
+std::string registered_domain(const std::string& domain, bool by_registry) {
+  std::string_view longer;
+  for (std::string_view name = domain; !name.empty(); longer = name, take_until(name, '.')) {
+    if (psl_is_public_suffix2(psl_builtin(), std::string(name).c_str(),
+                              by_registry ? PSL_TYPE_ICANN : PSL_TYPE_ANY) != 0)
+      break;
+  }
+  return std::string(longer);
+}
+
 std::optional<Indicator> parse_hash(std::string_view text) {
   if (hash_algorithm(text.size()).empty() || !std::ranges::all_of(text, is_hex)) return std::nullopt;
   return Indicator{IndicatorType::file, ascii_lower(text)};

@@ -54,6 +54,10 @@ std::string why_not_recognised(std::string_view value, std::optional<IndicatorTy
 /// Whether the name lies below a suffix of the public list, or a reserved or customary private one.
 bool has_known_suffix(const std::string& domain);
 
+/// The part of a name that was registered, such as "example.co.uk". Empty for a suffix. With `by_registry`, a
+/// suffix that a company gives out names below, such as "github.io", is itself what was registered.
+std::string registered_domain(const std::string& domain, bool by_registry);
+
 // Parts of the above, for text that is plain already.
 std::optional<Indicator> parse_hash(std::string_view text);
 std::optional<Indicator> parse_cve(std::string_view text);

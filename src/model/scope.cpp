@@ -8,6 +8,7 @@
 #include "model/json.hpp"
 #include "model/plain_text.hpp"
 #include "model/text.hpp"
+#include "model/tlp.hpp"
 
 namespace starflow {
 namespace {
@@ -89,9 +90,20 @@ void Scope::deny(std::string_view rule) { add_rule(deny_, parse_rule(rule, false
 Scope Scope::from_json(const Document& scope) {
   Scope parsed;
   for (const auto& member : scope) {
+    if (member.key() == "passive") {
+      if (!member.value().is_bool()) throw Invalid("scope.passive must be true or false");
+      parsed.passive = member.value().get_bool();
+      continue;
+    }
+    if (member.key() == "tlp") {
+      parsed.tlp = tlp_level(string_at(scope, "tlp"));
+      if (parsed.tlp.empty()) throw Invalid("scope.tlp must be a TLP level, such as \"amber\"");
+      continue;
+    }
     const bool allows = member.key() == "allow";
     if (!allows && member.key() != "deny") {
-      throw Invalid(fmt::format("scope has \"allow\" and \"deny\", not \"{}\"", printable(member.key())));
+      throw Invalid(fmt::format(R"(scope has "allow" and "deny", and "passive" and "tlp", not "{}")",
+                                printable(member.key())));
     }
     const auto* rules = member.value().if_array();
     if (rules == nullptr || rules->size() > kMostRules ||
@@ -105,7 +117,12 @@ Scope Scope::from_json(const Document& scope) {
   return parsed;
 }
 
-Document Scope::to_json() const { return {{"allow", texts_of(allow_)}, {"deny", texts_of(deny_)}}; }
+Document Scope::to_json() const {
+  Document scope{{"allow", texts_of(allow_)}, {"deny", texts_of(deny_)}};
+  if (passive) scope["passive"] = true;
+  if (!tlp.empty()) scope["tlp"] = tlp;
+  return scope;
+}
 
 bool Scope::admits(const Place& place) const {
   const auto denies = [&](const Place& rule) {
@@ -139,6 +156,8 @@ bool Scope::denies(const Document& document) const {
 Scope Scope::narrowed_by(const Scope& other) const {
   if (other.empty() || other == *this) return *this;
   Scope both;
+  both.passive = passive || other.passive;
+  both.tlp = stricter_tlp(tlp, other.tlp);
   both.deny_ = deny_;
   for (const auto& rule : other.deny_) add_rule(both.deny_, rule);
   for (const auto& rule : allow_) add_common(both.allow_, rule, other.allow_);

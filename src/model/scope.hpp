@@ -8,8 +8,8 @@
 
 namespace starflow {
 
-/// Which domains and addresses a trace may expand. A rule is a Place. Deny wins. Allowed domains do not
-/// restrict addresses, nor the reverse.
+/// Which domains and addresses a trace may expand, and whom its actors may contact. A rule is a Place. Deny
+/// wins. Allowed domains do not restrict addresses, nor the reverse.
 class Scope {
  public:
   /// These throw Invalid for a rule that is no place. Denying "*.name" denies the name too.
@@ -18,17 +18,23 @@ class Scope {
   static Scope from_json(const Document& scope);
   Document to_json() const;
 
-  bool empty() const { return allow_.empty() && deny_.empty(); }
+  bool admits_all() const { return allow_.empty() && deny_.empty(); }
+  bool empty() const { return admits_all() && !passive && tlp.empty(); }
   bool admits(const Host& host) const;
   /// What cannot be read is not admitted if any rule is of its kind.
   bool admits(const Subjects& subjects) const;
-  bool admits(const Document& document) const { return empty() || admits(subjects_of(document)); }
+  bool admits(const Document& document) const { return admits_all() || admits(subjects_of(document)); }
   /// By the deny list alone.
   bool denies(const Document& document) const;
   /// Admits only what both admit.
   Scope narrowed_by(const Scope& other) const;
 
   bool operator==(const Scope&) const = default;
+
+  /// No actor may contact the subject.
+  bool passive = false;
+  /// The marking of the imported value that the work comes from, if it is above green.
+  std::string tlp;
 
  private:
   bool admits(const Place& place) const;

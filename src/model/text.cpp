@@ -1,5 +1,7 @@
 #include "model/text.hpp"
 
+#include <fmt/core.h>
+
 #include <charconv>
 
 #include "model/utf8.hpp"
@@ -81,6 +83,24 @@ std::optional<std::string> percent_decoded(std::string_view text) {
     text.remove_prefix(2);
   }
   return plain.append(text);
+}
+
+std::string replaced(std::string text, std::string_view from, std::string_view to) {
+  std::string result;
+  std::size_t done = 0;
+  for (std::size_t at = 0; (at = text.find(from, done)) != std::string::npos; done = at + from.size())
+    result.append(text, done, at - done).append(to);
+  if (done == 0) return text;
+  return result.append(text, done);
+}
+
+std::string url_escaped(std::string_view text) {
+  std::string escaped;
+  for (const char byte : text) {
+    const bool plain = is_alnum(byte) || is_among(byte, "-._~");
+    escaped += plain ? std::string(1, byte) : fmt::format("%{:02X}", static_cast<unsigned char>(byte));
+  }
+  return escaped;
 }
 
 }  // namespace starflow

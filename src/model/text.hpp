@@ -50,6 +50,10 @@ std::string_view trimmed(std::string_view text, std::string_view marks);
 std::string_view take_until(std::string_view& rest, char separator);
 /// The words of lists with commas between, each once, in order.
 std::vector<std::string> listed_words(const std::vector<std::string>& lists);
+/// With `to` for each `from`, which is not empty.
+std::string replaced(std::string text, std::string_view from, std::string_view to);
+/// With all but letters, digits and "-._~" percent-encoded.
+std::string url_escaped(std::string_view text);
 /// Nothing if a % starts no escape.
 std::optional<std::string> percent_decoded(std::string_view text);
 

@@ -22,10 +22,17 @@ inline constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kT
     {"e828b379-4e03-4974-9ac4-e53a884c97c1", "red"},
 }};
 
+/// The strictest level that any service may be told about.
+inline constexpr std::string_view kShareableTlp = "green";
+
 /// "amber" from "TLP:AMBER" or "amber". Empty for any other text.
 std::string tlp_level(std::string_view marking);
 /// Of two levels, either of which may be empty.
 std::string_view stricter_tlp(std::string_view one, std::string_view other);
+/// Whether `level`, which may be empty, allows less than `most` does.
+inline bool is_above_tlp(std::string_view level, std::string_view most) {
+  return stricter_tlp(most, level) != most;
+}
 /// Sets `tlp` in the details, unless they have a stricter one.
 void tighten_tlp(Document& details, std::string_view level);
 

@@ -5,6 +5,7 @@
 
 #include <atomic>
 
+#include "model/actor_keys.hpp"
 #include "model/json.hpp"
 #include "model/text.hpp"
 
@@ -45,7 +46,7 @@ void use_json() {
 
 void write(Level level, std::string_view message, std::string_view trace_id) {
   if (!logger().should_log(spdlog_level(level))) return;
-  std::string line = printable(message, 4000);
+  std::string line = printable(without_keys(std::string(message)), 4000);
   if (logs_json) {
     std::string members = "\"msg\":";
     append_json_string(members, line);

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "ports/hold.hpp"
 #include "starflow/actor.hpp"
 
 namespace starflow {
@@ -17,6 +18,8 @@ class Task {
   virtual void request_stop() = 0;
   /// Called once. After a time-out the actor may still be running, and using the context.
   virtual void finish(std::optional<Failure> failure) = 0;
+  /// In place of `finish`, before or after the actor has run: it must wait, and be run anew at no cost.
+  virtual void hold(const Hold& hold) { finish(Failure::retryable(hold.message)); }
 };
 
 }  // namespace starflow

@@ -24,6 +24,7 @@ class Activity : public Monitor {
   void step_ran(std::string_view actor, std::string_view outcome, double seconds) override;
   void timer_set(Millis due) override { delays.set(due); }
   void following() override { followers.set(0); }
+  void waiting() override { gates.set(0); }
 
   /// By outcome, for one actor or for all.
   Counts steps(std::string_view actor = {}) const;
@@ -32,6 +33,7 @@ class Activity : public Monitor {
   std::atomic<std::size_t> ingests = 0;
   Alarm delays;
   Alarm followers;
+  Alarm gates;
 
  private:
   std::optional<Metrics> metrics_;

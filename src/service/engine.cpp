@@ -4,11 +4,14 @@
 
 #include <algorithm>
 
+#include "gates/reply_shelf.hpp"
 #include "model/error.hpp"
 #include "pipeline/ingest/deletion.hpp"
 #include "pipeline/ingest/intake.hpp"
 #include "pipeline/ingest/intents.hpp"
+#include "pipeline/records/ticket.hpp"
 #include "pipeline/steps/follow.hpp"
+#include "pipeline/timers/waiting.hpp"
 #include "pipeline/traces/control.hpp"
 #include "pipeline/traces/expiry.hpp"
 #include "ports/log.hpp"
@@ -23,6 +26,8 @@ namespace {
 constexpr Millis kTendEvery = 3000;
 // Also the age at which an open step on an empty queue is taken to have lost its ticket.
 constexpr Millis kSweepEvery = 5000;
+constexpr Millis kGateRest = 40;
+constexpr Millis kExpireRepliesEvery = 600'000;
 
 Millis millis_taken(const std::function<void()>& work) {
   const auto start = std::chrono::steady_clock::now();
@@ -67,6 +72,7 @@ void Engine::start() {
   threads_.emplace_back(
       [this] { repeat("watching for cancellations", 250, [&] { runner_.traces.refresh(env_); }); });
   threads_.emplace_back([this] { follow(); });
+  threads_.emplace_back([this] { keep_gates(); });
   threads_.emplace_back([this] { sweep(); });
   threads_.emplace_back([this] { tend(); });
   if (role_ != Role::serve) return;
@@ -87,6 +93,7 @@ void Engine::stop(Millis grace) {
   stopping_.raise();
   activity_.delays.set(0);
   activity_.followers.set(0);
+  activity_.gates.set(0);
   for (const auto& runner : runners_) runner->close();
   env_.bus.stop_receiving();
   for (auto& thread : std::exchange(threads_, {})) thread.join();
@@ -151,6 +158,43 @@ void Engine::follow() {
     // The alarm may have come before the commit of the step that set it.
     if (activity_.followers.sleep(env_.clock, backoff(2, looks, followed.waiting ? 250 : 1000))) looks = 0;
   }
+}
+
+void Engine::keep_gates() {
+  Millis expiry_due = 0;
+  for (std::int64_t looks = 0; !stopping_.raised();) {
+    std::optional<Millis> next;
+    attempt("admitting steps that wait", [&] {
+      next = admit_waiting();
+      if (env_.clock.now() < expiry_due) return;
+      expire_replies(env_.store, env_.clock.now(), [&] { return stopping_.raised(); });
+      expiry_due = env_.clock.now() + kExpireRepliesEvery;
+    });
+    if (stopping_.wait_for(std::chrono::milliseconds(kGateRest))) return;
+    // The alarm may have come before the commit of the step that set it.
+    const Millis longest = backoff(kGateRest, ++looks, kSweepEvery);
+    if (activity_.gates.sleep(env_.clock,
+                              std::clamp<Millis>(next.value_or(INT64_MAX) - env_.clock.now(), 0, longest)))
+      looks = 0;
+  }
+}
+
+std::optional<Millis> Engine::admit_waiting() {
+  const std::vector<std::string> actors = actors_waited_for(env_.store);
+  std::optional<Millis> next;
+  std::vector<Stall> held;
+  for (const auto& runner : runners_) {
+    if (runner->actor() == nullptr || std::ranges::count(actors, runner->actor()->name) == 0) continue;
+    const auto hold = runner->admit_waiting();
+    next = std::min(next.value_or(INT64_MAX), hold ? hold->until : env_.clock.now() + kGateRest);
+    if (hold) {
+      held.push_back({step_queue(runner->actor()->name), stall::kGate,
+                      fmt::format("steps wait until {}: {}", format_time(hold->until + 999), hold->message)});
+    }
+  }
+  // A command says so in its summary.
+  if (role_ == Role::serve) stalls_.replace(&runners_, held);
+  return next;
 }
 
 // It goes on only through pages on which traces have ended, so that many that wait cost an idle server

@@ -46,6 +46,9 @@ class Engine {
   void consume(const std::string& queue);
   void keep_time(Table table);
   void follow();
+  void keep_gates();
+  /// When to look again at the latest; nothing if no step waits.
+  std::optional<Millis> admit_waiting();
   void tend();
   void sweep();
   void look_out();

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "formats/imports/readers.hpp"
+#include "items/discretion.hpp"
 #include "model/error.hpp"
 #include "model/hash.hpp"
 #include "model/ids.hpp"
@@ -89,16 +90,21 @@ class Preview : public Findings {
 
 class Importer final : public Preview {
  public:
-  Importer(const Env& env, const Source& source, bool runs_actors, const ImportHooks& hooks)
+  Importer(const Env& env, const Source& source, const ImportRequest& request, const ImportHooks& hooks)
       : Preview(source, hooks),
         env_(env),
         source_(source),
         hooks_(hooks),
-        expansion_(runs_actors ? Expansion::usual : Expansion::never) {}
+        passive_(request.passive),
+        expansion_(request.runs_actors ? Expansion::usual : Expansion::never) {}
 
   void found(const Indicator& indicator, const Document& details) override {
     const std::string id = indicator.id_in(source_.dataset);
-    const auto lineage = lineage_for(id);
+    if (const std::string level(string_at(details, "tlp")); is_above_tlp(level, kShareableTlp)) {
+      levels_[id] = level;
+      unsaved_levels_.emplace_back(indicator, level);
+    }
+    const auto lineage = lineage_for(id, level_of(id));
     add(id, indicator.to_document(), lineage);
     add_relation(source_.id, kFromSource, id, details, lineage);
   }
@@ -106,7 +112,10 @@ class Importer final : public Preview {
   void related(const Indicator& source, std::string_view predicate, const Indicator& target,
                const Document& details) override {
     const std::string id = source.id_in(source_.dataset);
-    add_relation(id, predicate, target.id_in(source_.dataset), details, lineage_for(id));
+    const std::string other = target.id_in(source_.dataset);
+    const std::string_view level =
+        stricter_tlp(string_at(details, "tlp"), stricter_tlp(level_of(id), level_of(other)));
+    add_relation(id, predicate, other, details, lineage_for(id, level));
   }
 
   /// For a long stretch of the file with nothing in it.
@@ -150,19 +159,29 @@ class Importer final : public Preview {
     std::vector<Item> items{{.mode = Mode::ensure,
                              .document = with_envelope(source_.id, fields, source_.dataset, kImporter, now),
                              .expansion = expansion_}};
+    Bounds bounds = env_.settings.bounds;
+    bounds.scope.passive = bounds.scope.passive || passive_;
+    if (passive_)
+      items[0].lineage = std::make_shared<Lineage>(arrival_lineage(items[0].document, {}, bounds));
     Outcome outcome;
     write([&] { outcome = submit(env_, items).front(); });
     if (outcome.rejected()) throw Invalid("its source document is refused: " + outcome.message);
-    trace_.emplace(env_, arrival_lineage(items[0].document, {}, env_.settings.bounds, outcome.life));
+    trace_.emplace(env_, arrival_lineage(items[0].document, {}, bounds, outcome.life));
     show_life();
   }
 
-  std::shared_ptr<const Lineage> lineage_for(std::string_view id) {
+  std::string_view level_of(const std::string& id) const {
+    const auto found = levels_.find(id);
+    return found == levels_.end() ? std::string_view() : found->second;
+  }
+
+  std::shared_ptr<const Lineage> lineage_for(std::string_view id, std::string_view level) {
     begin();
     auto lineage = std::make_shared<Lineage>(trace_->root());
     lineage->parent_id = source_.id;
     lineage->actor_path.emplace_back(kImporter);
     lineage->branch = hash_parts({id}, 12);
+    if (is_above_tlp(level, kShareableTlp)) lineage->scope.tlp = level;
     return lineage;
   }
 
@@ -195,8 +214,10 @@ class Importer final : public Preview {
     write([&] {
       const StageTimer timer(env_, stage::kIngest);
       trace_->keep_running();
+      mark_values(env_.store, unsaved_levels_);
       outcomes = submit(env_, items_);
     });
+    unsaved_levels_.clear();
     Counts fates;
     for (std::size_t i = 0; i < outcomes.size(); ++i) {
       if (outcomes[i].rejected()) rejected(0, outcomes[i].message);
@@ -212,11 +233,15 @@ class Importer final : public Preview {
   const Env& env_;
   const Source& source_;
   const ImportHooks& hooks_;
+  const bool passive_;
   const Expansion expansion_;
   std::optional<ImportTrace> trace_;
   std::vector<Item> items_;
   std::size_t bytes_ = 0;
   Counts fates_;
+  // The markings above green, by id. Only formats that are read whole have any.
+  std::map<std::string, std::string> levels_;
+  std::vector<std::pair<Indicator, std::string>> unsaved_levels_;
 };
 
 }  // namespace
@@ -248,7 +273,7 @@ Document import_file(const Env& env, const ImportRequest& request, const ImportH
   };
   const ImportReader reader(std::move(file), request.format, request.column);
   const Source source(request, reader.format());
-  ImportReport report(importer.emplace(env, source, request.runs_actors, hooks));
+  ImportReport report(importer.emplace(env, source, request, hooks));
   try {
     reader.read(report);
     importer->finish();

@@ -17,6 +17,8 @@ struct ImportRequest {
   std::string column;
   std::string dataset;
   bool runs_actors = true;
+  /// Even if the settings are not.
+  bool passive = false;
 };
 
 /// What a front adds to an import. Any of it may be left empty.

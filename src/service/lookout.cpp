@@ -18,9 +18,10 @@ std::vector<Stall> Lookout::look() {
 // A queue with a consumer is moving, waits for its actor, or is reported by that consumer.
 void Lookout::look_at_queues(std::vector<Stall>& found) const {
   const std::string prefix = step_queue("");
-  for (const std::string& queue : env_.store.lists(Table::steps)) {
-    if (!queue.starts_with(prefix)) continue;
-    const std::string actor = queue.substr(prefix.size());
+  for (const std::string& list : env_.store.lists(Table::steps)) {
+    if (!list.starts_with(prefix) && !list.starts_with(kWaitingFor)) continue;
+    const std::string actor = list.substr(list.starts_with(prefix) ? prefix.size() : kWaitingFor.size());
+    const std::string queue = step_queue(actor);
     if (env_.actors.find(actor) != nullptr || env_.bus.has_consumers(queue)) continue;
     found.push_back(
         {queue, stall::kNoActor,

@@ -16,6 +16,7 @@ inline constexpr std::string_view kOutage = "outage";
 inline constexpr std::string_view kError = "error";
 inline constexpr std::string_view kQueue = "queue";
 inline constexpr std::string_view kNoActor = "no_actor";
+inline constexpr std::string_view kGate = "quota_or_pause";
 inline constexpr std::string_view kOverdue = "overdue";
 }  // namespace stall
 

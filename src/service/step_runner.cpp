@@ -7,6 +7,7 @@
 #include "model/error.hpp"
 #include "pipeline/records/dead_letter.hpp"
 #include "pipeline/records/ticket.hpp"
+#include "pipeline/timers/waiting.hpp"
 #include "ports/log.hpp"
 #include "service/metrics.hpp"
 #include "service/outages.hpp"
@@ -16,12 +17,13 @@ namespace {
 
 constexpr std::size_t kMostStuckSteps = 100;
 constexpr std::size_t kUsualPrefetch = 256;
+constexpr std::int64_t kMostAdmitted = 256;
 constexpr int kMostSweepsSkipped = 4;
 // Parsed, a document takes about three times its text.
 constexpr std::size_t kInputBytes = std::size_t{8} << 20U;
 constexpr std::size_t kResultBytes = std::size_t{6} << 20U;
 
-StepWindow window_for(const ActorDefinition* actor) {
+StepWindow window_for(const LocalActor* actor) {
   return actor == nullptr ? StepWindow(kUsualPrefetch / 2, 0) : StepWindow(actor->concurrency, actor->rate);
 }
 
@@ -37,7 +39,7 @@ void hand_off_apart(const Env& env, const Jobs& jobs) {
 
 }  // namespace
 
-StepRunner::StepRunner(const Env& env, const ActorDefinition* actor, Runner& runner, Stalls& stalls)
+StepRunner::StepRunner(const Env& env, const LocalActor* actor, Runner& runner, Stalls& stalls)
     : env_(env),
       actor_(actor),
       stalls_(stalls),
@@ -45,9 +47,10 @@ StepRunner::StepRunner(const Env& env, const ActorDefinition* actor, Runner& run
       results_(kResultBytes),
       window_(window_for(actor)) {
   if (actor != nullptr) {
-    host_ = std::make_unique<ActorHost>(*actor, StepWindow::kWidest, [this](std::shared_ptr<Task> task) {
-      collect(std::static_pointer_cast<Job>(std::move(task)));
-    });
+    gate_ = std::make_shared<Gate>(actor->name, actor->quotas, &env.store, env.clock);
+    host_ = host_for(
+        *actor, {gate_, &env.store, env.clock}, StepWindow::kWidest,
+        [this](std::shared_ptr<Task> task) { collect(std::static_pointer_cast<Job>(std::move(task))); });
   }
   env.bus.declare({.name = stage_.queue(),
                    .prefetch = std::max(kUsualPrefetch, window_.size()),
@@ -57,6 +60,12 @@ StepRunner::StepRunner(const Env& env, const ActorDefinition* actor, Runner& run
 StepRunner::~StepRunner() { stop(std::chrono::steady_clock::now()); }
 
 void StepRunner::start() {
+  try {
+    // Before anyone reads a pause or a quota that this start has ended.
+    if (gate_) gate_->check();
+  } catch (const Unavailable&) {
+    // It looks again at its first step.
+  }
   feeder_ = std::thread([this] { feed(); });
   committer_ = std::thread([this] { commit_results(); });
 }
@@ -89,6 +98,20 @@ bool StepRunner::idle() const {
   if (env_.bus.backlog(stage_.queue()) > 0) return false;
   const std::lock_guard lock(mutex_);
   return in_flight_ == 0 && !beginning_ && !stage_.keeps_tickets();
+}
+
+std::optional<Hold> StepRunner::admit_waiting() {
+  const GateRecord gate = gate_->state();
+  const Millis now = env_.clock.now();
+  if (auto hold = gate.hold(now)) return hold;
+  const auto room = static_cast<std::size_t>(std::min(gate.room(now), kMostAdmitted));
+  std::size_t ahead = env_.bus.backlog(stage_.queue());
+  {
+    const std::lock_guard lock(mutex_);
+    ahead += in_flight_;
+  }
+  if (ahead < room) release_waiting(env_, actor_->name, room - ahead);
+  return std::nullopt;
 }
 
 void StepRunner::note_stuck(const std::string& step_id, const std::string& cause) {

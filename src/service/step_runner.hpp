@@ -7,7 +7,7 @@
 #include <set>
 #include <thread>
 
-#include "hosts/actor_host.hpp"
+#include "hosts/host.hpp"
 #include "hosts/mailbox.hpp"
 #include "hosts/signal.hpp"
 #include "pipeline/steps/stage.hpp"
@@ -20,7 +20,7 @@ namespace starflow {
 class StepRunner {
  public:
   /// With a null `actor` it serves the hand-off queue.
-  StepRunner(const Env& env, const ActorDefinition* actor, Runner& runner, Stalls& stalls);
+  StepRunner(const Env& env, const LocalActor* actor, Runner& runner, Stalls& stalls);
   ~StepRunner();
   StepRunner(const StepRunner&) = delete;
   StepRunner& operator=(const StepRunner&) = delete;
@@ -31,6 +31,10 @@ class StepRunner {
   /// Commits what ends before `deadline`. The rest stays on the queue.
   void stop(std::chrono::steady_clock::time_point deadline);
   bool idle() const;
+  /// For a local actor: queues as many of the steps that wait at its gate as may pass now. Gives the hold if
+  /// none may.
+  std::optional<Hold> admit_waiting();
+  const LocalActor* actor() const { return actor_; }
   /// For the one thread that sweeps.
   void sweep(Millis until);
 
@@ -51,11 +55,12 @@ class StepRunner {
   void release(const Jobs& jobs);
 
   const Env& env_;
-  const ActorDefinition* actor_;
+  const LocalActor* actor_;
   Stalls& stalls_;
   StepStage stage_;
   Mailbox<std::shared_ptr<Job>> results_;
-  std::unique_ptr<ActorHost> host_;
+  std::shared_ptr<Gate> gate_;
+  std::unique_ptr<Runtime> host_;
   Signal closed_;
   Signal given_up_;
 

@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "gates/gate_record.hpp"
 #include "pipeline/records/step.hpp"
 #include "service/outages.hpp"
 
@@ -25,6 +26,37 @@ void add_status(TraceWatch::Report& report, TraceStatus status) {
   if (status.state == TraceState::truncated && report.truncated.size() < kTruncatedExamples)
     report.truncated.push_back(std::move(status));
 }
+
+// The holds that last for long, as one reading of each finds them.
+class LongHolds {
+ public:
+  LongHolds(const Env& env, Millis patience) : env_(env), patience_(patience) {}
+
+  bool are_all_that_is_left(const TraceStatus& status) {
+    const Counts& counts = status.counts;
+    const std::int64_t waiting = count_of(counts, "waiting");
+    return waiting > 0 && waiting == count_of(counts, "open") + count_of(counts, "following") &&
+           !status.trace.cancelled &&
+           std::ranges::all_of(status.actors_waited_for(),
+                               [&](const std::string& actor) { return holds_for_long(actor); });
+  }
+
+  std::map<std::string, Hold> holds;
+
+ private:
+  bool holds_for_long(const std::string& actor) {
+    if (read_.insert(actor).second) {
+      const Millis now = env_.clock.now();
+      const auto hold = load_gates(env_.store, {actor}).front().hold(now);
+      if (hold && hold->until - now > patience_) holds[actor] = *hold;
+    }
+    return holds.contains(actor);
+  }
+
+  const Env& env_;
+  Millis patience_;
+  std::set<std::string> read_;
+};
 
 // With no server, nothing else would take these traces off the list of those that run.
 void store_ends_if_possible(const Env& env, std::vector<TraceStatus> statuses) {
@@ -59,11 +91,13 @@ void TraceWatch::for_each_batch(const std::function<void(std::vector<std::string
   if (!ids.empty()) visit(ids);
 }
 
-void TraceWatch::drop_settled(std::vector<std::string>& ids) const {
+void TraceWatch::drop_settled(std::vector<std::string>& ids, Millis patience) const {
   const auto tallies = env_.store.tally(ids);
+  LongHolds long_holds(env_, patience);
   std::vector<std::string> busy;
   for (std::size_t i = 0; i < ids.size(); ++i) {
-    if (count_of(tallies[i], "open") + count_of(tallies[i], "following") > 0)
+    if (count_of(tallies[i], "open") + count_of(tallies[i], "following") > 0 &&
+        !long_holds.are_all_that_is_left({.counts = tallies[i]}))
       busy.push_back(std::move(ids[i]));
   }
   ids = std::move(busy);
@@ -80,9 +114,10 @@ void TraceWatch::drop_stuck(std::vector<std::string>& ids, bool hands_off,
     };
     for_each_step(env_, steps_of_trace(id), [&](const std::vector<Step>& steps) {
       for (const auto& step : steps) {
-        if (step.is_open()) await(step.actor, step.delivers);
+        if (step.is_open()) await(step.actor, step.delivers && !step.waits);
         if (step.is_open() || !step.following) continue;
-        can_go_on = can_go_on || step.below.actors.empty();
+        can_go_on = can_go_on || (step.below.actors.empty() && step.below.held_actors.empty());
+        for (const auto& actor : step.below.held_actors) await(actor, false);
         for (const auto& actor : step.below.actors)
           await(actor.substr(actor.starts_with(kTargetFor) ? kTargetFor.size() : 0),
                 actor.starts_with(kTargetFor));
@@ -113,7 +148,7 @@ TraceWatch::Report TraceWatch::wait(const Helpers& helpers, const Signal& interr
   for (bool going = true;;) {
     Report report;
     for_each_batch([&](std::vector<std::string>& ids) {
-      while (going && patiently([&] { drop_settled(ids); }) && !ids.empty()) {
+      while (going && patiently([&] { drop_settled(ids, helpers.patience); }) && !ids.empty()) {
         if (pauses % 25 == 10 && all_is_here() && helpers.engine->idle())
           patiently([&] { drop_stuck(ids, helpers.hands_off, report.missing_actors); });
         going = ids.empty() || pause();
@@ -121,15 +156,21 @@ TraceWatch::Report TraceWatch::wait(const Helpers& helpers, const Signal& interr
     });
     // What an interrupted run left on the queues is finished too.
     while (going && all_is_here() && !helpers.engine->idle()) going = pause();
+    LongHolds long_holds(env_, helpers.patience);
     for_each_batch([&](const std::vector<std::string>& ids) {
       patiently([&] {
         auto statuses = read_statuses(env_, ids);
         store_ends_if_possible(env_, statuses);
+        report.waiting_traces += std::ranges::count_if(
+            statuses, [&](const TraceStatus& status) { return long_holds.are_all_that_is_left(status); });
         for (auto& status : statuses) add_status(report, std::move(status));
       });
     });
+    report.holds = std::move(long_holds.holds);
     // A trace with no step to wait for may yet be waiting to be tended.
-    if (!going || count_of(report.traces, "running") == 0 || !report.missing_actors.empty()) return report;
+    if (!going || count_of(report.traces, "running") == report.waiting_traces ||
+        !report.missing_actors.empty())
+      return report;
     going = pause();
   }
 }

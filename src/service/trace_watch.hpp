@@ -8,6 +8,7 @@
 
 #include "hosts/signal.hpp"
 #include "pipeline/traces/status.hpp"
+#include "ports/hold.hpp"
 #include "service/engine.hpp"
 
 namespace starflow {
@@ -25,6 +26,10 @@ class TraceWatch {
     std::vector<TraceStatus> truncated;
     /// Actors that steps wait for, and that no process here runs.
     std::set<std::string> missing_actors;
+    /// How many of the running traces have nothing left but work that waits for long, and what holds that, by
+    /// actor.
+    std::int64_t waiting_traces = 0;
+    std::map<std::string, Hold> holds;
   };
 
   struct Helpers {
@@ -33,17 +38,20 @@ class TraceWatch {
     bool hands_off = false;
     /// Whether no other process can be counted on.
     std::function<bool()> alone;
+    /// A quota or a pause that lasts longer is not waited for.
+    Millis patience = 60'000;
   };
 
   explicit TraceWatch(const Env& env) : env_(env) {}
 
   void add(const std::string& trace_id);
-  /// Until every trace has ended or cannot go on here, or `give_up` says so.
+  /// Until every trace has ended, cannot go on here or waits for long, or `give_up` says so.
   Report wait(const Helpers& helpers, const Signal& interrupted, const std::function<bool()>& give_up);
 
  private:
   void for_each_batch(const std::function<void(std::vector<std::string>&)>& visit);
-  void drop_settled(std::vector<std::string>& ids) const;
+  /// Also those that only wait for what lasts longer than `patience`.
+  void drop_settled(std::vector<std::string>& ids, Millis patience) const;
   void drop_stuck(std::vector<std::string>& ids, bool hands_off, std::set<std::string>& missing) const;
 
   const Env& env_;

@@ -65,16 +65,22 @@ void fold_patches(std::vector<Item>& outputs) {
   outputs = std::move(kept);
 }
 
-Retry retry_after(const Workplace& place, const Request& request, const Failure& failure) {
-  Step step = request.step;
-  std::string message = record_failure(step, failure, place.settings.retry, place.clock.now());
+// A retry is unacknowledged while it waits, which the broker does not allow for long. And a restart may end a
+// pause.
+constexpr Millis kLongestHeldRetry = 60'000;
+
+Retry retry_of(const Request& request, std::string message, std::int64_t attempts, Millis due) {
   return {.letter = {.reason = std::string(dead::kFailed),
                      .message = std::move(message),
                      .source = request.source,
-                     .actor = step.actor,
-                     .trace_id = step.lineage.trace_id},
-          .attempts = step.attempts,
-          .due = step.due};
+                     .actor = request.step.actor,
+                     .trace_id = request.step.lineage.trace_id},
+          .attempts = attempts,
+          .due = due};
+}
+
+Answer with_events(const Request& request, const Derived& derived) {
+  return {map_to(derived.events, [&](const Document& event) { return event_message(request.step, event); })};
 }
 
 }  // namespace
@@ -82,7 +88,7 @@ Retry retry_after(const Workplace& place, const Request& request, const Failure&
 Retry Retry::parse(std::string_view body) {
   const Document retry = parse_object(body);
   Retry parsed{DeadLetter::from_json(retry), integer_at(retry, "attempts"), integer_at(retry, "due")};
-  if (parsed.attempts < 1 || parsed.attempts > INT32_MAX || parsed.due < 1 ||
+  if (!retry.contains("attempts") || parsed.attempts < 0 || parsed.attempts > INT32_MAX || parsed.due < 1 ||
       parsed.letter.source.key.empty())
     throw Invalid("it is not a retry that a worker queued");
   return parsed;
@@ -111,16 +117,24 @@ Answer answer_invalid(const Workplace& place, const std::string& queue, Message 
 
 Answer answer_run(const Workplace& place, const Request& request, Derived derived,
                   const std::optional<Failure>& failure) {
-  Answer answer;
-  for (const auto& event : derived.events) answer.messages.push_back(event_message(request.step, event));
+  Answer answer = with_events(request, derived);
   if (failure) {
-    answer.failure = retry_after(place, request, *failure);
+    Step step = request.step;
+    std::string message = record_failure(step, *failure, place.settings.retry, place.clock.now());
+    answer.failure = retry_of(request, std::move(message), step.attempts, step.due);
     return answer;
   }
   fold_patches(derived.outputs);
   attach_lineage(request.step, derived.outputs);
   for (const auto& item : derived.outputs) answer.messages.push_back(output_message(item));
   if (derived.cut > 0) answer.messages.push_back(stop_message(place, request.step, stop::kFanout));
+  return answer;
+}
+
+Answer answer_hold(const Workplace& place, const Request& request, const Derived& derived, const Hold& hold) {
+  Answer answer = with_events(request, derived);
+  answer.failure = retry_of(request, hold.message, request.step.attempts,
+                            std::min(hold.until, place.clock.now() + kLongestHeldRetry));
   return answer;
 }
 

@@ -6,6 +6,7 @@
 
 #include "items/derivation.hpp"
 #include "pipeline/records/dead_letter.hpp"
+#include "ports/hold.hpp"
 #include "worker/request.hpp"
 
 namespace starflow {
@@ -34,6 +35,7 @@ Answer answer_invalid(const Workplace& place, const std::string& queue, Message 
                       std::string_view fault);
 Answer answer_run(const Workplace& place, const Request& request, Derived derived,
                   const std::optional<Failure>& failure);
+Answer answer_hold(const Workplace& place, const Request& request, const Derived& derived, const Hold& hold);
 
 /// To the queue of retries, or as a dead letter to the server.
 Message failure_message(const Retry& failure);

@@ -1,9 +1,11 @@
 #include "worker/request.hpp"
 
 #include "items/arrival.hpp"
+#include "items/discretion.hpp"
 #include "items/wire.hpp"
 #include "model/envelope.hpp"
 #include "model/error.hpp"
+#include "model/guards.hpp"
 #include "model/hash.hpp"
 #include "model/ids.hpp"
 #include "model/json.hpp"
@@ -34,7 +36,7 @@ Lineage lineage_as_sent(const Document& input, const Document& sent, const Bound
 
 std::optional<Request> parse_request(const Workplace& place, const std::string& queue,
                                      const Message& message) {
-  const ActorDefinition& actor = place.actor();
+  const LocalActor& actor = place.actor();
   SizeLimits limits = place.settings.limits;
   limits.max_document_bytes += kAddedBytes;
   Document input = parse_body(message.body, limits);
@@ -65,8 +67,10 @@ std::optional<Request> parse_request(const Workplace& place, const std::string& 
   const Input taken{
       .document = input, .rev = rev, .life = told.life, .anchor = rev.empty() ? told.anchor : id_of(input)};
   Offer offer = make_offer(taken, std::move(lineage), &actor, delivers);
-  const std::string_view stop = offer.stopped_by(offer.step.lineage.budgets);
+  std::string_view stop = offer.stopped_by(offer.step.lineage.budgets);
   Step& step = offer.step;
+  if (stop.empty() && is_kept_off(place.settings, &actor, step.lineage, delivers, input))
+    stop = stop::kBenign;
   // Only for an actor that follows updates does another revision of the same content make a fixed point.
   if (!std::exchange(step.input, std::nullopt)) step.input_rev.clear();
   if (header) attach_work_header(source, *header);

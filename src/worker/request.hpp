@@ -13,7 +13,7 @@ struct Workplace {
   const Registry& actors;
   const Clock& clock;
 
-  const ActorDefinition& actor() const { return actors.all().front(); }
+  const LocalActor& actor() const { return actors.all().front(); }
 };
 
 struct Request {

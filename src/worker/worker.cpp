@@ -38,10 +38,12 @@ Message as_letter(const Message& rejected, const std::string& cause) {
 Worker::Worker(const Workplace& place, Bus& bus)
     : place_(place), bus_(bus), queues_(actor_queues(place.actor())), results_(kAnswerBytes) {
   try {
-    host_ = std::make_unique<ActorHost>(place.actor(), kMailboxSize, [this](std::shared_ptr<Task> done) {
-      auto task = std::static_pointer_cast<WorkerTask>(std::move(done));
-      collect({task->take_answer(), task});
-    });
+    const auto gate = std::make_shared<Gate>(place.actor().name, std::vector<Quota>(), nullptr, place.clock);
+    host_ = host_for(place.actor(), {gate, nullptr, place.clock}, kMailboxSize,
+                     [this](std::shared_ptr<Task> done) {
+                       auto task = std::static_pointer_cast<WorkerTask>(std::move(done));
+                       collect({task->take_answer(), task});
+                     });
   } catch (const std::exception& error) {
     throw UsageError(fmt::format("actor {} cannot start: {}", place.actor().name, error.what()));
   }

@@ -4,7 +4,7 @@
 #include <thread>
 #include <vector>
 
-#include "hosts/actor_host.hpp"
+#include "hosts/host.hpp"
 #include "hosts/mailbox.hpp"
 #include "hosts/signal.hpp"
 #include "worker/memory.hpp"
@@ -53,7 +53,7 @@ class Worker {
   const std::vector<QueueSpec> queues_;
   StepMemory memory_;
   Mailbox<Result> results_;
-  std::unique_ptr<ActorHost> host_;
+  std::unique_ptr<Runtime> host_;
   Signal stopping_;
   std::vector<std::thread> consumers_;
   std::thread committer_;

@@ -21,6 +21,14 @@ void WorkerTask::finish(std::optional<Failure> failure) {
   failure_ = std::move(failure);
 }
 
-Answer WorkerTask::take_answer() { return answer_run(place_, request_, std::move(derived_), failure_); }
+void WorkerTask::hold(const Hold& hold) {
+  derived_ = derivation_.seal();
+  hold_ = hold;
+}
+
+Answer WorkerTask::take_answer() {
+  return hold_ ? answer_hold(place_, request_, derived_, *hold_)
+               : answer_run(place_, request_, std::move(derived_), failure_);
+}
 
 }  // namespace starflow

@@ -14,10 +14,11 @@ class WorkerTask final : public Task {
   Context& context() override { return derivation_; }
   void request_stop() override { derivation_.request_stop(); }
   void finish(std::optional<Failure> failure) override;
+  void hold(const Hold& hold) override;
 
   /// Its input has gone to the actor.
   const Request& request() const { return request_; }
-  /// Once, after `finish`.
+  /// Once, after `finish` or `hold`.
   Answer take_answer();
 
  private:
@@ -26,6 +27,7 @@ class WorkerTask final : public Task {
   Derivation derivation_;
   Derived derived_;
   std::optional<Failure> failure_;
+  std::optional<Hold> hold_;
 };
 
 }  // namespace starflow

@@ -1,5 +1,6 @@
 #include "pipeline/dispatch/dispatch.hpp"
 
+#include "items/discretion.hpp"
 #include "model/envelope.hpp"
 #include "model/guards.hpp"
 #include "model/ids.hpp"
@@ -15,10 +16,10 @@ bool is_delivered(const Input& input) {
   return input.deliver && is_target(target) && !actor_of(target).empty() && !is_recurring(target);
 }
 
-std::vector<const ActorDefinition*> takers_of(const Env& env, const Input& input) {
+std::vector<const LocalActor*> takers_of(const Env& env, const Input& input) {
   if (!input.addressee.empty()) {
     const auto* actor = env.actors.find(input.addressee);
-    return actor == nullptr ? std::vector<const ActorDefinition*>() : std::vector{actor};
+    return actor == nullptr ? std::vector<const LocalActor*>() : std::vector{actor};
   }
   auto actors = env.actors.subscribers(input.topic, input.document);
   // A target's own actor gets it from the router, on time.
@@ -37,7 +38,7 @@ Lineage narrowed_for_target(Lineage lineage, const Document& target) {
   return lineage;
 }
 
-Offer make_offer(const Input& input, Lineage lineage, const ActorDefinition* actor, bool delivers) {
+Offer make_offer(const Input& input, Lineage lineage, const LocalActor* actor, bool delivers) {
   const Document& document = input.document;
   const bool by_content = is_transient(document) ||
                           (!delivers && subscribes(*actor, topic_key(Topic::updated, dtype_of(document))));
@@ -64,7 +65,7 @@ Offer make_offer(const Input& input, Lineage lineage, const ActorDefinition* act
   step.repeatable = actor == nullptr || actor->repeatable;
   if (by_content || input.rev.empty()) step.input = document;
   if (by_content && !input.rev.empty()) step.input->emplace("_rev", input.rev);
-  if (!step.lineage.scope.admits(document)) offer.stop = stop::kScope;
+  offer.stop = step.lineage.scope.admits(document) ? contact_stop(actor, step.lineage.scope) : stop::kScope;
   return offer;
 }
 

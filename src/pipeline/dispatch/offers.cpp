@@ -164,7 +164,8 @@ void offer_first_steps(const Env& env, const Trace& trace) {
                      [](const auto& member) {
                        Offer offer{.step = Step::from_record(
                                        {.id = member.key(), .body = member.value().as_object()})};
-                       if (!offer.step.reason.empty()) offer.stop = stop::kScope;
+                       const auto* reason = std::ranges::find(stop::kAll, offer.step.reason);
+                       if (reason != stop::kAll.end()) offer.stop = *reason;
                        return offer;
                      }),
               false);

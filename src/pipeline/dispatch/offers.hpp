@@ -12,7 +12,7 @@ namespace starflow {
 struct Offer {
   /// As it would be written if there were none yet.
   Step step;
-  /// "scope" or "fixed-point", which the lineage alone does not tell.
+  /// A stop by the scope, or "fixed-point", which the lineage alone does not tell.
   std::string_view stop;
   /// For the trace's record, if it has none yet.
   std::string_view trace_origin = origin::kDocument;

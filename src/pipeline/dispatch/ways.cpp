@@ -7,8 +7,8 @@
 namespace starflow {
 namespace {
 
-std::string_view stop_on(const Lineage& way, const Step& step, const Trace& trace, bool in_scope = true) {
-  return guard_stop(way, trace.budgets_for(way), step.actor, step.repeatable, in_scope);
+std::string_view stop_on(const Lineage& way, const Step& step, const Trace& trace) {
+  return guard_stop(way, trace.budgets_for(way), step.actor, step.repeatable, {});
 }
 
 // Keeps each way that is the best in some respect, so that the order of arrival does not matter.
@@ -51,7 +51,7 @@ bool judge(Step& step, std::string_view reason, const Trace& trace) {
 
 std::string_view Offer::stopped_by(const Budgets& budgets) const {
   if (stop == stop::kFixedPoint) return stop;
-  return guard_stop(step.lineage, budgets, step.actor, step.repeatable, stop.empty());
+  return guard_stop(step.lineage, budgets, step.actor, step.repeatable, stop);
 }
 
 bool goes_as_far(const Lineage& way, const Lineage& other, const Registry& actors) {
@@ -77,16 +77,17 @@ void Draft::take(const Offer& offer, const Trace& trace, const Registry& actors)
   if (offer.step.repeatable && !step->repeatable) is_new = step->repeatable = true;
   const bool has_other_budget =
       step->reason == stop::kDocuments && step->lineage.branch != offer.step.lineage.branch;
-  if (step->reason == stop::kScope || step->reason == stop::kDeleted || has_other_budget) {
+  const bool was_continued = step->is_held() && step->epoch < trace.epoch;
+  if (is_scope_stop(step->reason) || step->reason == stop::kBenign || step->reason == stop::kDeleted ||
+      has_other_budget) {
     // What stopped its earlier ways may not stop this one.
-    if (offer.again && !is_new) return;
+    if (offer.again && !is_new && !(was_continued && step->is_stopped_by_config())) return;
     step->lineage = offer.step.lineage;
     step->other_lineages.clear();
     is_new = true;
   }
   if (!is_new && !offer.again) return;
   put_best_way_first(*step, trace);
-  const bool was_continued = step->is_held() && step->epoch < trace.epoch;
   const bool was_cut = step->state == StepState::done && step->outputs.cut > 0 && !trace.cancelled &&
                        step->outputs.fanout < trace.budgets_for(step->lineage).max_fanout;
   changed = changed || is_new || was_continued;

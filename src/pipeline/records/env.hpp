@@ -25,6 +25,8 @@ class Monitor {
   virtual void timer_set(Millis /*due*/) {}
   /// A step has work below it to follow.
   virtual void following() {}
+  /// A step waits at its actor's gate.
+  virtual void waiting() {}
 };
 
 struct Env {

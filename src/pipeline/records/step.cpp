@@ -50,6 +50,7 @@ constexpr auto kStepFields = [](auto& field, auto& step) {
   field("attempts", step.attempts);
   field("turn", step.turn);
   field("due", step.due);
+  field("waits", step.waits);
   field("ran_at", step.ran_at);
   field("taken_over", step.taken_over);
   field("emitted", step.outputs.emitted);
@@ -63,6 +64,7 @@ constexpr auto kStepFields = [](auto& field, auto& step) {
   field("owner", step.owner);
   field("owners_below", step.below.owners);
   field("actors_below", step.below.actors);
+  field("held_below", step.below.held_actors);
   field("failed_below", step.below.failed_step);
   field("stops_below", step.below.stops);
   field("limited", step.below.limited);
@@ -90,6 +92,12 @@ Document counts_of(const Step& step, const json::storage_ptr& storage) {
   for (const auto& [reason, count] : stops) counts("stop:" + reason, count);
   if (step.is_held()) counts(fmt::format("held:{}", step.epoch), 1);
   counts("following", step.following ? 1 : 0);
+  if (step.waits) counts(std::string(kWaitingFor).append(step.actor), 1);
+  for (const auto& actor : step.below.held_actors) counts(std::string(kWaitingFor).append(actor), 1);
+  counts("waiting", step.waits || (!step.is_open() && step.following && step.below.actors.empty() &&
+                                   !step.below.held_actors.empty())
+                        ? 1
+                        : 0);
   counts("failed_below", step.below.failed_step.empty() ? 0 : 1);
   return std::move(counts.body);
 }
@@ -104,8 +112,10 @@ std::string link_of(const Step& step) {
 
 std::string_view state_name(StepState state) { return kStateNames.at(static_cast<std::size_t>(state)); }
 
+bool Step::is_stopped_by_config() const { return reason == stop::kTlp || reason == stop::kBenign; }
+
 bool Step::is_held() const {
-  return state == StepState::cancelled || is_budget_stop(reason) || below.limited ||
+  return state == StepState::cancelled || is_budget_stop(reason) || is_stopped_by_config() || below.limited ||
          (state == StepState::done && outputs.cut > 0);
 }
 
@@ -117,6 +127,7 @@ void Step::become(StepState next, std::string_view why) {
   state = next;
   reason = why;
   moved = true;
+  waits = false;
   owner.clear();
   below = {};
   // A way that came while the outputs were being stored has yet to be followed.
@@ -134,7 +145,11 @@ Document Step::to_json(std::string_view queue, const json::storage_ptr& storage)
   FieldWriter out{Document(16, storage)};
   kStepFields(out, *this);
   out("state", state_name(state));
-  if (is_open() || following) out("list", delayed ? kDelayedSteps : is_open() ? queue : kFollowingSteps);
+  if (waits) {
+    out("list", std::string(kWaitingFor).append(actor));
+  } else if (is_open() || following) {
+    out("list", delayed ? kDelayedSteps : is_open() ? queue : kFollowingSteps);
+  }
   out("link", link_of(*this));
   out("at", delayed ? due : changed);
   if (delayed) out("wait", due - changed);

@@ -14,7 +14,7 @@
 namespace starflow {
 
 enum class StepState {
-  /// It waits for its turn on a queue, or for its due time.
+  /// It waits for its turn on a queue, for its due time, or at its actor's gate.
   open,
   /// Its outputs are known, and not all of them are stored and dispatched.
   ran,
@@ -50,7 +50,8 @@ struct Outputs {
 /// What a step's trace last found in the work below it that it does not do itself.
 struct Below {
   /// While some of it is unfinished: a few of its owners and actors. A target's actor follows kTargetFor.
-  std::set<std::string> owners, actors;
+  /// `held_actors` are those of the steps that wait at a gate, and `actors` of the others.
+  std::set<std::string> owners, actors, held_actors;
   /// One step that failed there.
   std::string failed_step;
   /// Work that nobody has done and the trace's budgets hold back, by reason.
@@ -65,6 +66,8 @@ inline constexpr std::string_view kTargetFor = "target for ";
 /// The lists that steps are on. An open step that is due is on the one that is named as its queue.
 inline constexpr std::string_view kDelayedSteps = "delayed";
 inline constexpr std::string_view kFollowingSteps = "following";
+/// With an actor's name: the list of the steps that wait at its gate, and their count in a trace's tally.
+inline constexpr std::string_view kWaitingFor = "waiting:";
 
 struct Step {
   /// "<trace key>-<input key>-<actor key>"
@@ -97,6 +100,8 @@ struct Step {
   std::int64_t turn = 0;
   /// When it may run; zero for now.
   Millis due = 0;
+  /// It is behind its actor's quota or pause, and has no ticket until that is over.
+  bool waits = false;
 
   /// While `ran`: the outputs as the actor gave them, so that a repeat stores these and no others.
   std::vector<Item> pending;
@@ -127,6 +132,10 @@ struct Step {
   bool is_skipped() const { return state == StepState::stopped || state == StepState::cancelled; }
   // NOLINTNEXTLINE(google-explicit-constructor): as a string is a string_view
   operator StepView() const { return {id, actor, input_id, anchor, lineage, writes}; }
+  /// Whether it should be on a queue, or running.
+  bool is_ready() const { return is_open() && due == 0 && !waits; }
+  /// By something that the operator can change and the trace cannot.
+  bool is_stopped_by_config() const;
   /// Whether `continue` must look at it.
   bool is_held() const;
   /// The only way to change the state. Throws std::logic_error for a move that the protocol does not have.

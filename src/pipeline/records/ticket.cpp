@@ -53,7 +53,9 @@ void act_on(const Env& env, const std::vector<const Step*>& steps) {
   for (const Step* step : steps) {
     if (!step->reason.empty()) events.push_back(stopped_event(env, *step, step->reason));
     if (!step->is_open()) continue;
-    if (step->due != 0) {
+    if (step->waits) {
+      env.monitor.waiting();
+    } else if (step->due != 0) {
       env.monitor.timer_set(step->due);
     } else {
       tickets.push_back(

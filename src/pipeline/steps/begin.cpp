@@ -1,5 +1,6 @@
 #include <deque>
 
+#include "items/discretion.hpp"
 #include "items/target_scope.hpp"
 #include "model/guards.hpp"
 #include "model/target.hpp"
@@ -35,6 +36,7 @@ class Beginning {
     }
     // The reads come first, so that they overlap with the commit that the leases may have to wait for.
     read_inputs();
+    read_markings();
     read_budgets();
     lease();
     for (Entry* entry : runnable_) make_job(*entry);
@@ -50,9 +52,13 @@ class Beginning {
     Step step;
     std::optional<Document> input;
     std::optional<Document> named;
+    std::string marking;
     std::string lease;
     Quarantine::Pass pass;
     std::int64_t fatal_crashes = 0;
+
+    /// Null if the input is gone.
+    const Document* subject() const { return named ? &*named : input ? &*input : nullptr; }
   };
 
   const Trace& trace_of(const Step& step) const { return traces_.at(step.lineage.trace_id); }
@@ -61,7 +67,7 @@ class Beginning {
     const Step& step = entry.step;
     if (step.state == StepState::open && trace_of(step).cancelled) {
       change(entry, StepState::cancelled);
-    } else if (!step.is_open() || step.due != 0) {
+    } else if (!step.is_ready()) {
       // The last holder of this ticket may have died between stopping the step and saying so.
       if (entry.ticket->redelivered) unchanged_.push_back(&step);
     } else if (queue_for(env_, step) != queue_) {
@@ -135,6 +141,30 @@ class Beginning {
     }
   }
 
+  void read_markings() {
+    auto levels = markings_of(
+        env_.store, map_to(runnable_, [&](const Entry* entry) {
+          return would_leak(env_.actors.find(entry->step.actor), "red") ? entry->subject() : nullptr;
+        }));
+    for (std::size_t i = 0; i < levels.size(); ++i) runnable_[i]->marking = std::move(levels[i]);
+  }
+
+  // This process's own bounds hold too, since they may have grown since the step was opened.
+  std::string_view stop_for(const Entry& entry, const Document& input) const {
+    const Step& step = entry.step;
+    const Scope& scope = step.lineage.scope;
+    const Scope& own = env_.settings.bounds.scope;
+    const Document& subject = *entry.subject();
+    if (own.denies(subject) || (entry.named ? !scope.admits(subject) : step.delivers && !scope.admits(input)))
+      return stop::kScope;
+    const LocalActor* actor = env_.actors.find(step.actor);
+    for (const Scope* each : {&scope, &own}) {
+      if (const auto reason = contact_stop(actor, *each); !reason.empty()) return reason;
+    }
+    if (would_leak(actor, entry.marking)) return stop::kTlp;
+    return is_kept_off(env_.settings, actor, step.lineage, step.delivers, subject) ? stop::kBenign : "";
+  }
+
   void read_budgets() {
     std::set<std::string> accounts;
     // Held before the reading, or what a step adds to it meanwhile would be forgotten with that step.
@@ -148,8 +178,6 @@ class Beginning {
     Step& step = entry.step;
     const auto& live = live_.at(step.lineage.account());
     const Budgets budgets = trace_of(step).budgets_for(step.lineage);
-    // The deny list may have grown since the step was opened.
-    const Scope& own = env_.settings.bounds.scope;
     Scope& scope = step.lineage.scope;
     if (entry.input && step.delivers) scope = narrowed_by_stored_scope(env_.store, scope, *entry.input);
     if (!entry.input || (step.delivers && is_overdue(*entry.input, env_.clock.now()))) {
@@ -162,9 +190,8 @@ class Beginning {
                                          record_failure(step, crash, env_.settings.retry, env_.clock.now())));
       env_.monitor.step_ran(step.actor, "failed", 0);
       changed_.push_back(&entry);
-    } else if (entry.named ? !scope.admits(*entry.named) || own.denies(*entry.named)
-                           : own.denies(*entry.input) || (step.delivers && !scope.admits(*entry.input))) {
-      change(entry, StepState::stopped, stop::kScope);
+    } else if (const auto reason = stop_for(entry, *entry.input); !reason.empty()) {
+      change(entry, StepState::stopped, reason);
     } else if (live->spent >= budgets.max_documents) {
       change(entry, StepState::stopped, stop::kDocuments);
     } else {

@@ -80,6 +80,10 @@ class Finishing {
         // It is begun again, and then stopped if its trace is cancelled.
         step.become(StepState::open);
         break;
+      case Job::Ending::held:
+        step.become(StepState::open);
+        step.waits = true;
+        break;
       case Job::Ending::exhausted:
         step.become(StepState::stopped, stop::kDocuments);
         break;

@@ -17,8 +17,9 @@ bool take_findings(Step& step, const Survey& found, const Surveyor::Asker& asker
   }
   if (found.has_undone_work && asker.exhausted)
     below.limited = true, ++below.stops[std::string(stop::kDocuments)];
-  step.following = !below.actors.empty();
-  if (step.following) below = {.owners = below.owners, .actors = below.actors};
+  step.following = !below.actors.empty() || !below.held_actors.empty();
+  if (step.following)
+    below = {.owners = below.owners, .actors = below.actors, .held_actors = below.held_actors};
   below.owners.erase(asker.trace.id);
   const bool moved = step.state == StepState::shared && !found.owner.empty() && found.owner != step.owner;
   if (moved) step.owner = found.owner;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "items/wire.hpp"
+#include "model/actor_keys.hpp"
 #include "model/envelope.hpp"
 #include "model/json.hpp"
 #include "model/text.hpp"
@@ -55,6 +56,12 @@ void Job::finish(std::optional<Failure> failure) {
   }
 }
 
+void Job::hold(const Hold& /*hold*/) {
+  derived_ = derivation_.seal();
+  derived_.outputs = {};
+  end_as(Ending::held);
+}
+
 void Job::end_as(Ending ending, std::optional<Failure> failure) {
   ending_ = ending;
   failure_ = std::move(failure);
@@ -93,7 +100,7 @@ void hand_off(const Env& env, const std::vector<std::shared_ptr<Job>>& jobs) {
 std::string record_failure(Step& step, const Failure& failure, const RetryPolicy& policy, Millis now) {
   const auto delay = policy.delay_after(++step.attempts, failure);
   step.become(delay ? StepState::open : StepState::failed);
-  step.message = printable(failure.what(), 1000);
+  step.message = printable(without_keys(failure.what()), 1000);
   step.due = delay ? now + *delay : 0;
   std::string how = step.attempts == 1 ? "" : fmt::format(" after {} attempts", step.attempts);
   if (delay) how = fmt::format(", and tries again in {} s", static_cast<double>(*delay) / 1000);

@@ -17,6 +17,8 @@ class Job final : public Task {
   enum class Ending {
     /// It did not run, or not to its end, for a reason that is not the actor's.
     put_off,
+    /// It must wait at its actor's gate.
+    held,
     /// Its trace has used up max_documents.
     exhausted,
     ran,
@@ -32,6 +34,7 @@ class Job final : public Task {
   Context& context() override { return derivation_; }
   void request_stop() override;
   void finish(std::optional<Failure> failure) override;
+  void hold(const Hold& hold) override;
   /// In place of running.
   void end_as(Ending ending, std::optional<Failure> failure = {});
 

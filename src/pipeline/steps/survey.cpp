@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "items/discretion.hpp"
 #include "model/guards.hpp"
 #include "model/json.hpp"
 
@@ -34,7 +35,9 @@ void name_some(std::set<std::string>& names, const std::string& name) {
 void note(const Step& doer, Survey& found) {
   Below& below = found.below;
   if (doer.is_open()) name_some(below.owners, doer.lineage.trace_id);
-  if (doer.is_open()) name_some(below.actors, std::string(doer.delivers ? kTargetFor : "") + doer.actor);
+  if (doer.waits) name_some(below.held_actors, doer.actor);
+  if (doer.is_open() && !doer.waits)
+    name_some(below.actors, std::string(doer.delivers ? kTargetFor : "") + doer.actor);
   if (doer.state == StepState::failed) below.failed_step = doer.id, below.limited = true;
   if (doer.state != StepState::done || doer.outputs.cut == 0) return;
   below.limited = true;
@@ -46,6 +49,7 @@ void note(const Step& doer, Survey& found) {
 void Survey::add(const Survey& more) {
   for (const auto& name : more.below.owners) name_some(below.owners, name);
   for (const auto& name : more.below.actors) name_some(below.actors, name);
+  for (const auto& name : more.below.held_actors) name_some(below.held_actors, name);
   if (below.failed_step.empty()) below.failed_step = more.below.failed_step;
   below.limited = below.limited || more.below.limited;
   for (const auto& [trace_id, stops] : more.stops_by_trace) {
@@ -80,12 +84,14 @@ Survey Surveyor::look(const Step& top, Asker& asker, bool outermost) {
   return found;
 }
 
-// No trace could run it. A target may name a document that is out of scope, which shows only when its step
+// No trace could run it. What stops the document itself, or one that a target names, shows only when its step
 // begins.
 bool Surveyor::is_barred(const Encounter& met) const {
   const Step& listed = met.listed;
-  return listed.reason == stop::kDeleted ||
-         (listed.reason == stop::kScope && listed.lineage.scope == met.offer.step.lineage.scope) ||
+  return listed.reason == stop::kDeleted || listed.reason == stop::kBenign ||
+         (listed.reason == stop::kTlp &&
+          !would_leak(env_.actors.find(listed.actor), listed.lineage.scope.tlp)) ||
+         (is_scope_stop(listed.reason) && listed.lineage.scope == met.offer.step.lineage.scope) ||
          (knows_actors_ && !listed.delivers && env_.actors.find(listed.actor) == nullptr);
 }
 

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "items/discretion.hpp"
 #include "items/target_scope.hpp"
 #include "model/guards.hpp"
 #include "pipeline/dispatch/dispatch.hpp"
@@ -26,7 +27,7 @@ std::size_t bytes_of(const std::unique_ptr<Step>& step) {
          100 * (outputs.next.size() + outputs.emitted.size() + outputs.relations.size());
 }
 
-Offer offer_like(const Step& step, const Lineage& way, const ActorDefinition* actor) {
+Offer offer_like(const Step& step, const Lineage& way, const LocalActor* actor) {
   return {.step = {.id = step_id_in(way.trace_id, step.claim_id()),
                    .actor = step.actor,
                    .input_id = step.input_id,
@@ -75,20 +76,22 @@ class Walker::Walk {
     // Scope is the one guard that needs the input itself.
     const auto stored = get_records(
         env_.store, Table::documents, map_to(works, [&, place = places.begin()](const auto& work) mutable {
-          const bool has_scope = !(place++)->way->scope.empty();
+          const bool has_scope = !(place++)->way->scope.admits_all();
           const Step* listed = listed_step(*work);
           return listed && !listed->input && (has_scope || listed->delivers) ? listed->input_id : "";
         }));
     for (std::size_t i = 0; i < places.size(); ++i) {
       const Step* listed = listed_step(*works[i]);
       if (listed == nullptr) continue;
-      Offer offer = offer_like(*listed, *places[i].way, env_.actors.find(listed->actor));
+      const LocalActor* actor = env_.actors.find(listed->actor);
+      Offer offer = offer_like(*listed, *places[i].way, actor);
       Lineage& way = offer.step.lineage;
       if (const Document* input = listed->input ? &*listed->input : stored[i] ? &stored[i]->body : nullptr) {
         if (listed->delivers) way = narrowed_for_target(std::move(way), *input);
         if (listed->delivers) way.scope = narrowed_by_stored_scope(env_.store, way.scope, *input);
         if (!way.scope.admits(*input)) offer.stop = stop::kScope;
       }
+      if (offer.stop.empty()) offer.stop = contact_stop(actor, way.scope);
       const Budgets budgets = trace_.budgets_for(way);
       const Encounter met{offer, *listed, works[i]->doer(budgets.max_fanout), offer.stopped_by(budgets),
                           ways_.size() > kMostWalkedSteps * tops_.size()};

@@ -2,6 +2,7 @@
 
 #include "model/fields.hpp"
 #include "model/guards.hpp"
+#include "pipeline/records/step.hpp"
 
 namespace starflow {
 namespace {
@@ -34,6 +35,14 @@ bool TraceStatus::is_being_continued() const {
   return std::ranges::any_of(counts, [&](const auto& count) {
     return count.first.starts_with("held:") && std::stoll(count.first.substr(5)) < trace.epoch;
   });
+}
+
+std::vector<std::string> TraceStatus::actors_waited_for() const {
+  std::vector<std::string> actors;
+  for (const auto& count : counts) {
+    if (count.first.starts_with(kWaitingFor)) actors.push_back(count.first.substr(kWaitingFor.size()));
+  }
+  return actors;
 }
 
 std::vector<TraceStatus> read_statuses(const Env& env, const std::vector<std::string>& trace_ids) {

@@ -20,6 +20,8 @@ struct TraceStatus {
   TraceState state = TraceState::running;
 
   bool lacks_first_steps() const { return count_of(counts, "entries") < std::ssize(trace.first_steps); }
+  /// The actors at whose gates its steps wait, or work that it shares does.
+  std::vector<std::string> actors_waited_for() const;
   /// Whether a `continue` has yet to come to one of its held steps.
   bool is_being_continued() const;
 };

@@ -1,1 +1,1 @@
-starflow_test(actors starflow_actors starflow_model)
+starflow_test(actors starflow_actors starflow_hosts)

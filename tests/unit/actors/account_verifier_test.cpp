@@ -1,7 +1,7 @@
 #include "actors/host_pacer.hpp"
-#include "actors/public_address.hpp"
 #include "actors/site_list.hpp"
 #include "model/error.hpp"
+#include "net/public_address.hpp"
 #include "unit/actors/support.hpp"
 
 namespace starflow {

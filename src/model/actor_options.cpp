@@ -1,4 +1,4 @@
-#include "actors/options.hpp"
+#include "model/actor_options.hpp"
 
 #include <fmt/core.h>
 
@@ -31,6 +31,11 @@ std::vector<std::string> ActorOptions::words(std::string_view key) const {
   }
   if (found.empty() && values_.contains(key)) refuse(key, "a list of one or more strings");
   return found;
+}
+
+bool ActorOptions::flag(std::string_view key) const {
+  if (has(key) && !at(key).is_bool()) refuse(key, "true or false");
+  return flag_at(values_, key);
 }
 
 double ActorOptions::number(std::string_view key, double fallback, double least, double most) const {

@@ -18,6 +18,9 @@ class ActorOptions {
   std::string word(std::string_view key) const;
   /// Empty when absent; a list that is given must hold something.
   std::vector<std::string> words(std::string_view key) const;
+  bool flag(std::string_view key) const;
+  bool has(std::string_view key) const { return values_.contains(key); }
+  const json::value& at(std::string_view key) const { return values_.at(key); }
   double number(std::string_view key, double fallback, double least, double most) const;
   int whole(std::string_view key, int fallback, int least, int most) const;
 

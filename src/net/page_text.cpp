@@ -1,4 +1,4 @@
-#include "actors/page_text.hpp"
+#include "net/page_text.hpp"
 
 #include <iconv.h>
 

@@ -1,4 +1,4 @@
-#include "actors/public_address.hpp"
+#include "net/public_address.hpp"
 
 #include "model/scope.hpp"
 

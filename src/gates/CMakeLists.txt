@@ -1,0 +1,1 @@
+starflow_library(gates PUBLIC starflow_ports)

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "hosts/host.hpp"
+
+namespace starflow {
+
+/// Runs an actor on the web: up to `concurrency` steps at a time, all on one thread. Its time-out is for each
+/// request.
+std::unique_ptr<Runtime> inquiry_host(const LocalActor& actor, const WebKind& kind,
+                                      const Surroundings& around, std::size_t capacity, Runtime::Done done);
+
+}  // namespace starflow
