@@ -89,6 +89,10 @@ DryRun::DryRun(const Config& config, std::string_view actor, std::vector<Documen
 
 void DryRun::host_actor(const std::vector<WebReply>& replies) {
   LocalActor hosted = actor_;
+  if (replies.empty() && (actor_.web || !actor_.quotas.empty()))
+    log::warning(
+        fmt::format("{} really runs, and with no store no quota, cache or TLP marking holds for it{}",
+                    actor_.name, actor_.web ? "; --reply needs no network" : ""));
   if (!replies.empty()) {
     hosted.web.reset();
     hosted.create = [this, replies](const Document& /*options*/) {

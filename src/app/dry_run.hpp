@@ -17,7 +17,7 @@ class DryRun {
   /// `stored` stands in for the store, and `replies`, if there are any, for the network. `config` must
   /// outlive this. Throws UsageError.
   DryRun(const Config& config, std::string_view actor, std::vector<Document> stored,
-         const std::vector<WebReply>& replies);
+         const std::vector<WebReply>& replies = {});
 
   /// One attempt at one step, as records. The first member of each names its kind: "input" with the input's
   /// id; "emit", "relate", "update", "target", "tell" or "event" with the finished document; "request",

@@ -181,10 +181,10 @@ void advise(const Arguments& arguments, const TraceWatch::Report& report) {
                           hold.reason == hold::kKey ? "with another key" : "then"));
   }
   if (!report.missing_actors.empty()) {
-    log::warning(
-        fmt::format("steps are queued for actors that are not enabled here: {}. They run with the next `run` "
-                    "or `serve` that has them",
-                    join(report.missing_actors)));
+    log::warning(fmt::format(
+        "steps are queued for actors that are not enabled here{}: {}. They run with the next `run` "
+        "or `serve` that has them",
+        arguments.has("--passive") ? ", or not passive" : "", join(report.missing_actors)));
   }
 }
 

@@ -13,7 +13,8 @@ namespace {
 // How soon another process's pause is noticed.
 constexpr Millis kGateStaysFresh = 100;
 constexpr Millis kShortestPause = 50;
-constexpr Millis kLongestPause = Millis{31} * 86'400'000;
+// A wrong Retry-After must not end an actor's work for good, and to ask once a day does no harm.
+constexpr Millis kLongestPause = 86'400'000;
 constexpr Millis kFirstGuessedPause = 5000;
 constexpr Millis kLongestGuessedPause = 3'600'000;
 constexpr std::int64_t kPausesTakenAtTheirWord = 20;
@@ -123,7 +124,8 @@ Hold Gate::pause_until(std::string_view reason, std::string_view message, Millis
   } catch (const Unavailable&) {
     record_.pause = unstored_pause_ = pause;
   }
-  return record_.pause;
+  pause.is_own = true;
+  return pause;
 }
 
 }  // namespace starflow

@@ -30,7 +30,7 @@ Document describe_step(const Step& step) {
   if (!step.message.empty()) described["message"] = step.message;
   if (!step.owner.empty()) described["owner"] = step.owner;
   if (step.outputs.cut > 0) described["left_out"] = step.outputs.cut;
-  if (step.state == StepState::open && step.due != 0) described["due"] = format_time(step.due);
+  if (step.state == StepState::open && step.due != 0 && !step.waits) described["due"] = format_time(step.due);
   if (step.waits) described["waiting"] = Document();
   return described;
 }

@@ -56,7 +56,7 @@ WebRequest led_on(const WebRequest& from, const std::string& link, int status, c
     throw Failure::permanent(
         fmt::format("the reply leads to \"{}\", which is no http or https URL", printable(link)));
   WebRequest request = redirected(from, std::move(*url), status);
-  if (origin_of(request.url) != origin_of(from.url) &&
+  if (request.has_left_origin &&
       (whole != link || (request.body && !key.empty()) || without_keys(request.url.text) != request.url.text))
     throw Failure::permanent(
         fmt::format("the reply leads to {}, which must not be sent the key", origin_of(request.url)));

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <set>
+#include <map>
 #include <thread>
 
 #include "hosts/mailbox.hpp"
@@ -28,9 +28,9 @@ class InquiryHost final : public Runtime {
         pays_for_each_request_(kind.pays_for_each_request),
         key_(read_key(actor)),
         service_(kind.open(actor.options, key_)),
-        client_(timed(service_->rules, actor.timeout)),
+        client_(rules_for(actor, service_->rules)),
         gate_(around.gate),
-        replies_(actor.name, kind.cache, around.store, around.clock),
+        replies_{actor.name, kind.cache, {around.store, around.clock}, {nullptr, around.clock}},
         mailbox_(capacity),
         done_(std::move(done)),
         thread_([this] { run(); }) {}
@@ -59,23 +59,22 @@ class InquiryHost final : public Runtime {
   struct Flight {
     std::shared_ptr<Task> task;
     std::unique_ptr<Inquiry> inquiry;
-    /// What is to be asked now, and its name among the replies.
+    std::optional<StepReplies> replies;
+    /// What is to be asked now. It may be where the inquiry's question has been redirected to.
     std::optional<Question> question;
-    std::string name;
     int redirects = 0;
     /// No kept reply answers it.
     bool must_ask = false;
     bool is_sent = false;
     bool has_paid = false;
-    /// The names of the replies that are kept in case the step is interrupted.
-    std::vector<std::string> kept;
   };
 
   static Instant now() { return std::chrono::steady_clock::now(); }
 
-  static WebClient::Rules timed(WebClient::Rules rules, std::chrono::duration<double> timeout) {
+  static WebClient::Rules rules_for(const LocalActor& actor, WebClient::Rules rules) {
     rules.timeout =
-        std::chrono::milliseconds(std::min<Millis>(seconds_to_millis(timeout.count()), 86'400'000));
+        std::chrono::milliseconds(std::min<Millis>(seconds_to_millis(actor.timeout.count()), 86'400'000));
+    rules.sends_once = !actor.quotas.empty();
     return rules;
   }
 
@@ -114,19 +113,37 @@ class InquiryHost final : public Runtime {
     } catch (const RetryAfter& pause) {
       task.hold(gate_->pause(pause.what(), pause.wait().count()));
     } catch (const KeyRefused& refusal) {
-      task.hold(gate_->refuse_key(refusal.what()));
+      // Since it was last refused the key has served for others, so the fault is this input's.
+      if (task.was_refused() && key_has_served_) {
+        fail(flight, Failure::permanent(fmt::format("for this input alone, {}", refusal.what())));
+      } else {
+        key_has_served_ = false;
+        task.hold(gate_->refuse_key(refusal.what()));
+      }
     } catch (const Failure& failure) {
-      task.finish(failure);
+      fail(flight, failure);
     } catch (const std::exception& error) {
-      task.finish(Failure::retryable(error.what()));
+      fail(flight, Failure::retryable(error.what()));
     }
     done_(remove(tag));
   }
 
+  static void fail(Flight& flight, const Failure& failure) {
+    auto& replies = flight.replies;
+    try {
+      if (replies) replies->after_failure(!failure.retry() || flight.task->is_last_attempt());
+    } catch (const Unavailable&) {
+      return;
+    }
+    // The cursor in a reply that was kept may have expired, and the next attempt asks from the start.
+    flight.task->finish(
+        replies && replies->has_recalled() && flight.question ? Failure::retryable(failure.what()) : failure);
+  }
+
   std::shared_ptr<Task> remove(std::size_t tag) {
-    Flight flight = std::move(flights_.extract(tag).mapped());
+    const auto entry = flights_.extract(tag);
+    const Flight& flight = entry.mapped();
     if (flight.is_sent) client_.cancel(tag);
-    if (flight.must_ask) being_asked_.erase(flight.name);
     may_go_on_ = true;
     return flight.task;
   }
@@ -134,36 +151,23 @@ class InquiryHost final : public Runtime {
   // As far as it gets without waiting. False once the task has ended.
   bool advance(std::size_t tag, Flight& flight) {
     Context& step = flight.task->context();
-    if (!flight.inquiry) {
-      if (!flight.task->admit()) return false;
-      flight.inquiry = service_->begin(step);
-      ask(flight, flight.inquiry->next());
-    }
+    if (!flight.inquiry && !flight.task->admit()) return false;
+    StepReplies& replies =
+        flight.replies ? *flight.replies : flight.replies.emplace(replies_, std::string(step.step()));
+    if (!flight.inquiry) flight.question = (flight.inquiry = service_->begin(step))->next();
     if (step.stop_requested()) throw Failure::retryable("it was told to stop");
     if (flight.is_sent) return true;
     while (flight.question && !flight.must_ask) {
-      const bool is_shared = replies_.is_shared(*flight.question);
-      if (is_shared && being_asked_.contains(flight.name)) return true;
-      auto reply = replies_.find_for_step(step.step(), flight.name);
-      if (reply) flight.kept.push_back(flight.name);
-      if (!reply && flight.question) reply = replies_.find_shared(*flight.question, flight.name);
-      if (reply) {
-        go_on_from(flight, *reply);
-      } else {
-        flight.must_ask = true;
-        if (is_shared) being_asked_.insert(flight.name);
-      }
+      if (flight.redirects == 0 && !replies.begin(*flight.question)) return true;
+      const auto reply = replies.recall(flight.question.value_or(Question()).request);
+      flight.must_ask = !reply;
+      if (reply) go_on_from(flight, *reply);
     }
     if (flight.question) return send(tag, flight, *flight.question);
     flight.inquiry->finish();
-    for (const std::string& name : flight.kept) replies_.remove_for_step(step.step(), name);
+    replies.after_success();
     flight.task->finish(std::nullopt);
     return false;
-  }
-
-  void ask(Flight& flight, std::optional<Question> question) const {
-    flight.question = std::move(question);
-    if (flight.question) flight.name = replies_.name_of(flight.question->request);
   }
 
   bool send(std::size_t tag, Flight& flight, const Question& question) {
@@ -191,30 +195,25 @@ class InquiryHost final : public Runtime {
     flight.is_sent = false;
     for (std::string* text : {&reply.body, &reply.location, &reply.next_link})
       *text = as_utf8(without_keys(std::move(*text)));
-    const Question question = flight.question.value_or(Question());
-    const std::string name = flight.name;
-    if (std::exchange(flight.must_ask, false)) being_asked_.erase(name);
+    flight.must_ask = false;
     may_go_on_ = true;
     go_on_from(flight, reply);
-    if (!reply.failure.empty()) return;
-    if (reply.location.empty()) gate_->note_success();
-    replies_.keep_shared(question, name, reply);
-    if (!flight.question) return;
-    // Else a step with more pages than a quota has room for would start again for ever.
-    replies_.keep_for_step(flight.task->context().step(), name, reply);
-    flight.kept.push_back(name);
+    if (!reply.failure.empty() || !flight.replies) return;
+    if (flight.redirects == 0) gate_->note_success(), key_has_served_ = true;
+    flight.replies->keep(reply, flight.redirects > 0, flight.question.has_value());
   }
 
   void go_on_from(Flight& flight, const WebReply& reply) const {
     Question question = flight.question.value_or(Question());
     if (reply.location.empty() || !question.follows_redirects) {
-      flight.redirects = 0;
       flight.inquiry->take(reply);
-      return ask(flight, flight.inquiry->next());
+      flight.redirects = 0;
+      flight.question = flight.inquiry->next();
+      return;
     }
     if (++flight.redirects > kMostRedirects) throw Failure::permanent("too many redirects");
     question.request = led_on(question.request, reply.location, reply.status, key_);
-    ask(flight, std::move(question));
+    flight.question = std::move(question);
   }
 
   const std::size_t concurrency_;
@@ -233,7 +232,7 @@ class InquiryHost final : public Runtime {
   // The thread's own. The oldest flight comes first, and so has the first turn.
   std::map<std::size_t, Flight> flights_;
   std::size_t last_tag_ = 0;
-  std::set<std::string> being_asked_;
+  bool key_has_served_ = false;
   Instant next_turn_;
   bool may_go_on_ = false;
   std::thread thread_;

@@ -26,38 +26,61 @@ std::optional<WebReply> reply_of(const std::optional<Document>& record) {
                   .next_link = text_at(*record, "next_link")};
 }
 
-std::string name_in_step(std::string_view step, const std::string& name) {
-  return hash_parts({step, name}, 32);
-}
-
 }  // namespace
 
-std::string PaidReplies::name_of(const WebRequest& request) const {
-  return hash_parts({actor_, request.body ? "POST" : "GET", without_keys(request.url.text),
+// The same for requests that differ only in their key.
+std::string StepReplies::name_of(const WebRequest& request) const {
+  return hash_parts({all_.actor, request.body ? "POST" : "GET", without_keys(request.url.text),
                      without_keys(join(request.headers, "\n")), without_keys(request.body.value_or(""))},
                     32);
 }
 
-std::optional<WebReply> PaidReplies::find_shared(const Question& question, const std::string& name) const {
-  auto record = in_memory_.find(name, question.reusable_for);
-  return reply_of(record || cache_ == 0 ? record : stored_.find(name, cache_));
+void StepReplies::end_question() { all_.being_asked.erase(std::exchange(shared_name_, {})); }
+
+bool StepReplies::begin(const Question& question) {
+  end_question();
+  reusable_for_ = question.reusable_for;
+  if (all_.cache == 0 && reusable_for_ == 0) return true;
+  const auto [name, is_free] = all_.being_asked.insert(name_of(question.request));
+  if (is_free) shared_name_ = *name;
+  return is_free;
 }
 
-void PaidReplies::keep_shared(const Question& question, const std::string& name, const WebReply& reply) {
-  if (question.reusable_for > 0) in_memory_.keep(name, reply_record(reply), question.reusable_for);
-  if (cache_ > 0) stored_.keep(name, reply_record(reply), cache_);
+std::optional<WebReply> StepReplies::recall(const WebRequest& request) {
+  const std::string name = name_of(request);
+  own_name_ = hash_parts({step_, name}, 32);
+  auto reply = reply_of(all_.stored.find(own_name_, kKeptForStep));
+  if (reply) own_[own_name_] = !reply->location.empty();
+  if (!reply && name == shared_name_) reply = reply_of(all_.in_memory.find(name, reusable_for_));
+  if (!reply && name == shared_name_ && all_.cache > 0) reply = reply_of(all_.stored.find(name, all_.cache));
+  if (reply && name == shared_name_ && reusable_for_ == 0) shared_.push_back(name);
+  has_recalled_ = has_recalled_ || (reply && reusable_for_ == 0);
+  return reply;
 }
 
-std::optional<WebReply> PaidReplies::find_for_step(std::string_view step, const std::string& name) const {
-  return reply_of(stored_.find(name_in_step(step, name), kKeptForStep));
+void StepReplies::keep(const WebReply& reply, bool is_redirect, bool more_follows) {
+  if (!is_redirect && !shared_name_.empty()) {
+    if (reusable_for_ > 0) all_.in_memory.keep(shared_name_, reply_record(reply), reusable_for_);
+    if (all_.cache > 0) all_.stored.keep(shared_name_, reply_record(reply), all_.cache);
+    if (reusable_for_ == 0) shared_.push_back(shared_name_);
+  }
+  if (!is_redirect) end_question();
+  if (!more_follows) return;
+  // Else a step with more pages than a quota has room for would start again for ever.
+  all_.stored.keep(own_name_, reply_record(reply), kKeptForStep);
+  own_[own_name_] = is_redirect;
 }
 
-void PaidReplies::keep_for_step(std::string_view step, const std::string& name, const WebReply& reply) {
-  stored_.keep(name_in_step(step, name), reply_record(reply), kKeptForStep);
+void StepReplies::after_success() {
+  for (const auto& kept : own_) all_.stored.remove(kept.first);
 }
 
-void PaidReplies::remove_for_step(std::string_view step, const std::string& name) {
-  stored_.remove(name_in_step(step, name));
+void StepReplies::after_failure(bool is_final) {
+  for (const auto& [name, is_redirect] : own_) {
+    if (is_final || is_redirect) all_.stored.remove(name);
+  }
+  if (!is_final) return;
+  for (const std::string& name : shared_) all_.stored.remove(name);
 }
 
 }  // namespace starflow

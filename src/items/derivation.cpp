@@ -303,7 +303,7 @@ void Derivation::check_predicate(std::string_view predicate) const {
 
 void Derivation::stamp(Document& output, std::string_view output_hash) {
   if (lineage_.empty()) {
-    Lineage lineage = given_.step.lineage.after_emit(given_.step.actor, given_.step.input_id);
+    Lineage lineage = given_.step.after_emit();
     lineage.budgets = given_.budgets;
     lineage_ = lineage.to_json();
     lineage_["input_hash"] = content_hash(given_.input);
@@ -342,8 +342,7 @@ void attach_lineage(const StepView& step, std::span<Item> outputs) {
     const bool is_patch = item.mode == Mode::patch;
     auto& lineage = is_patch ? updated : emitted;
     if (!lineage) {
-      lineage = std::make_shared<Lineage>(is_patch ? step.lineage.after_update(step.actor, step.input_id)
-                                                   : step.lineage.after_emit(step.actor, step.input_id));
+      lineage = std::make_shared<Lineage>(is_patch ? step.after_update() : step.after_emit());
     }
     item.lineage = lineage;
     item.anchor = step.anchor;

@@ -13,6 +13,11 @@ namespace starflow {
 
 /// "passive" or "tlp" if the scope keeps the actor from running, and else empty.
 std::string_view contact_stop(const LocalActor* actor, const Scope& scope);
+/// Whether this process runs the actor's steps. A passive one leaves those of other traces to a process that
+/// is not.
+inline bool may_run_here(const Settings& settings, const LocalActor* actor) {
+  return contact_stop(actor, settings.bounds.scope).empty();
+}
 /// Whether the actor could pass on a value with that marking, and may not.
 bool would_leak(const LocalActor* actor, std::string_view tlp);
 

@@ -4,6 +4,18 @@
 
 namespace starflow {
 
+Lineage StepView::after_update() const {
+  Lineage way = lineage.after_update(actor, input_id);
+  way.scope.tighten(marking);
+  return way;
+}
+
+Lineage StepView::after_emit() const {
+  Lineage way = after_update();
+  ++way.depth;
+  return way;
+}
+
 Document step_event(const StepView& step, std::string_view type, json::value details,
                     std::string_view occasion, Millis now) {
   Document event(8);

@@ -16,6 +16,12 @@ struct StepView {
   const Lineage& lineage;
   /// Differs between two attempts.
   const std::int64_t& writes;
+  /// The TLP level under which its subject was imported, if that is above green.
+  const std::string& marking;
+
+  // The lineages of its outputs.
+  Lineage after_emit() const;
+  Lineage after_update() const;
 };
 
 /// An event about a step. `occasion` tells it from the step's others, and makes a repeat the same event.

@@ -11,6 +11,8 @@
 namespace starflow {
 namespace {
 
+constexpr std::size_t kMostKnownLinks = 100'000;
+
 bool is_subdomain(const Indicator& name, const Indicator& parent) {
   return name.type == IndicatorType::domain && parent.type == IndicatorType::domain &&
          name.key.ends_with('.' + parent.key);
@@ -49,12 +51,13 @@ const std::string& Lookup::id_of_subject() {
   return subject_id_.emplace(id);
 }
 
-const std::string& Lookup::id_for(const Indicator* indicator) {
+std::string Lookup::id_for(const Indicator* indicator, std::string_view predicate) {
   if (is_subject(indicator)) return id_of_subject();
-  const auto [known, is_new] = ids_.try_emplace(*indicator);
-  if (is_new) known->second = emit_indicator(*indicator, {}, step_);
-  is_full_ = is_full_ || known->second.empty();
-  return known->second;
+  if (const auto known = ids_.find(*indicator); known != ids_.end()) return known->second;
+  std::string id = emit_indicator(*indicator, predicate, step_);
+  if (!id.empty()) ids_.emplace(*indicator, id);
+  is_full_ = is_full_ || id.empty();
+  return id;
 }
 
 void Lookup::link(const Indicator* from, std::string_view predicate, const Indicator* to) {
@@ -66,8 +69,8 @@ void Lookup::link(const Indicator* from, std::string_view predicate, const Indic
     predicate = "related-to";
   const std::string source = id_for(from);
   const bool comes_with_it = is_subject(from) && !is_spelled_ && to != nullptr && !ids_.contains(*to);
-  if (comes_with_it) ids_[*to] = emit_indicator(*to, predicate, step_);
-  const std::string target = id_for(to);
+  const std::string target = id_for(to, comes_with_it ? predicate : "");
+  if (links_.size() >= kMostKnownLinks) links_.clear();
   if (!source.empty() && !target.empty() && links_.emplace(source, predicate, target).second &&
       !comes_with_it)
     step_.relate({source, target, std::string(predicate), {}});
@@ -81,8 +84,8 @@ void Lookup::emit(Document document, const std::string& key, std::string_view pr
 }
 
 void Lookup::set_fields(Document fields, const Indicator* of) {
-  if (fields.empty() || id_for(of).empty()) return;
-  const std::string id = id_for(of);
+  const std::string id = fields.empty() ? "" : id_for(of);
+  if (id.empty()) return;
   const Document& subject = subject_of(step_);
   const bool is_at_hand = id == id_of(subject);
   // The schemas of the other generations leave no place among a document's own fields.

@@ -39,7 +39,7 @@ class Lookup {
   bool is_subject(const Indicator* indicator) const { return indicator == nullptr || *indicator == value_; }
   const std::string& id_of_subject();
   /// Emits it if it is new to the step. Empty if it is past max_fanout.
-  const std::string& id_for(const Indicator* indicator);
+  std::string id_for(const Indicator* indicator, std::string_view predicate = {});
 
   Context& step_;
   std::optional<Indicator> value_;

@@ -153,6 +153,10 @@ bool Scope::denies(const Document& document) const {
   return !denying.admits(document);
 }
 
+void Scope::tighten(std::string_view tlp_level) {
+  if (is_above_tlp(tlp_level, tlp)) tlp = tlp_level;
+}
+
 Scope Scope::narrowed_by(const Scope& other) const {
   if (other.empty() || other == *this) return *this;
   Scope both;

@@ -29,6 +29,8 @@ class Scope {
   /// Admits only what both admit.
   Scope narrowed_by(const Scope& other) const;
 
+  void tighten(std::string_view tlp_level);
+
   bool operator==(const Scope&) const = default;
 
   /// No actor may contact the subject.

@@ -58,7 +58,7 @@ class WebClient::Transfer {
     set(CURLOPT_PROXY, rules.proxy.c_str());
     set(CURLOPT_NOPROXY, "");
     if (!rules.ca_file.empty()) set(CURLOPT_CAINFO, rules.ca_file.c_str());
-    if (more_) set(CURLOPT_FRESH_CONNECT, 1L), set(CURLOPT_FORBID_REUSE, 1L);
+    if (more_ || rules.sends_once) set(CURLOPT_FRESH_CONNECT, 1L), set(CURLOPT_FORBID_REUSE, 1L);
     if (wants_certificate_) ask_for_certificate();
     set(CURLOPT_NOSIGNAL, 1L);
     // Else giving up would wait for a name lookup under way.
@@ -219,7 +219,8 @@ std::string_view origin_of(const Url& url) {
 }
 
 WebRequest redirected(WebRequest request, Url to, int status) {
-  if (origin_of(to) != origin_of(request.url))
+  request.has_left_origin = request.has_left_origin || origin_of(to) != origin_of(request.url);
+  if (request.has_left_origin)
     std::erase_if(request.headers,
                   [](const std::string& header) { return !ascii_lower(header).starts_with("accept:"); });
   if (status != 307 && status != 308) request.body.reset();

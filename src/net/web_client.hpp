@@ -22,6 +22,8 @@ struct WebRequest {
   /// Only shakes hands, and gives the certificate that the host presents as the body, in PEM. It is not
   /// verified.
   bool wants_certificate = false;
+  /// A redirect has led it to another origin, even if it has come back since.
+  bool has_left_origin = false;
 };
 
 struct WebReply {
@@ -73,6 +75,8 @@ class WebClient {
     /// Both may be empty.
     std::string proxy;
     std::string ca_file;
+    /// A request on a connection that has been used before is sent again if that closes, so none is.
+    bool sends_once = false;
   };
 
   explicit WebClient(Rules rules);

@@ -18,6 +18,8 @@ struct Hold {
   std::string reason;
   std::string message;
   Millis until = 0;
+  /// It has just begun, by the answer to this very task.
+  bool is_own = false;
 };
 
 }  // namespace starflow

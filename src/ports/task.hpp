@@ -14,6 +14,9 @@ class Task {
   /// The last word, just before the actor would run. If false it does not, and `finish` is not called.
   virtual bool admit() = 0;
   virtual Context& context() = 0;
+  /// Whether an earlier run of it met a refusal of the actor's key.
+  virtual bool was_refused() const { return false; }
+  virtual bool is_last_attempt() const { return false; }
   /// From any thread: makes the context's stop_requested() true.
   virtual void request_stop() = 0;
   /// Called once. After a time-out the actor may still be running, and using the context.

@@ -12,6 +12,7 @@ namespace starflow {
 namespace {
 
 constexpr std::size_t kMostInField = 1000;
+constexpr std::size_t kMostPairs = 16;
 
 // A list gathers the values of all replies, each once. Any other field keeps its first value.
 void gather(Document& fields, const FieldRules& rules, const json::value& item) {
@@ -57,17 +58,21 @@ void Harvest::take(const RecipeRequest& request, const json::value& reply) {
 void Harvest::take_indicators(const IndicatorRule& rule, const json::value& item) {
   const auto sources = indicators_at(rule, rule.from, item);
   const auto targets = indicators_at(rule, rule.to, item);
-  if (rule.from.empty()) {
+  if (rule.from.empty() || rule.to.empty()) {
     for (const Indicator& target : targets) lookup_.link(nullptr, rule.predicate, &target);
+    for (const Indicator& source : sources) lookup_.link(&source, rule.predicate, nullptr);
+    return;
   }
-  for (const Indicator& source : sources) {
-    // With nothing at its other end, it is still known to have to do with the subject.
-    if (targets.empty())
-      !rule.to.empty() ? lookup_.link(nullptr, "has-subdomain", &source)
-                       : lookup_.link(&source, rule.predicate, nullptr);
-    for (const Indicator& target : targets) lookup_.link(&source, rule.predicate, &target);
-    // Two long lists would make too many pairs to count.
-    if (lookup_.is_full() && targets.size() > 1) return;
+  if (!sources.empty() && !targets.empty() &&
+      sources.size() * targets.size() <= std::max({kMostPairs, sources.size(), targets.size()})) {
+    for (const Indicator& source : sources) {
+      for (const Indicator& target : targets) lookup_.link(&source, rule.predicate, &target);
+    }
+    return;
+  }
+  // With no other end, or too many, each is still known to have to do with the subject.
+  for (const auto* ends : {&sources, &targets}) {
+    for (const Indicator& end : *ends) lookup_.link(nullptr, "has-subdomain", &end);
   }
 }
 

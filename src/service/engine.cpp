@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "gates/reply_shelf.hpp"
+#include "items/discretion.hpp"
 #include "model/error.hpp"
 #include "pipeline/ingest/deletion.hpp"
 #include "pipeline/ingest/intake.hpp"
@@ -48,6 +49,7 @@ Millis expiry_pause(const Settings& settings) {
 
 Engine::Engine(const Env& env, Activity& activity, Role role) : env_(env), activity_(activity), role_(role) {
   for (const auto& actor : env.actors.all()) {
+    if (!may_run_here(env.settings, &actor)) continue;
     try {
       runners_.push_back(std::make_unique<StepRunner>(env, &actor, runner_, stalls_));
     } catch (const Unavailable&) {
@@ -56,7 +58,8 @@ Engine::Engine(const Env& env, Activity& activity, Role role) : env_(env), activ
       throw UsageError(fmt::format("actor {} cannot start: {}", actor.name, error.what()));
     }
   }
-  if (role != Role::assist) runners_.push_back(std::make_unique<StepRunner>(env, nullptr, runner_, stalls_));
+  if (role != Role::assist && may_run_here(env.settings, nullptr))
+    runners_.push_back(std::make_unique<StepRunner>(env, nullptr, runner_, stalls_));
   if (!env.bus.shared()) return;
   own_events_since(env);
   // Even `run` declares them, so that what producers send waits for a server.

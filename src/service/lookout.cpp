@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "items/discretion.hpp"
 #include "model/json.hpp"
 #include "pipeline/records/step.hpp"
 #include "pipeline/records/ticket.hpp"
@@ -22,7 +23,8 @@ void Lookout::look_at_queues(std::vector<Stall>& found) const {
     if (!list.starts_with(prefix) && !list.starts_with(kWaitingFor)) continue;
     const std::string actor = list.substr(list.starts_with(prefix) ? prefix.size() : kWaitingFor.size());
     const std::string queue = step_queue(actor);
-    if (env_.actors.find(actor) != nullptr || env_.bus.has_consumers(queue)) continue;
+    const LocalActor* local = env_.actors.find(actor);
+    if ((local != nullptr && may_run_here(env_.settings, local)) || env_.bus.has_consumers(queue)) continue;
     found.push_back(
         {queue, stall::kNoActor,
          fmt::format("steps wait for the actor {}, which no process runs; enable it, or cancel their traces",

@@ -5,7 +5,9 @@
 #include <cstring>
 
 #include "gates/gate_record.hpp"
+#include "items/discretion.hpp"
 #include "pipeline/records/step.hpp"
+#include "pipeline/steps/follow.hpp"
 #include "service/outages.hpp"
 
 namespace starflow {
@@ -110,7 +112,9 @@ void TraceWatch::drop_stuck(std::vector<std::string>& ids, bool hands_off,
     bool can_go_on = false;
     const auto await = [&](const std::string& actor, bool delivers) {
       awaited.insert(actor);
-      can_go_on = can_go_on || env_.actors.find(actor) != nullptr || (delivers && hands_off);
+      const LocalActor* local = env_.actors.find(actor);
+      can_go_on =
+          can_go_on || ((local != nullptr || (delivers && hands_off)) && may_run_here(env_.settings, local));
     };
     for_each_step(env_, steps_of_trace(id), [&](const std::vector<Step>& steps) {
       for (const auto& step : steps) {
@@ -145,7 +149,7 @@ TraceWatch::Report TraceWatch::wait(const Helpers& helpers, const Signal& interr
     return wait_out_outages("reading the traces", interrupted, work);
   };
 
-  for (bool going = true;;) {
+  for (bool going = true, has_looked_below = false;;) {
     Report report;
     for_each_batch([&](std::vector<std::string>& ids) {
       while (going && patiently([&] { drop_settled(ids, helpers.patience); }) && !ids.empty()) {
@@ -167,6 +171,20 @@ TraceWatch::Report TraceWatch::wait(const Helpers& helpers, const Signal& interr
       });
     });
     report.holds = std::move(long_holds.holds);
+    // What a trace knows of the work that it shares may be older than that work's end.
+    if (going && report.waiting_traces > 0 && count_of(report.counts, "following") > 0 && !has_looked_below) {
+      has_looked_below = true;
+      if (helpers.engine == nullptr) {
+        going = !interrupted.wait_for(std::chrono::seconds(1));
+      } else {
+        going = patiently([&] {
+          has_looked_below =
+              !follow_steps(env_, Actors::perhaps_unknown, [&] { return interrupted.raised(); }).changed;
+        });
+      }
+      continue;
+    }
+    has_looked_below = false;
     // A trace with no step to wait for may yet be waiting to be tended.
     if (!going || count_of(report.traces, "running") == report.waiting_traces ||
         !report.missing_actors.empty())

@@ -8,6 +8,7 @@ import os
 
 import pytest
 from harness import Site
+from loopback import WebServer
 from outsider import Outsider
 from services import AMQP_URL, COUCHDB_URL, DistributedSite
 
@@ -19,7 +20,7 @@ SANITIZED_ON_BOTH = {"test_main_job", "test_workers_derive_what_the_server_would
                      "test_sigterm_stops_intake_and_parks_a_step_that_does_not_end"}
 SANITIZED_ON_EMBEDDED = {"test_cancel_and_continue", "test_dns_resolver", "test_http_documents", "test_process_actors",
                          "test_sharing", "test_import", "test_search", "test_walks", "test_starintel_reads",
-                         "test_actors_that_read"}
+                         "test_actors_that_read", "test_recipes", "test_built_in_sources"}
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -64,3 +65,16 @@ def outsider(distributed):
     made = Outsider(distributed)
     yield made
     made.disconnect()
+
+
+@pytest.fixture
+def web():
+    with WebServer() as server:
+        yield server
+
+
+@pytest.fixture
+def other():
+    """A web server at another origin."""
+    with WebServer("127.0.0.2") as server:
+        yield server

@@ -9,7 +9,7 @@ import threading
 import time
 from collections import namedtuple
 
-DNS_TYPES = {"A": 1, "NS": 2, "CNAME": 5, "MX": 15, "TXT": 16, "AAAA": 28}
+DNS_TYPES = {"A": 1, "NS": 2, "CNAME": 5, "PTR": 12, "MX": 15, "TXT": 16, "AAAA": 28}
 SERVFAIL, NXDOMAIN = 2, 3
 MOST_UDP_BYTES = 512
 
@@ -120,11 +120,13 @@ class DnsServer(contextlib.ExitStack):
 
 class WebServer(contextlib.ExitStack):
     """`pages` maps a path to (status, body) or (status, body, headers), or to a function of the request that
-    gives one. A body is text, or an iterator of bytes. Any other path is 404 "not found"."""
+    gives one. A body is text, or an iterator of bytes. Any other path gets `otherwise`, which is 404 "not found". With
+    `tls`, an ssl.SSLContext, it speaks HTTPS."""
 
-    def __init__(self, address="127.0.0.1"):
+    def __init__(self, address="127.0.0.1", tls=None):
         super().__init__()
         self.pages, self.requests = {}, []
+        self.otherwise = (404, "not found")
         # For a page that never answers to wait on.
         self.closing = threading.Event()
         web = self
@@ -134,7 +136,7 @@ class WebServer(contextlib.ExitStack):
                 posted = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
                 request = Request(self.command, self.path, self.headers, posted, time.monotonic())
                 web.requests.append(request)
-                page = web.pages.get(self.path, (404, "not found"))
+                page = web.pages.get(self.path, web.otherwise)
                 status, body, headers = (*(page(request) if callable(page) else page), {})[:3]
                 with contextlib.suppress(ConnectionError):
                     self.send_response(status)
@@ -150,13 +152,15 @@ class WebServer(contextlib.ExitStack):
                 pass
 
         class Server(socketserver.ThreadingTCPServer):
-            request_queue_size = 128
+            request_queue_size = 512
 
         server = Server((address, 0), Handler)
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         self.enter_context(serving(server))
         self.callback(self.closing.set)
         self.port = server.server_address[1]
-        self.url = f"http://{address}:{self.port}"
+        self.url = f"http{'s' if tls else ''}://{address}:{self.port}"
 
     def never(self, request):
         self.closing.wait()

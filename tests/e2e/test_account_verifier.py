@@ -4,21 +4,9 @@ import shutil
 
 import pytest
 from harness import ROOT, lineage
-from loopback import WebServer, edges
+from loopback import edges
 
 FOUND = (200, "<h1>a profile</h1>")
-
-
-@pytest.fixture
-def web():
-    with WebServer() as server:
-        yield server
-
-
-@pytest.fixture
-def other():
-    with WebServer("127.0.0.2") as server:
-        yield server
 
 
 def entry(web, name, **fields):

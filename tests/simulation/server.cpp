@@ -8,6 +8,7 @@
 #include "pipeline/steps/follow.hpp"
 #include "pipeline/timers/delays.hpp"
 #include "pipeline/timers/schedules.hpp"
+#include "pipeline/timers/waiting.hpp"
 #include "pipeline/traces/control.hpp"
 
 namespace starflow::sim {
@@ -80,6 +81,10 @@ void Server::start_upkeep(bool all) {
                                                },
                                                [=, this] { redo_intents(env_, until); },
                                                [=, this] { finish_deletes(env_, until); },
+                                               [this] {
+                                                 for (const auto& actor : actors_waited_for(store_))
+                                                   release_waiting(env_, actor, 2);
+                                               },
                                                [=, this] {
                                                  for (const Lane& lane : lanes_)
                                                    sweep_queue(env_, lane.stage.queue(), until);
@@ -130,6 +135,8 @@ void Server::run(Lane& lane) {
     job.finish({});
   } catch (const Failure& failure) {
     job.finish(failure);
+  } catch (const RetryAfter&) {
+    job.hold({});
   }
 }
 

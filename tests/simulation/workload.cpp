@@ -124,7 +124,9 @@ Registry make_actors(const Workload& workload, Dice& dice, std::vector<Run>& run
         [&walker, failures](Context& step) {
           walk(walker, step);
           const int node = node_of(step.input());
-          if (walker.flaky.contains(node) && ++(*failures)[node] <= 2) throw Failure::retryable("flaky");
+          if (!walker.flaky.contains(node)) return;
+          if (++(*failures)[node] <= 2) throw Failure::retryable("flaky");
+          if ((*failures)[node] == 3) throw RetryAfter("busy", std::chrono::seconds(1));
         });
   }
   const auto find_node = [](Context& step) { emit_node(step, node_of(step.input())); };

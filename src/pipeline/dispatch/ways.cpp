@@ -78,10 +78,15 @@ void Draft::take(const Offer& offer, const Trace& trace, const Registry& actors)
   const bool has_other_budget =
       step->reason == stop::kDocuments && step->lineage.branch != offer.step.lineage.branch;
   const bool was_continued = step->is_held() && step->epoch < trace.epoch;
-  if (is_scope_stop(step->reason) || step->reason == stop::kBenign || step->reason == stop::kDeleted ||
-      has_other_budget) {
+  const bool is_asked_anew = !offer.again || (was_continued && step->is_stopped_by_config());
+  if (step->reason == stop::kBenign || (step->reason == stop::kTlp && !step->marking.empty())) {
+    // It was stopped for what it is about, and no other way changes that.
+    changed = changed || is_new;
+    if (!is_asked_anew) return;
+    is_new = true;
+  } else if (is_scope_stop(step->reason) || step->reason == stop::kDeleted || has_other_budget) {
     // What stopped its earlier ways may not stop this one.
-    if (offer.again && !is_new && !(was_continued && step->is_stopped_by_config())) return;
+    if (!is_asked_anew && !is_new) return;
     step->lineage = offer.step.lineage;
     step->other_lineages.clear();
     is_new = true;

@@ -51,6 +51,8 @@ constexpr auto kStepFields = [](auto& field, auto& step) {
   field("turn", step.turn);
   field("due", step.due);
   field("waits", step.waits);
+  field("was_refused", step.was_refused);
+  field("marking", step.marking);
   field("ran_at", step.ran_at);
   field("taken_over", step.taken_over);
   field("emitted", step.outputs.emitted);
@@ -127,7 +129,7 @@ void Step::become(StepState next, std::string_view why) {
   state = next;
   reason = why;
   moved = true;
-  waits = false;
+  if (std::exchange(waits, false)) due = 0;
   owner.clear();
   below = {};
   // A way that came while the outputs were being stored has yet to be followed.

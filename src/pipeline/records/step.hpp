@@ -91,6 +91,8 @@ struct Step {
   std::string input_rev;
   std::string input_life;
   std::size_t input_bytes = 0;
+  /// See StepView. As it was when the step last began.
+  std::string marking;
   /// It delivers a target, so it may go to an external actor.
   bool delivers = false;
   bool repeatable = false;
@@ -100,8 +102,11 @@ struct Step {
   std::int64_t turn = 0;
   /// When it may run; zero for now.
   Millis due = 0;
-  /// It is behind its actor's quota or pause, and has no ticket until that is over.
+  /// It is behind its actor's quota or pause, and has no ticket until that is over. `due` is then only its
+  /// place in the line.
   bool waits = false;
+  /// A service has answered it by refusing the actor's key.
+  bool was_refused = false;
 
   /// While `ran`: the outputs as the actor gave them, so that a repeat stores these and no others.
   std::vector<Item> pending;
@@ -131,7 +136,7 @@ struct Step {
   bool is_open() const { return state == StepState::open || state == StepState::ran; }
   bool is_skipped() const { return state == StepState::stopped || state == StepState::cancelled; }
   // NOLINTNEXTLINE(google-explicit-constructor): as a string is a string_view
-  operator StepView() const { return {id, actor, input_id, anchor, lineage, writes}; }
+  operator StepView() const { return {id, actor, input_id, anchor, lineage, writes, marking}; }
   /// Whether it should be on a queue, or running.
   bool is_ready() const { return is_open() && due == 0 && !waits; }
   /// By something that the operator can change and the trace cannot.

@@ -52,7 +52,6 @@ class Beginning {
     Step step;
     std::optional<Document> input;
     std::optional<Document> named;
-    std::string marking;
     std::string lease;
     Quarantine::Pass pass;
     std::int64_t fatal_crashes = 0;
@@ -142,26 +141,21 @@ class Beginning {
   }
 
   void read_markings() {
-    auto levels = markings_of(
-        env_.store, map_to(runnable_, [&](const Entry* entry) {
-          return would_leak(env_.actors.find(entry->step.actor), "red") ? entry->subject() : nullptr;
-        }));
-    for (std::size_t i = 0; i < levels.size(); ++i) runnable_[i]->marking = std::move(levels[i]);
+    auto levels = markings_of(env_.store, map_to(runnable_, &Entry::subject));
+    for (std::size_t i = 0; i < levels.size(); ++i) runnable_[i]->step.marking = std::move(levels[i]);
   }
 
-  // This process's own bounds hold too, since they may have grown since the step was opened.
   std::string_view stop_for(const Entry& entry, const Document& input) const {
     const Step& step = entry.step;
     const Scope& scope = step.lineage.scope;
+    // The deny list may have grown since the step was opened.
     const Scope& own = env_.settings.bounds.scope;
     const Document& subject = *entry.subject();
     if (own.denies(subject) || (entry.named ? !scope.admits(subject) : step.delivers && !scope.admits(input)))
       return stop::kScope;
     const LocalActor* actor = env_.actors.find(step.actor);
-    for (const Scope* each : {&scope, &own}) {
-      if (const auto reason = contact_stop(actor, *each); !reason.empty()) return reason;
-    }
-    if (would_leak(actor, entry.marking)) return stop::kTlp;
+    if (const auto reason = contact_stop(actor, scope); !reason.empty()) return reason;
+    if (would_leak(actor, step.marking)) return stop::kTlp;
     return is_kept_off(env_.settings, actor, step.lineage, step.delivers, subject) ? stop::kBenign : "";
   }
 

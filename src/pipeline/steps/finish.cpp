@@ -74,6 +74,7 @@ class Finishing {
     if (!step.is_open() || !is_this_turn) return unchanged_.push_back(&step);
 
     step.epoch = job.step().epoch;
+    step.marking = job.step().marking;
     if (!scope_id_of(job.input()).empty()) step.lineage.scope = job.step().lineage.scope;
     switch (job.ending()) {
       case Job::Ending::put_off:
@@ -83,6 +84,9 @@ class Finishing {
       case Job::Ending::held:
         step.become(StepState::open);
         step.waits = true;
+        // It goes last, in case it is the one input that the service will never take.
+        if (job.held_by().is_own) step.due = job.held_by().until;
+        step.was_refused = step.was_refused || (job.held_by().is_own && job.held_by().reason == hold::kKey);
         break;
       case Job::Ending::exhausted:
         step.become(StepState::stopped, stop::kDocuments);

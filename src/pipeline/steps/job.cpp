@@ -16,6 +16,7 @@ Job::Job(const Env& env, Step step, const Budgets& budgets, Document input, std:
     : step_(std::move(step)),
       trace_(std::move(live)),
       tag_(tag),
+      is_last_attempt_(step_.attempts + 1 >= env.settings.retry.attempts),
       derivation_({.settings = env.settings,
                    .actors = env.actors,
                    .clock = env.clock,
@@ -56,7 +57,8 @@ void Job::finish(std::optional<Failure> failure) {
   }
 }
 
-void Job::hold(const Hold& /*hold*/) {
+void Job::hold(const Hold& hold) {
+  hold_ = hold;
   derived_ = derivation_.seal();
   derived_.outputs = {};
   end_as(Ending::held);

@@ -32,6 +32,8 @@ class Job final : public Task {
 
   bool admit() override;
   Context& context() override { return derivation_; }
+  bool was_refused() const override { return step_.was_refused; }
+  bool is_last_attempt() const override { return is_last_attempt_; }
   void request_stop() override;
   void finish(std::optional<Failure> failure) override;
   void hold(const Hold& hold) override;
@@ -45,6 +47,7 @@ class Job final : public Task {
 
   Ending ending() const { return ending_; }
   const std::optional<Failure>& failure() const { return failure_; }
+  const Hold& held_by() const { return hold_; }
   Derived& derived() { return derived_; }
   const Derived& derived() const { return derived_; }
   double seconds() const { return seconds_; }
@@ -53,6 +56,7 @@ class Job final : public Task {
   const Step step_;
   std::shared_ptr<LiveTrace> trace_;
   std::uint64_t tag_;
+  bool is_last_attempt_;
   std::atomic<bool> out_of_time_ = false;
   Derivation derivation_;
 
@@ -60,6 +64,7 @@ class Job final : public Task {
   double seconds_ = 0;
   Ending ending_ = Ending::put_off;
   std::optional<Failure> failure_;
+  Hold hold_;
   Derived derived_;
 };
 

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "items/discretion.hpp"
 #include "model/guards.hpp"
 #include "model/json.hpp"
 
@@ -84,14 +83,12 @@ Survey Surveyor::look(const Step& top, Asker& asker, bool outermost) {
   return found;
 }
 
-// No trace could run it. What stops the document itself, or one that a target names, shows only when its step
+// No trace could run it. A target may name a document that is out of scope, which shows only when its step
 // begins.
 bool Surveyor::is_barred(const Encounter& met) const {
   const Step& listed = met.listed;
-  return listed.reason == stop::kDeleted || listed.reason == stop::kBenign ||
-         (listed.reason == stop::kTlp &&
-          !would_leak(env_.actors.find(listed.actor), listed.lineage.scope.tlp)) ||
-         (is_scope_stop(listed.reason) && listed.lineage.scope == met.offer.step.lineage.scope) ||
+  return listed.reason == stop::kDeleted ||
+         (listed.reason == stop::kScope && listed.lineage.scope == met.offer.step.lineage.scope) ||
          (knows_actors_ && !listed.delivers && env_.actors.find(listed.actor) == nullptr);
 }
 
@@ -102,7 +99,7 @@ Survey Surveyor::survey(const Step& top, Asker& asker, bool outermost) {
   walker_.walk(std::span(&top, 1), asker.trace, [&](const Encounter& met) {
     const auto& [offer, listed, doer, stop, too_far] = met;
     if (&listed == &top && doer != nullptr) found.owner = doer->lineage.trace_id;
-    const bool is_skipped = listed.is_skipped() && !is_barred(met);
+    const bool is_skipped = listed.is_skipped() && !is_barred(met) && !listed.is_stopped_by_config();
     const bool is_undone = stop.empty() && (doer == nullptr ? !is_barred(met) : too_far);
     const bool takes_up = is_undone && !asker.exhausted;
     if (is_skipped) found.skipping.insert(listed.lineage.trace_id);

@@ -39,7 +39,7 @@ Offer offer_like(const Step& step, const Lineage& way, const LocalActor* actor) 
                    .input_bytes = step.input_bytes,
                    .delivers = step.delivers,
                    .repeatable = actor != nullptr ? actor->repeatable : step.repeatable,
-                   .due = step.attempts == 0 ? step.due : 0},
+                   .due = step.attempts == 0 && !step.waits ? step.due : 0},
           .likely_owner = step.lineage.trace_id};
 }
 
@@ -99,6 +99,7 @@ class Walker::Walk {
       if (onward == Onward::nowhere) return false;
       if (onward == Onward::beside || !met.leads_on()) continue;
       const auto owner = std::make_shared<std::string>(met.doer->lineage.trace_id);
+      way.scope.tighten(met.doer->marking);
       add(met.doer->outputs.next, owner, way.after_emit(listed->actor, listed->input_id));
       add(met.doer->outputs.next_by_update, owner, way.after_update(listed->actor, listed->input_id));
     }

@@ -20,7 +20,7 @@ Bench::Server::Server(Bench& bench, Embedded opened)
 }
 
 Bench::Bench() {
-  actors_.add({.name = "watcher", .on = {"updated.page"}, .repeatable = true});
+  actors_.add(ActorDefinition{.name = "watcher", .on = {"updated.page"}, .repeatable = true});
   add_server();
 }
 
@@ -31,7 +31,7 @@ void Bench::add_server() {
 }
 
 void Bench::add_idle_actor(const std::string& name, const std::string& pattern) {
-  actors_.add({.name = name, .on = {pattern}});
+  actors_.add(ActorDefinition{.name = name, .on = {pattern}});
   env().bus.declare({.name = step_queue(name)});
 }
 

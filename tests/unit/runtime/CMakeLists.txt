@@ -1,1 +1,1 @@
-starflow_test(runtime starflow_service starflow_sqlite)
+starflow_test(runtime starflow_service starflow_sqlite starflow_test_support)

@@ -48,7 +48,8 @@ class CppActors : public testing::Test {
  protected:
   void add(std::string name, std::vector<std::string> on, std::function<void(Context&)> receive,
            std::function<bool(const Document&)> where = {}) {
-    actors_.add({std::move(name), from_function(std::move(receive)), std::move(on), std::move(where)});
+    actors_.add(
+        ActorDefinition{std::move(name), from_function(std::move(receive)), std::move(on), std::move(where)});
   }
 
   // Returns the id of its trace.

@@ -19,6 +19,7 @@ export interface Trace {
   counts: Record<"open" | "done" | "stopped" | "failed" | "cancelled" | "handed_off" | "shared" | "new", number>;
   stops: Record<string, number>;
   waiting_on: string[];
+  waiting?: { actor: string; message: string; until: string }[];
 }
 
 export interface Step {

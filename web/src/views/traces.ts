@@ -17,10 +17,11 @@ export function progress({ counts, state }: Trace): HTMLElement {
   return span("progress", bar, closed < all && `${number(closed)} of `, count(all, "step"));
 }
 
-export function setbacks({ counts, stops, waiting_on }: Trace): Child[] {
+export function setbacks({ counts, stops, waiting_on, waiting = [] }: Trace): Child[] {
   return [
     counts.failed > 0 && link("dead-letters", {}, span("bad", `${number(counts.failed)} failed`)),
     ...Object.entries(stops).map(([reason, total]) => span("warn", `${number(total)} stopped by ${reason}${reason === "cycle" ? CYCLE_ADVICE : ""}`)),
+    ...waiting.map(({ actor, message, until }) => span("warn", `${actor} waits until ${until}: ${message}`)),
     counts.handed_off > 0 && span("", `${number(counts.handed_off)} handed off`),
     counts.shared > 0 && span("", `${number(counts.shared)} shared`),
     waiting_on[0] !== undefined && link("trace", { id: waiting_on[0] }, `waits for ${count(waiting_on.length, "trace")}`),
