@@ -159,7 +159,8 @@ def test_virustotal_follows_its_recorded_cursor(embedded, web):
     cursor = urllib.parse.quote(json.loads(first[1])["meta"]["cursor"], safe="")
     web.pages = {f"{base}subdomains?limit=40": recorded("virustotal/empty-relation.json"),
                  f"{base}resolutions?limit=40": first,
-                 f"{base}resolutions?limit=40&cursor={cursor}": recorded("virustotal/domain-resolutions-last-page.json")}
+                 f"{base}resolutions?limit=40&cursor={cursor}":
+                     recorded("virustotal/domain-resolutions-last-page.json")}
     found, _ = look_up(embedded, web, "virustotal", "github.com")
     assert {("github.com", "resolves-to", "140.82.114.3"), ("jppost-ge.top", "resolves-to", "193.148.69.9")} <= found
     assert web.paths() == list(web.pages)
