@@ -23,7 +23,7 @@ TEST(BuiltinActors, NameWhatIsWrongWithTheirOptions) {
       {"username-candidates", R"({"max": 1})", "takes max_candidates"},
       {"username-candidates", R"({"max_candidates": 0})", "from 1 to 100"},
       {"account-verifier", "{}", R"("sites" of account-verifier must be given)"},
-      {"account-verifier", R"({"site": "x"})", "takes sites, allow_private"},
+      {"account-verifier", R"({"site": "x"})", "takes sites, host_rate"},
       {"account-verifier", R"({"sites": "no/such.json"})", "no/such.json"},
       {"account-verifier", R"({"allow_private": ["a.test"]})", "CIDR ranges"},
       {"account-verifier", R"({"allow_private": ["10.0.0.0/33"]})", "CIDR ranges"},
