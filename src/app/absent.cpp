@@ -38,6 +38,10 @@ class AbsentStore final : public Store {
   std::size_t count_fitting(Table /*table*/, std::span<const std::string> /*ids*/) override {
     throw UsageError(advice_);
   }
+  void find(Table /*table*/, By /*by*/, std::span<const std::string> /*keys*/,
+            const IdVisitor& /*visit*/) override {
+    throw UsageError(advice_);
+  }
   std::vector<std::string> lists(Table /*table*/) override { return {}; }
   Changes changes(Table /*table*/, const std::string& /*after*/, std::size_t /*limit*/) override {
     throw UsageError(advice_);

@@ -101,6 +101,7 @@ std::vector<Quota> quotas_in(const Section& entry) {
 void apply_terms(LocalActor& actor, const Section& entry) {
   actor.contacts = contacts_in(entry, actor.contacts);
   actor.quotas = quotas_in(entry);
+  actor.refresh = entry.span("refresh", 0, 0);
   actor.max_tlp = tlp_level(entry.text("max_tlp", actor.max_tlp));
   if (actor.max_tlp.empty() || is_above_tlp(kShareableTlp, actor.max_tlp))
     entry.refuse("max_tlp", R"("green", "amber", "amber+strict" or "red")");
@@ -174,9 +175,10 @@ std::vector<LocalActor> configure_actors(const Section& top, const std::filesyst
   for (const std::string_view name : names) {
     if (!is_name(name)) entries.refuse(name, "named by 1 to 64 letters, digits, _ or -");
     const Section entry = entries.section(
-        name, {"command", "tool",  "emit",  "exit_codes", "stdin",     "skip_bad_lines", "plugin", "recipe",
-               "enabled", "on",    "where", "repeatable", "transient", "concurrency",    "rate",   "timeout",
-               "quota",   "cache", "proxy", "contacts",   "max_tlp",   "options"});
+        name,
+        {"command", "tool",  "emit",    "exit_codes", "stdin",     "skip_bad_lines", "plugin", "recipe",
+         "enabled", "on",    "where",   "repeatable", "transient", "concurrency",    "rate",   "timeout",
+         "quota",   "cache", "refresh", "proxy",      "contacts",  "max_tlp",        "options"});
     if (auto declared = declared_actor(
             entry, {.name = std::string(name), .folder = folder, .limits = settings.limits}, settings)) {
       // It takes the place of a built-in actor of the same name.

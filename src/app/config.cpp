@@ -98,7 +98,8 @@ Settings read_settings(const Section& top) {
   settings.retry = {retry.whole("attempts", settings.retry.attempts, 1, 1000),
                     retry.span("first_delay", settings.retry.first_delay, 1)};
   settings.stall_after = top.span("stall_after", settings.stall_after, 100);
-  const Section keep = top.section("keep", {"traces", "events"});
+  const Section keep = top.section("keep", {"traces", "events", "history"});
+  settings.keep_history = keep.span("history", settings.keep_history, 0);
   settings.keep_traces = keep.span("traces", settings.keep_traces, 0);
   settings.keep_events = keep.span("events", settings.keep_events, 0);
   for (auto& predicate : top.texts("predicates")) {

@@ -6,6 +6,7 @@
 #include "model/error.hpp"
 #include "model/text.hpp"
 #include "pipeline/ingest/intents.hpp"
+#include "pipeline/ingest/screening.hpp"
 #include "ports/log.hpp"
 #include "service/imports.hpp"
 
@@ -38,7 +39,9 @@ int add_values(const Arguments& arguments) {
     for (std::size_t i = 0; i < outcomes.size(); ++i) {
       const std::string_view id = id_of(items[i].document);
       if (outcomes[i].rejected()) log::error(fmt::format("{}: {}", printable(id), outcomes[i].message));
-      run.summary.ids.emplace_back(id);
+      if (outcomes[i].fate == Fate::retracted)
+        log::warning(fmt::format("{} {}", printable(id), why_kept_out(outcomes[i])));
+      if (outcomes[i].fate != Fate::retracted) run.summary.ids.emplace_back(id);
       run.note(outcomes[i]);
     }
   };

@@ -23,5 +23,13 @@ Command compact_command();
 Command add_command();
 Command import_command();
 Command test_actor_command();
+Command retract_command();
+Command retractions_command();
+Command restore_command();
+Command rerun_command();
+Command history_command();
+Command tag_command();
+Command datasets_command();
+Command keys_command();
 
 }  // namespace starflow::cli

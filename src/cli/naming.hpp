@@ -14,6 +14,11 @@ inline const Option kDtypeOption{"--dtype", "TYPE", "Only these types: repeat it
 
 /// By id or value. Throws NotFound.
 std::string document_named(const App& app, const Arguments& arguments, const std::string& text);
+/// The same, but a retracted one will do too.
+std::string any_document_named(const App& app, const Arguments& arguments, const std::string& text);
+/// The body that HTTP would send for these arguments: "--dry-run" as "dry_run", and "VALUE" as "values".
+Document request_from(const Arguments& arguments, const std::vector<std::string_view>& texts,
+                      const std::vector<std::string_view>& lists, const std::vector<std::string_view>& flags);
 /// Throws NotFound.
 std::string trace_named(const App& app, const Arguments& arguments, const std::string& text);
 /// That of `--trace`, or empty. One that is unknown gets a warning.

@@ -77,6 +77,24 @@ std::string counted(std::int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
 }
 
+std::string all_counts(const Document& counts) {
+  std::vector<std::string> parts;
+  for (const auto& member : counts)
+    parts.push_back(fmt::format("{} {}", grouped(member.value().as_int64()), std::string_view(member.key())));
+  return join(parts);
+}
+
+void print_labelled(std::string_view label, const std::string& text) {
+  if (!text.empty()) print_line(fmt::format("{:<9}{}", label, text));
+}
+
+std::string describe_field_change(const Document& change) {
+  const auto value = [&](std::string_view key) {
+    return change.contains(key) ? printable(to_json(change.at(key)), 300) : "(none)";
+  };
+  return fmt::format("{}: {} → {}", cell(change, "field"), value("old"), value("new"));
+}
+
 Column column(std::string title, std::string key, std::size_t max_bytes) {
   return {std::move(title),
           [key = std::move(key), max_bytes](const Document& object) { return cell(object, key, max_bytes); }};

@@ -22,6 +22,12 @@ std::string cell(const Document& object, std::string_view key, std::size_t max_b
 /// "1 step", "1,200 steps"
 std::string counted(std::int64_t count, std::string_view noun);
 std::string grouped(std::int64_t count);
+/// "3 domain, 1 host"
+std::string all_counts(const Document& counts);
+/// From a {"field", "old", "new"}.
+std::string describe_field_change(const Document& change);
+/// Nothing if the text is empty.
+void print_labelled(std::string_view label, const std::string& text);
 
 struct Column {
   std::string title;

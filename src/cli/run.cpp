@@ -13,6 +13,7 @@
 #include "pipeline/ingest/intents.hpp"
 #include "ports/log.hpp"
 #include "service/actors.hpp"
+#include "service/corrections.hpp"
 #include "service/outages.hpp"
 #include "service/submitter.hpp"
 
@@ -134,13 +135,14 @@ int carry_out(const Arguments& arguments, Config config, const RunPlan& plan) {
   App app(std::move(config), App::Access::create);
   if (plan.runs_actors && !wait_for_turn(app)) return kInterrupted;
 
-  Run run(app.env());
+  Run run(app);
   Summary& summary = run.summary;
   std::optional<Engine> engine;
   if (plan.runs_actors) engine.emplace(run.env, app.activity(), Engine::Role::run).start();
   {
     const Overseer overseer(app, run, plan.end_input);
     finish_broken_writes(run.env);
+    wait_out_outages("recovery", interruption(), [&] { finish_earlier_operations(run.env); });
     plan.feed(run);
     if (engine)
       summary.report =
@@ -148,6 +150,7 @@ int carry_out(const Arguments& arguments, Config config, const RunPlan& plan) {
     summary.interrupted = interrupted.raised();
     if (engine) engine->stop(kRunGrace);
   }
+  if (plan.sum_up) plan.sum_up(run);
   summary.invoked = app.activity().steps();
   summary.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
   print_summary(arguments, summary);

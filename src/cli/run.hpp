@@ -10,7 +10,7 @@
 namespace starflow::cli {
 
 struct Run {
-  explicit Run(const Env& given) : env(given), watch(given) {}
+  explicit Run(const App& app) : env(app.env()), graph(app.graph()), watch(env) {}
 
   /// Waits out outages. False if it is interrupted first.
   bool write(const std::function<void()>& work) const;
@@ -18,6 +18,7 @@ struct Run {
   void note(const Outcome& outcome);
 
   const Env& env;
+  const Graph graph;
   Summary summary;
   TraceWatch watch;
   /// For the display of progress.
@@ -29,6 +30,8 @@ struct RunPlan {
   /// Called from another thread once the run is interrupted. May be empty.
   std::function<void()> end_input;
   bool runs_actors = true;
+  /// Called when the traces have ended. May be empty.
+  std::function<void(Run&)> sum_up;
 };
 
 /// Prints the summary, and gives the exit code.

@@ -21,19 +21,21 @@ int serve(const Arguments& arguments) {
   const Signal& stop = interruption();
   log::set_style(log::Style::timed);
   Config config = config_from(arguments, ServerSettings::ignore);
-  HttpOptions options = http::listen_options(config.listen, !config.api_key.empty());
-  options.max_request_bytes = config.settings.limits.max_request_bytes;
   App app(std::move(config), App::Access::create);
   const Env& env = app.env();
+  Keyring keys(env);
+  HttpOptions options =
+      http::listen_options(app.config().listen, !app.config().api_key.empty() || keys.is_in_use());
+  options.max_request_bytes = env.settings.limits.max_request_bytes;
 
   const Metrics& metrics = app.activity().measure(env.actors);
   Engine engine(env, app.activity(), Engine::Role::serve);
   Submitter submitter(env);
   IndexKeeper index(env, app.activity(), app.graph().index);
   const http::Services services{env,       app.config().actors, app.activity(), metrics,
-                                submitter, engine.stalls(),     index};
+                                submitter, engine.stalls(),     index,          keys};
   HttpServer server(options,
-                    http::make_handler(services, {app.config().api_key, app.config().allowed_origins}));
+                    http::make_handler(services, {app.config().api_key, app.config().allowed_origins, keys}));
   std::optional<ServerMark> mark;
   if (app.config().couchdb.empty()) mark.emplace(app.config().data, app.config().merged);
   engine.start();

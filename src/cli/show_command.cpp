@@ -5,6 +5,7 @@
 #include "cli/output.hpp"
 #include "cli/shared_options.hpp"
 #include "graph/show.hpp"
+#include "model/annotation.hpp"
 #include "model/envelope.hpp"
 #include "model/json.hpp"
 #include "model/text.hpp"
@@ -32,6 +33,9 @@ void print_shown(const Document& shown) {
   const Document& document = object_at(shown, "document");
   print_line(cell(shown, "id"));
   print_fields(document, document);
+  const Annotation annotation = Annotation::of(document);
+  if (!annotation.tags.empty()) print_line("\nTags: " + printable(join(annotation.tags), 2000));
+  if (!annotation.note.empty()) print_line("\nNote: " + printable(annotation.note, 10'000));
   print_line(shown.at("first_seen").is_null()
                  ? "\nWhen it was seen is not known."
                  : fmt::format("\nFirst seen {}, last seen {}", cell(shown, "first_seen"),

@@ -38,12 +38,14 @@ Document summary_json(const Summary& summary) {
   if (code == kTruncated) state = traces.contains("truncated") ? "truncated" : "cancelled";
   if (code == kStillRunning) state = "waiting";
   return {{"state", code == kInterrupted ? "interrupted" : state},
-          {"read", rejected_inputs(inputs) + sum_of(inputs, {"stored", "updated", "duplicate", "delivered"})},
+          {"read", rejected_inputs(inputs) +
+                       sum_of(inputs, {"stored", "updated", "duplicate", "delivered", "retracted"})},
           {"stored", count_of(inputs, "stored")},
           {"updated", count_of(inputs, "updated")},
           {"duplicates", count_of(inputs, "duplicate")},
           {"transient", count_of(inputs, "delivered")},
           {"rejected", rejected_inputs(inputs)},
+          {"retracted", count_of(inputs, "retracted") + count_of(counts, "retracted")},
           {"derived", count_of(counts, "new")},
           {"changed", count_of(counts, "changed")},
           {"steps", count_of(counts, "done")},
@@ -67,17 +69,6 @@ std::string nonzero(const Document& counts, Labels labels) {
   return join(parts);
 }
 
-std::string all_of(const Document& counts) {
-  std::vector<std::string> parts;
-  for (const auto& member : counts)
-    parts.push_back(fmt::format("{} {}", grouped(member.value().as_int64()), std::string_view(member.key())));
-  return join(parts);
-}
-
-void print_labelled(std::string_view label, const std::string& text) {
-  if (!text.empty()) print_line(fmt::format("{:<9}{}", label, text));
-}
-
 void print_text(const Document& summary) {
   for (const auto& id : array_at(summary, "ids")) print_labelled("Added", printable(id.get_string(), 600));
   print_import_totals(summary);
@@ -86,7 +77,13 @@ void print_text(const Document& summary) {
                                               {"duplicates", "already stored"},
                                               {"transient", "transient"},
                                               {"rejected", "rejected"}});
-  print_labelled("Read", counted(integer_at(summary, "read"), "input") + (fates.empty() ? "" : ": " + fates));
+  if (summary.contains("inputs")) {
+    print_labelled("Rerun", fmt::format("{} on {}", cell(summary, "actor"),
+                                        counted(integer_at(summary, "inputs"), "document")));
+  } else {
+    print_labelled("Read",
+                   counted(integer_at(summary, "read"), "input") + (fates.empty() ? "" : ": " + fates));
+  }
   if (!object_at(summary, "traces").empty()) {
     const std::string others =
         nonzero(summary, {{"changed", "changed"}, {"handed_off", "handed off"}, {"failed", "failed"}});
@@ -98,10 +95,12 @@ void print_text(const Document& summary) {
                     earlier ? fmt::format(" ({} by this run)", grouped(integer_at(summary, "invoked"))) : "",
                     others.empty() ? "" : "; " + others));
   }
-  print_labelled("Stopped", all_of(object_at(summary, "stops")));
+  if (const auto count = integer_at(summary, "retracted"); count > 0)
+    print_labelled("Kept out", counted(count, "retracted document"));
+  print_labelled("Stopped", all_counts(object_at(summary, "stops")));
   for (const auto& hold : array_at(summary, "waiting"))
     print_labelled("Waiting", describe_waiting(hold.get_object()));
-  print_labelled("Traces", all_of(object_at(summary, "traces")));
+  print_labelled("Traces", all_counts(object_at(summary, "traces")));
   print_labelled("Result",
                  fmt::format("{}, in {:.2f} s", string_at(summary, "state"), number_at(summary, "seconds")));
 }
@@ -157,9 +156,9 @@ void print_import_totals(const Document& totals) {
                                          cell(report, "name"), cell(report, "format")));
   }
   if (array_at(totals, "imports").empty()) return;
-  print_labelled("Found",
-                 object_at(totals, "found").empty() ? "no indicators" : all_of(object_at(totals, "found")));
-  print_labelled("Skipped", all_of(object_at(totals, "skipped")));
+  print_labelled(
+      "Found", object_at(totals, "found").empty() ? "no indicators" : all_counts(object_at(totals, "found")));
+  print_labelled("Skipped", all_counts(object_at(totals, "skipped")));
 }
 
 void advise(const Arguments& arguments, const TraceWatch::Report& report) {
@@ -199,7 +198,11 @@ void print_summary(const Arguments& arguments, const Summary& summary) {
   if (!summary.ids.empty()) result["ids"] = summary.ids;
   for (const auto& member : summary.imports ? import_totals(*summary.imports) : Document())
     result[member.key()] = member.value();
-  print_result(arguments, result, [&] { print_text(result); });
+  for (const auto& member : summary.rerun.value_or(Document())) result[member.key()] = member.value();
+  print_result(arguments, result, [&] {
+    print_text(result);
+    if (result.contains("retraction")) print_retraction(arguments, object_at(result, "retraction"));
+  });
   flush_output();
   if (summary.interrupted) log::info("run the same command again to finish the work");
   if (integer_at(result, "rejected") - count_of(summary.inputs, "unrecognised") +

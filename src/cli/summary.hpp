@@ -26,12 +26,16 @@ struct Summary {
   json::array ids;
   /// For `import`: the report on each file.
   std::optional<json::array> imports;
+  /// For `rerun`: what it ran on, and the "retraction" of what it replaced.
+  std::optional<Document> rerun;
 
   Exit exit_code() const;
 };
 
 /// As text or JSON, and with what to do next on standard error.
 void print_summary(const Arguments& arguments, const Summary& summary);
+
+void print_retraction(const Arguments& arguments, const Document& retraction);
 
 /// One of a trace's or a summary's `waiting`.
 std::string describe_waiting(const Document& hold);

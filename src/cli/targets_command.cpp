@@ -11,6 +11,7 @@
 #include "model/target.hpp"
 #include "model/text.hpp"
 #include "pipeline/ingest/intents.hpp"
+#include "pipeline/ingest/screening.hpp"
 #include "ports/log.hpp"
 #include "service/targets.hpp"
 
@@ -50,6 +51,8 @@ int list_stored_targets(const Arguments& arguments) {
 int add_targets(const Arguments& arguments) {
   const Millis every = span_from(arguments, "--every").value_or(0);
   if (arguments.has("--every") && every < 1000) throw UsageError("--every must be at least 1 second");
+  if (arguments.has("--report-changes") && every == 0)
+    throw UsageError("--report-changes compares firings, so it needs --every");
   if (!arguments.has("TARGET")) throw UsageError("name at least one target");
   Config config = config_from(arguments);
   check_addressee(config, arguments.value("--actor"));
@@ -64,10 +67,17 @@ int add_targets(const Arguments& arguments) {
     items.push_back(make_item(std::move(target), source, env.settings, env.clock.now()));
   }
   give_datasets(env, map_to(items, [](Item& item) { return &item; }));
+  for (Item& item : items) {
+    // Sending a recurring target again merges it, so what is left out would stay.
+    const bool reports = arguments.has("--report-changes");
+    if (reports || reports_changes(fetch_document(env.store, id_of(item.document)).value_or(Document())))
+      item.document["report_changes"] = reports;
+  }
   const auto outcomes = submit(env, items);
   json::array added;
   for (std::size_t i = 0; i < items.size(); ++i) {
     if (outcomes[i].rejected()) throw Invalid(outcomes[i].message);
+    if (outcomes[i].fate == Fate::retracted) throw Invalid("the target " + why_kept_out(outcomes[i]));
     added.emplace_back(outcomes[i].document(items[i]));
     if (!arguments.has("--json")) print_line(id_of(items[i].document));
   }
@@ -89,23 +99,25 @@ int stop_one_target(const Arguments& arguments) {
 
 Command targets_command() {
   const std::vector<Option> filters = {{"--actor", "NAME", "Only this actor's"}, kSinceOption, kLimitOption};
-  return {"targets",
-          "List, add and stop targets",
-          filters,
-          list_stored_targets,
-          {{"list", "List stored targets, with the next firing of each that recurs", filters,
-            list_stored_targets},
-           {"add",
-            "Submit targets for a server to deliver, and print their ids",
-            {{"TARGET", "", "What to work on", Option::Count::any},
-             {"--actor", "NAME", "Who works on it", Option::Count::required},
-             {"--every", "SPAN", "Deliver it now and then at this interval: seconds, or such as 15m, 1h, 7d"},
-             {"--dataset", "NAME", "The dataset of the target and of all it leads to"}},
-            add_targets},
-           {"stop",
-            "End a target's schedule, and keep the target",
-            {{"ID", "", "The target", Option::Count::required}},
-            stop_one_target}}};
+  return {
+      "targets",
+      "List, add and stop targets",
+      filters,
+      list_stored_targets,
+      {{"list", "List stored targets, with the next firing of each that recurs", filters,
+        list_stored_targets},
+       {"add",
+        "Submit targets for a server to deliver, and print their ids",
+        {{"TARGET", "", "What to work on", Option::Count::any},
+         {"--actor", "NAME", "Who works on it", Option::Count::required},
+         {"--every", "SPAN", "Deliver it now and then at this interval: seconds, or such as 15m, 1h, 7d"},
+         {"--report-changes", "", "Store a `change` document whenever a firing differs from the one before"},
+         {"--dataset", "NAME", "The dataset of the target and of all it leads to"}},
+        add_targets},
+       {"stop",
+        "End a target's schedule, and keep the target",
+        {{"ID", "", "The target", Option::Count::required}},
+        stop_one_target}}};
 }
 
 }  // namespace starflow::cli

@@ -30,7 +30,7 @@ std::string nonzero_counts(const Document& counts, std::initializer_list<std::st
 std::string stops_of(const Document& trace) {
   return nonzero_counts(object_at(trace, "stops"),
                         {"depth", "hops", "documents", "fanout", "cycle", "fixed-point", "scope", "passive",
-                         "tlp", "known-benign", "deleted", "deadline", "interrupted"});
+                         "tlp", "known-benign", "deleted", "retracted", "deadline", "interrupted"});
 }
 
 std::string root_of(const Document& trace) {
@@ -49,7 +49,7 @@ void print_trace(const Document& trace) {
   line("Target", trace.contains("target") ? root_of(trace) : "");
   line("Steps",
        nonzero_counts(counts, {"open", "done", "stopped", "failed", "cancelled", "handed_off", "shared"}));
-  line("Documents", nonzero_counts(counts, {"new", "changed", "unchanged", "rejected"}));
+  line("Documents", nonzero_counts(counts, {"new", "changed", "unchanged", "rejected", "retracted"}));
   line("Stops", stops_of(trace));
   if (object_at(trace, "stops").contains("cycle")) line("", std::string(kCycleAdvice));
   if (object_at(trace, "stops").contains("tlp")) line("", std::string(kTlpAdvice));
@@ -139,10 +139,23 @@ int diff_two_traces(const Arguments& arguments) {
     print_line(fmt::format("From trace {} to {}", cell(diff, "before"), cell(diff, "after")));
     bool differs = false;
     for (const std::string_view kind : {"appeared", "changed", "gone", "not_looked_at"}) {
-      for (const auto& id : array_at(diff, kind))
+      for (const auto& id : array_at(diff, kind)) {
         print_line(fmt::format("{:<15}{}", kind == "not_looked_at" ? "not looked at" : kind,
                                printable(id.get_string(), 600)));
+        for (const auto& change : kind == "changed" ? array_at(diff, "changes") : json::array()) {
+          if (change.at("id") == id)
+            print_line(fmt::format("{:<17}{}", "", describe_field_change(change.get_object())));
+        }
+      }
       differs = differs || !array_at(diff, kind).empty();
+    }
+    for (const std::string_view kind : {"appeared", "gone"}) {
+      for (const auto& value : array_at(diff, fmt::format("relations_{}", kind))) {
+        const Document& relation = value.get_object();
+        print_line(fmt::format("{:<15}{} → {}  ({})", kind, cell(relation, "source"),
+                               cell(relation, "target"), cell(relation, "predicate")));
+        differs = true;
+      }
     }
     if (!differs) print_line("Nothing changed.");
   });

@@ -47,7 +47,23 @@ void print_origins(const Document& answer) {
   if (flag_at(answer, "more_origins")) print_line("  … and more.");
 }
 
+void print_retracted(const Document& answer) {
+  const Document& retracted = object_at(answer, "retracted");
+  print_line(cell(answer, "id") +
+             (flag_at(retracted, "named")
+                  ? " is retracted, and stays out of its dataset."
+                  : " rests only on what is retracted. A new chain to it brings it back."));
+  for (const auto& value : array_at(retracted, "retractions")) {
+    const Document& retraction = value.get_object();
+    print_line(fmt::format("  Retracted {}{}{}", cell(retraction, "time"),
+                           retraction.contains("key") ? " by " + cell(retraction, "key") : "",
+                           retraction.contains("reason") ? ": " + cell(retraction, "reason") : ""));
+    print_line("  To undo that: starflow restore " + cell(retraction, "id"));
+  }
+}
+
 void print_why(const Document& answer) {
+  if (answer.contains("retracted")) return print_retracted(answer);
   bool first = true;
   for (const auto& chain : array_at(answer, "chains")) {
     if (!std::exchange(first, false)) print_line("");
@@ -69,7 +85,7 @@ void print_why(const Document& answer) {
 
 int explain(const Arguments& arguments) {
   const App app(config_from(arguments), App::Access::read);
-  const Document answer = why(app.env(), document_named(app, arguments, arguments.value("ID")));
+  const Document answer = why(app.env(), any_document_named(app, arguments, arguments.value("ID")));
   print_result(arguments, answer, [&] { print_why(answer); });
   return kComplete;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "model/annotation.hpp"
 #include "model/envelope.hpp"
 #include "model/json.hpp"
 #include "model/relation.hpp"
@@ -56,6 +57,11 @@ Document flat_row(const Document& document) {
     if (is_relation(document) && name == "subject") name = "source";
     if (is_relation(document) && name == "object") name = "target";
     put_field(row, row.contains(name) ? "data." + std::string(member.key()) : name, member.value());
+  }
+  for (const std::string_view name : {"tags", "note"}) {
+    const std::string whole = std::string("extensions.").append(kAnnotationKey).append(".").append(name);
+    if (row.contains(whole) && !row.contains(name))
+      row[name] = json::value(row.at(whole)), row.stable_erase(whole);
   }
   return row;
 }

@@ -3,12 +3,18 @@
 #include <fmt/core.h>
 
 #include "model/envelope.hpp"
+#include "model/fields.hpp"
 #include "model/json.hpp"
 #include "model/relation.hpp"
 #include "model/tlp.hpp"
 
 namespace starflow {
 namespace {
+
+constexpr auto kAnnotationFields = [](auto& field, auto& annotation) {
+  field("tags", annotation.tags);
+  field("note", annotation.note);
+};
 
 void raise_level(TemporaryMap& levels, std::string_view key, std::string_view level) {
   if (!level.empty()) levels.set(key, stricter_tlp(level, levels.get(key)));
@@ -43,6 +49,14 @@ std::vector<ExportPass> IndicatorWalk::marking_passes(const std::shared_ptr<Indi
     walk->values_of_ids_.set(id_of(document),
                              static_cast<char>('0' + static_cast<int>(indicator->type)) + indicator->key);
     raise_level(walk->levels_of_values_, indicator->key, walk->levels_of_ids_.get(id_of(document)));
+    Annotation own = Annotation::of(document);
+    if (own.tags.empty() && own.note.empty()) return;
+    for (const Indicator& each : indicators_of(document)) {
+      Annotation all = walk->annotation_of(each);
+      all.tags.insert(own.tags.begin(), own.tags.end());
+      if (all.note.empty()) all.note = own.note;
+      walk->annotations_.set(each.key, to_json(write_fields(all, kAnnotationFields)));
+    }
   };
   // A marking holds whatever the filter says of the import that gave it.
   return {{{.dataset = walk->request_.filter.dataset, .dtypes = {"relation"}},
@@ -51,6 +65,11 @@ std::vector<ExportPass> IndicatorWalk::marking_passes(const std::shared_ptr<Indi
            {},
            /*of_any_date=*/true},
           {walk->request_.filter, learn_value}};
+}
+
+Annotation IndicatorWalk::annotation_of(const Indicator& indicator) {
+  const std::string kept = annotations_.get(indicator.key);
+  return kept.empty() ? Annotation() : read_fields(parse_object(kept), Annotation(), kAnnotationFields);
 }
 
 std::optional<Indicator> IndicatorWalk::value_of(std::string_view id) {

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "formats/export_pass.hpp"
+#include "model/annotation.hpp"
 #include "model/indicator.hpp"
 #include "sql/temporary_set.hpp"
 
@@ -25,6 +26,8 @@ class IndicatorWalk {
 
   /// Empty if it has none.
   std::string tlp_of(const Indicator& indicator) { return levels_of_values_.get(indicator.key); }
+  /// Of all the documents that are the value.
+  Annotation annotation_of(const Indicator& indicator);
   /// Of a document that `marking_passes` has met.
   std::optional<Indicator> value_of(std::string_view id);
 
@@ -34,6 +37,7 @@ class IndicatorWalk {
   TemporaryMap levels_of_ids_;
   TemporaryMap levels_of_values_;
   TemporaryMap values_of_ids_;
+  TemporaryMap annotations_;
   std::int64_t left_out_ = 0;
 };
 

@@ -1,6 +1,4 @@
 // One MISP event, with an attribute for each value.
-#include <fmt/core.h>
-
 #include "formats/export_indicators.hpp"
 #include "model/envelope.hpp"
 #include "model/hash.hpp"
@@ -27,14 +25,17 @@ Document misp_attribute(const Indicator& value) {
           {"to_ids", false}};
 }
 
-json::array tlp_tags(std::string_view level) {
-  return json::array(1, Document{{"name", fmt::format("tlp:{}", level)}});
-}
-
 struct MispEvent {
-  void add(const Indicator& value, const Document& document, const std::string& tlp, std::string& out) {
+  void add(const Indicator& value, const Document& document, const std::string& tlp, Annotation annotation,
+           std::string& out) {
     Document attribute = misp_attribute(value);
-    if (!tlp.empty()) attribute["Tag"] = tlp_tags(tlp);
+    if (!tlp.empty()) annotation.tags.insert("tlp:" + tlp);
+    for (const std::string& tag : annotation.tags)
+      attribute.emplace("Tag", json::array())
+          .first->value()
+          .get_array()
+          .emplace_back(Document{{"name", tag}});
+    if (!annotation.note.empty()) attribute["comment"] = annotation.note;
     out += digest.empty() ? "\n" : ",\n";
     append_json(out, attribute);
     digest = sha256_hex(digest + value.key);
@@ -65,7 +66,7 @@ std::vector<ExportPass> misp_passes(const ExportRequest& request) {
   auto passes = IndicatorWalk::marking_passes(walk);
   ExportPass& pass = passes.emplace_back(IndicatorWalk::pass(
       walk, [walk, event](const Indicator& value, const Document& document, std::string& out) {
-        event->add(value, document, walk->tlp_of(value), out);
+        event->add(value, document, walk->tlp_of(value), walk->annotation_of(value), out);
       }));
   pass.opening = R"({"Event":{"Attribute":[)";
   pass.finish = [event, remark = pass.finish, dataset = request.filter.dataset](std::string& out) {

@@ -68,7 +68,7 @@ std::string stix_time(Millis time) {
 class StixBundle {
  public:
   void add(std::string_view type, const Document& properties, const Document& origin, std::string_view tlp,
-           std::string& out) {
+           const Annotation& annotation, std::string& out) {
     const std::string id = stix_id(type, properties);
     if (!ids_.insert(id)) return;
     Document object{{"type", type}, {"spec_version", "2.1"}, {"id", id}};
@@ -79,6 +79,11 @@ class StixBundle {
     }
     if (type == "indicator") object["valid_from"] = stix_time(created);
     for (const auto& member : properties) object[member.key()] = member.value();
+    // An observable may have labels only as a custom property.
+    if (!annotation.tags.empty())
+      object[is_observable(type) ? "x_starflow_labels" : "labels"] =
+          json::array(annotation.tags.begin(), annotation.tags.end());
+    if (!annotation.note.empty()) object["x_starflow_note"] = annotation.note;
     const auto* marking =
         std::ranges::find(kTlpMarkings, tlp, &std::pair<std::string_view, std::string_view>::second);
     if (marking != kTlpMarkings.end())
@@ -119,7 +124,7 @@ std::vector<ExportPass> stix_passes(const ExportRequest& request) {
   passes.push_back(IndicatorWalk::pass(
       walk, [walk, bundle](const Indicator& value, const Document& document, std::string& out) {
         const auto [type, properties] = stix_properties(value);
-        bundle->add(type, properties, document, walk->tlp_of(value), out);
+        bundle->add(type, properties, document, walk->tlp_of(value), walk->annotation_of(value), out);
       }));
   passes.back().opening = R"({"type":"bundle",)";
   const auto relate = [walk, bundle](const Document& relation, std::string& out) {
@@ -133,7 +138,7 @@ std::vector<ExportPass> stix_passes(const ExportRequest& request) {
                   {{"relationship_type", relationship_type(predicate_of(relation))},
                    {"source_ref", std::apply(stix_id, stix_properties(*source))},
                    {"target_ref", std::apply(stix_id, stix_properties(*target))}},
-                  relation, strictest, out);
+                  relation, strictest, Annotation::of(relation), out);
     }
   };
   passes.push_back({edge_filter(request.filter), relate, [bundle](std::string& out) { bundle->close(out); }});

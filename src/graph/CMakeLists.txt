@@ -1,1 +1,1 @@
-starflow_library(graph PUBLIC starflow_traces starflow_search)
+starflow_library(graph PUBLIC starflow_operations starflow_search)

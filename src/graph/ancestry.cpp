@@ -115,10 +115,12 @@ void Ancestry::read_new_nodes() {
       Link link = link_told_by(record->body);
       if (const auto& first = origins[2 * i]; first && !could_be_id(node.parent_id)) {
         node.parent_id = string_at(first->body, "input");
-        link = {.actor = text_at(first->body, "actor"), .trace_id = text_at(first->body, "in_trace")};
+        link = {.actor = text_at(first->body, "actor"), .trace_id = text_at(first->body, "trace")};
       }
       if (could_be_id(node.parent_id) && node.parent_id != node.id) node.from_parent = std::move(link);
       node.is_root = !node.from_parent || origins[2 * i + 1];
+      if (const auto& first = origins[2 * i]; first && in_force_.has_any(Origin::from_record(*first).void_by))
+        node.from_parent.reset();
       if (node.is_root) ++roots_;
     }
   }

@@ -4,7 +4,7 @@
 #include <deque>
 #include <unordered_map>
 
-#include "pipeline/records/env.hpp"
+#include "pipeline/records/operation.hpp"
 
 namespace starflow {
 
@@ -47,6 +47,7 @@ class Ancestry {
   bool has_enough() const;
 
   const Env& env_;
+  InForce in_force_{env_};
   std::deque<Node> nodes_;
   std::unordered_map<std::string_view, std::size_t> places_;
   std::size_t read_nodes_ = 0;

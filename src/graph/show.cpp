@@ -73,12 +73,22 @@ void add_relation_kinds(sqlite::Connection& index, std::int64_t n, Document& sho
 
 }  // namespace
 
+std::optional<Indicator> value_meant_by(const std::string& text) {
+  if (auto value = parse_indicator(text)) return value;
+  // As `add --type domain` stores it.
+  return text.find('.') == std::string::npos ? std::nullopt : parse_indicator(text, IndicatorType::domain);
+}
+
+std::set<std::string> namesakes_of(const Graph& graph, const Document& document) {
+  const auto value = indicator_of(document);
+  const std::string dataset(dataset_of(document));
+  return value ? documents_with(graph, *value, dataset)[dataset] : std::set<std::string>();
+}
+
 std::string document_meant_by(const Graph& graph, const std::string& text, const std::string& dataset,
                               const std::function<void(const std::string&)>& remark) {
   if (fetch_document(graph.store(), text)) return text;
-  auto value = parse_indicator(text);
-  // As `add --type domain` stores it.
-  if (!value && text.find('.') != std::string::npos) value = parse_indicator(text, IndicatorType::domain);
+  const auto value = value_meant_by(text);
   if (!value) throw_no_document(text);
   if (!dataset.empty() && fetch_document(graph.store(), value->id_in(dataset))) return value->id_in(dataset);
   const auto found = documents_with(graph, *value, dataset);
@@ -129,6 +139,28 @@ Counts count_documents(const Graph& graph, const std::optional<std::string>& dat
       counts[std::string(rows.text(0))] += rows.integer(1);
   });
   return counts;
+}
+
+Listing list_datasets(const Graph& graph, const Paging& paging) {
+  Listing listing;
+  const auto first = percent_decoded(replaced(paging.after, "~", "%"));
+  if (!first) throw_bad_cursor();
+  graph.read(paging, [&](sqlite::Connection& index, search::Recent& /*recent*/) {
+    listing = {};
+    auto rows = index.prepare("SELECT dataset, dtype, count FROM totals WHERE dataset >= ? ORDER BY dataset");
+    for (rows.with(*first); rows.next_row();) {
+      if (listing.items.empty() || string_at(listing.items.back().get_object(), "name") != rows.text(0)) {
+        if (listing.items.size() == paging.limit)
+          return void(listing.next = replaced(replaced(url_escaped(rows.text(0)), "~", "%7E"), "%", "~"));
+        listing.items.emplace_back(
+            Document{{"name", rows.text(0)}, {"documents", 0}, {"relations", 0}, {"dtypes", Document()}});
+      }
+      Document& dataset = listing.items.back().get_object();
+      dataset.at(rows.text(1) == "relation" ? "relations" : "documents").get_int64() += rows.integer(2);
+      dataset.at("dtypes").get_object()[rows.text(1)] = rows.integer(2);
+    }
+  });
+  return listing;
 }
 
 }  // namespace starflow

@@ -1,8 +1,15 @@
 #pragma once
 
+#include <set>
+
 #include "graph/graph.hpp"
+#include "model/indicator.hpp"
 
 namespace starflow {
+
+std::optional<Indicator> value_meant_by(const std::string& text);
+/// The first few stored documents of its dataset that are the same value.
+std::set<std::string> namesakes_of(const Graph& graph, const Document& document);
 
 /// The id of the stored document that a user means: by its id, or by a value as `add` reads it, in `dataset`
 /// if that is not empty. Throws NotFound, or Invalid if several are meant.
@@ -15,5 +22,7 @@ Document show_document(const Graph& graph, const std::string& id);
 
 /// How many documents each dtype has, in one dataset or in all.
 Counts count_documents(const Graph& graph, const std::optional<std::string>& dataset);
+/// {"name", "documents", "relations", "dtypes"}, by name.
+Listing list_datasets(const Graph& graph, const Paging& paging);
 
 }  // namespace starflow

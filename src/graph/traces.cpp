@@ -142,8 +142,9 @@ json::array owners_awaited(const Env& env, const TraceStatus& status) {
 
 Document describe_trace(const Env& env, const TraceStatus& status, const std::optional<Record>& root) {
   Document counts;
-  for (const std::string_view name : {"open", "done", "stopped", "failed", "cancelled", "handed_off",
-                                      "shared", "derived", "new", "changed", "unchanged", "rejected"}) {
+  for (const std::string_view name :
+       {"open", "done", "stopped", "failed", "cancelled", "handed_off", "shared", "derived", "new", "changed",
+        "unchanged", "rejected", "retracted"}) {
     counts[name] = count_of(status.counts, name);
   }
   Document stops;

@@ -15,11 +15,12 @@ Listing list_traces(const Env& env, const TraceFilter& filter, const Paging& pag
 Listing list_steps(const Env& env, const std::string& trace_id, const Paging& paging);
 
 /// What differs between two traces of one request: {"before", "after", "appeared", "changed", "gone",
-/// "not_looked_at"}. With `before` empty, it is the trace of the same root that started last before `after`.
+/// "not_looked_at", "changes", "relations_appeared", "relations_gone"}. With `before` empty, it is the trace
+/// of the same root that started last before `after`.
 Document diff_traces(const Env& env, std::string before, const std::string& after);
 
 /// How a document came to be, and who did not run on it: {"id", "chains", "more_chains", "origins",
-/// "not_run"}.
+/// "not_run"}, and "retracted" if it is.
 Document why(const Env& env, const std::string& id);
 
 }  // namespace starflow

@@ -3,6 +3,7 @@
 
 #include "graph/ancestry.hpp"
 #include "graph/documents.hpp"
+#include "graph/retractions.hpp"
 #include "graph/traces.hpp"
 #include "model/envelope.hpp"
 #include "model/fields.hpp"
@@ -79,8 +80,10 @@ void mark_deleted(const Env& env, json::array& entries, std::string_view key) {
 }  // namespace
 
 Document why(const Env& env, const std::string& id) {
-  const Document document = get_document(env, id);
-  Chains chains = shortest_chains(Ancestry(env, id));
+  const Whereabouts place = std::move(locate(env, {could_be_id(id) ? id : ""}).front());
+  if (place.document() == nullptr) throw_no_document(id);
+  const Document& document = *place.document();
+  Chains chains = place.stored ? shortest_chains(Ancestry(env, id)) : Chains();
   mark_deleted(env, chains.listed, "root_id");
   auto origins = load_origins(env, document, kMostOrigins + 1);
   const bool more_origins = origins.size() > kMostOrigins;
@@ -88,12 +91,14 @@ Document why(const Env& env, const std::string& id) {
   json::array described;
   for (const Origin& origin : origins) described.emplace_back(describe_origin(origin));
   mark_deleted(env, described, "input_id");
-  return {{"id", id},
-          {"chains", std::move(chains.listed)},
-          {"more_chains", chains.has_more},
-          {"origins", std::move(described)},
-          {"more_origins", more_origins},
-          {"not_run", actors_not_run(env, document)}};
+  Document answer{{"id", id},
+                  {"chains", std::move(chains.listed)},
+                  {"more_chains", chains.has_more},
+                  {"origins", std::move(described)},
+                  {"more_origins", more_origins},
+                  {"not_run", place.stored ? actors_not_run(env, document) : json::array()}};
+  if (!place.stored) answer["retracted"] = describe_retracted(env, place.shelved);
+  return answer;
 }
 
 }  // namespace starflow

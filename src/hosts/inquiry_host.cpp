@@ -152,8 +152,9 @@ class InquiryHost final : public Runtime {
   bool advance(std::size_t tag, Flight& flight) {
     Context& step = flight.task->context();
     if (!flight.inquiry && !flight.task->admit()) return false;
-    StepReplies& replies =
-        flight.replies ? *flight.replies : flight.replies.emplace(replies_, std::string(step.step()));
+    StepReplies& replies = flight.replies ? *flight.replies
+                                          : flight.replies.emplace(replies_, std::string(step.step()),
+                                                                   !flight.task->needs_fresh_replies());
     if (!flight.inquiry) flight.question = (flight.inquiry = service_->begin(step))->next();
     if (step.stop_requested()) throw Failure::retryable("it was told to stop");
     if (flight.is_sent) return true;

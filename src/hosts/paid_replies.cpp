@@ -52,7 +52,8 @@ std::optional<WebReply> StepReplies::recall(const WebRequest& request) {
   auto reply = reply_of(all_.stored.find(own_name_, kKeptForStep));
   if (reply) own_[own_name_] = !reply->location.empty();
   if (!reply && name == shared_name_) reply = reply_of(all_.in_memory.find(name, reusable_for_));
-  if (!reply && name == shared_name_ && all_.cache > 0) reply = reply_of(all_.stored.find(name, all_.cache));
+  if (!reply && name == shared_name_ && all_.cache > 0 && reads_cache_)
+    reply = reply_of(all_.stored.find(name, all_.cache));
   if (reply && name == shared_name_ && reusable_for_ == 0) shared_.push_back(name);
   has_recalled_ = has_recalled_ || (reply && reusable_for_ == 0);
   return reply;

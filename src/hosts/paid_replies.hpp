@@ -23,7 +23,9 @@ struct PaidReplies {
 
 class StepReplies {
  public:
-  StepReplies(PaidReplies& all, std::string step) : all_(all), step_(std::move(step)) {}
+  /// Without `reads_cache` it still fills the cache.
+  StepReplies(PaidReplies& all, std::string step, bool reads_cache)
+      : all_(all), step_(std::move(step)), reads_cache_(reads_cache) {}
   StepReplies(const StepReplies&) = delete;
   StepReplies& operator=(const StepReplies&) = delete;
   ~StepReplies() { end_question(); }
@@ -46,6 +48,7 @@ class StepReplies {
 
   PaidReplies& all_;
   std::string step_;
+  bool reads_cache_;
   /// Empty unless the reply to the question is shared.
   std::string shared_name_;
   Millis reusable_for_ = 0;

@@ -1,10 +1,12 @@
 #include "http/access.hpp"
 
 #include <arpa/inet.h>
+#include <fmt/core.h>
 #include <strings.h>
 
 #include <algorithm>
 
+#include "items/item.hpp"
 #include "model/hash.hpp"
 
 namespace starflow::http {
@@ -12,13 +14,6 @@ namespace {
 
 bool same_letters(std::string_view left, std::string_view right) {
   return left.size() == right.size() && strncasecmp(left.data(), right.data(), left.size()) == 0;
-}
-
-bool bears_key(const HttpRequest& request, const std::string& api_key) {
-  constexpr std::string_view kScheme = "Bearer ";
-  const std::string_view credentials = request.header("authorization");
-  return same_letters(credentials.substr(0, kScheme.size()), kScheme) &&
-         same_secret(credentials.substr(kScheme.size()), api_key);
 }
 
 std::string_view without_port(std::string_view authority) {
@@ -40,10 +35,27 @@ bool is_loopback(std::string_view host) {
   return same_letters(host, "localhost");
 }
 
-std::optional<HttpResponse> Access::check(const HttpRequest& request, bool open,
+std::optional<Bearer> Access::bearer_of(const HttpRequest& request) const {
+  if (api_key.empty() && !keys.is_in_use()) return Bearer();
+  constexpr std::string_view kScheme = "Bearer ";
+  const std::string_view credentials = request.header("authorization");
+  if (!same_letters(credentials.substr(0, kScheme.size()), kScheme)) return std::nullopt;
+  const std::string_view key = credentials.substr(kScheme.size());
+  return !api_key.empty() && same_secret(key, api_key) ? Bearer{std::string(Item::kOperatorsKey)}
+                                                       : keys.find(key);
+}
+
+std::optional<HttpResponse> Access::check(const HttpRequest& request, std::optional<KeyRole> least_role,
                                           std::string_view code_for_bad_key) const {
-  if (!api_key.empty()) {
-    if (open || bears_key(request, api_key)) return std::nullopt;
+  if (!api_key.empty() || keys.is_in_use()) {
+    if (!least_role) return std::nullopt;
+    if (const auto bearer = bearer_of(request)) {
+      if (bearer->role >= *least_role) return std::nullopt;
+      return http_error(403, "forbidden",
+                        fmt::format("this needs the role {}, and the key {} has the role {}",
+                                    kKeyRoleNames.at(static_cast<std::size_t>(*least_role)), bearer->name,
+                                    kKeyRoleNames.at(static_cast<std::size_t>(bearer->role))));
+    }
     HttpResponse refusal =
         http_error(401, code_for_bad_key, "send the API key as \"Authorization: Bearer KEY\"");
     refusal.headers.emplace_back("WWW-Authenticate", "Bearer");
@@ -80,15 +92,16 @@ std::string Access::listed_origin(const HttpRequest& request) const {
 void Access::share(HttpResponse& response, const std::string& origin) const {
   if (!origins.empty()) response.headers.emplace_back("Vary", "Origin");
   if (origin.empty()) return;
-  response.headers.insert(response.headers.end(),
-                          {{"Access-Control-Allow-Origin", origin},
-                           {"Access-Control-Allow-Methods", "GET, POST, PUT, PATCH, DELETE, OPTIONS"},
-                           {"Access-Control-Allow-Headers",
-                            "Content-Type, Authorization, X-Correlation-ID, X-Request-Timeout-Ms, "
-                            "X-Star-Bootstrap-Secret, Idempotency-Key, Content-Encoding"},
-                           {"Access-Control-Expose-Headers",
-                            "Starflow-Outcome, Starflow-Trace, Starflow-Dead-Letter, Retry-After"},
-                           {"Access-Control-Max-Age", "600"}});
+  response.headers.insert(
+      response.headers.end(),
+      {{"Access-Control-Allow-Origin", origin},
+       {"Access-Control-Allow-Methods", "GET, POST, PUT, PATCH, DELETE, OPTIONS"},
+       {"Access-Control-Allow-Headers",
+        "Content-Type, Authorization, X-Correlation-ID, X-Request-Timeout-Ms, "
+        "X-Star-Bootstrap-Secret, Idempotency-Key, Content-Encoding"},
+       {"Access-Control-Expose-Headers",
+        "Starflow-Outcome, Starflow-Trace, Starflow-Dead-Letter, Starflow-Retraction, Retry-After"},
+       {"Access-Control-Max-Age", "600"}});
 }
 
 }  // namespace starflow::http

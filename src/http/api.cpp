@@ -74,8 +74,10 @@ std::optional<HttpResponse> admit(const HttpRequest& request, const Access& acce
     const Target target(request.target);
     const Match match(target, request.method);
     const bool is_starintels = match.route != nullptr && match.route->is_starintels;
-    if (auto refusal = access.check(request, match.route != nullptr && match.route->open,
-                                    is_starintels ? "invalid_credential" : "unauthorized"))
+    std::optional least_role = match.route == nullptr ? KeyRole::read : match.route->least_role();
+    if (match.route != nullptr && match.route->open) least_role.reset();
+    if (auto refusal =
+            access.check(request, least_role, is_starintels ? "invalid_credential" : "unauthorized"))
       return refusal;
     if (match.route == nullptr) return match.refusal(request);
     check_parameters(*match.route, target);
@@ -85,11 +87,16 @@ std::optional<HttpResponse> admit(const HttpRequest& request, const Access& acce
   }
 }
 
-void handle(const Services& services, HttpRequest request, const Respond& respond) {
+void handle(const Services& services, const Access& access, HttpRequest request, const Respond& respond) {
+  // Its key may have been revoked while its body came.
+  const auto bearer = access.bearer_of(request);
   try {
     Target target(request.target);
     Match match(target, request.method);
-    Call call{std::move(request), std::move(match.name), std::move(target.query)};
+    if (!bearer && !match.route->open)
+      return respond(http_error(401, "unauthorized", "the key has been revoked"));
+    Call call{std::move(request), std::move(match.name), std::move(target.query),
+              bearer.value_or(Bearer{.role = KeyRole::read})};
     if (match.route->answer_later) return match.route->answer_later(services, call, respond);
     respond(match.route->answer_now(services, call));
   } catch (const std::exception&) {
@@ -137,6 +144,8 @@ const std::vector<Route>& routes() {
     add_import_route(list);
     add_query_routes(list);
     add_graph_routes(list);
+    add_correction_routes(list);
+    add_key_routes(list);
     add_starintel_routes(list);
     add_status_routes(list);
     add_ui_routes(list);
@@ -144,6 +153,8 @@ const std::vector<Route>& routes() {
   }();
   return all;
 }
+
+Route for_admins(Route route) { return route.is_for_admins = true, route; }
 
 HttpHandler make_handler(const Services& services, Access access) {
   const auto shared = std::make_shared<const Access>(std::move(access));
@@ -156,7 +167,7 @@ HttpHandler make_handler(const Services& services, Access access) {
               [&services, shared](HttpRequest request, Respond respond) {
                 const Respond finished = [finish = Finish(shared, request), respond = std::move(respond)](
                                              HttpResponse response) { respond(finish(std::move(response))); };
-                handle(services, std::move(request), finished);
+                handle(services, *shared, std::move(request), finished);
               },
           .lane = lane_of};
 }
@@ -171,9 +182,10 @@ HttpOptions listen_options(std::string_view listen, bool has_api_key) {
         fmt::format("--listen takes HOST:PORT, such as 127.0.0.1:5000, not \"{}\"", printable(listen)));
   }
   if (!has_api_key && !is_loopback(options.host)) {
-    throw UsageError(fmt::format(
-        "to listen on {}, set STARFLOW_API_KEY; without a key the server listens on loopback only",
-        printable(options.host)));
+    throw UsageError(
+        fmt::format("to listen on {}, set STARFLOW_API_KEY or use `starflow keys add`; without a key the "
+                    "server listens on loopback only",
+                    printable(options.host)));
   }
   return options;
 }

@@ -7,6 +7,7 @@
 
 #include "graph/listing.hpp"
 #include "http/transport/server.hpp"
+#include "service/api_keys.hpp"
 
 namespace starflow::http {
 
@@ -32,6 +33,7 @@ struct Call {
   /// What stands for the route's one {placeholder}.
   std::string name;
   Parameters query;
+  Bearer bearer;
 
   /// The last one given, or else empty.
   std::string parameter(std::string_view key) const;

@@ -1,4 +1,5 @@
 // Finding documents, and asking about them.
+#include "graph/retractions.hpp"
 #include "graph/search.hpp"
 #include "graph/show.hpp"
 #include "graph/traces.hpp"
@@ -20,8 +21,9 @@ DocumentFilter filter_of(const Services& services, const Call& call) {
 }
 
 std::string document_of(const Services& services, const Call& call, const std::string& name) {
-  if (name.empty()) throw BadRequest("a document is not named; /openapi.json lists this route's parameters");
-  return document_meant_by(services.index.graph(), name, call.parameter("dataset"));
+  std::string id = any_document_of(services, call, name);
+  require_in_graph(services.env, id);
+  return id;
 }
 
 WalkFilter walk_filter_of(const Call& call) {
@@ -62,7 +64,7 @@ HttpResponse get_shown(const Services& services, Call& call) {
 }
 
 HttpResponse get_why(const Services& services, Call& call) {
-  return json_response(why(services.env, document_of(services, call, call.name)));
+  return json_response(why(services.env, any_document_of(services, call, call.name)));
 }
 
 Listing get_related(const Services& services, const Call& call, const Paging& paging) {
@@ -83,6 +85,11 @@ Listing get_common(const Services& services, const Call& call, const Paging& pag
 }
 
 }  // namespace
+
+std::string any_document_of(const Services& services, const Call& call, const std::string& name) {
+  if (name.empty()) throw BadRequest("a document is not named; /openapi.json lists this route's parameters");
+  return any_document_meant_by(services.env, services.index.graph(), name, call.parameter("dataset"));
+}
 
 void add_graph_routes(std::vector<Route>& routes) {
   routes.push_back(list_route("/documents", "List documents, or search them with q",

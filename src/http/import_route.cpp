@@ -17,7 +17,8 @@ HttpResponse post_import(const Services& services, Call& call) {
                               call.parameter("column"),
                               call.parameter("dataset"),
                               !call.flag("no_actors"),
-                              call.flag("passive")};
+                              call.flag("passive"),
+                              call.bearer.name};
   if (call.request.header("content-type").starts_with("multipart/form-data"))
     return http_error(415, "unsupported", "send the file as the body itself, as with curl --data-binary");
   if (!is_utf8(request.dataset)) throw BadRequest("dataset is not UTF-8");

@@ -36,18 +36,22 @@ HttpResponse accepted(const Item& item, const Outcome& outcome) {
     return http_error(422, "invalid",
                       fmt::format("{} (kept as the dead letter {})", outcome.message, outcome.letter_id));
   // A post is answered with what was sent, and a patch with what it made.
-  const bool as_stored = item.mode == Mode::patch || outcome.fate != Fate::duplicate;
+  const bool as_stored =
+      outcome.fate != Fate::retracted && (item.mode == Mode::patch || outcome.fate != Fate::duplicate);
   HttpResponse response{.body = as_stored ? to_json_with_rev(outcome.document(item), outcome.rev)
                                           : to_json(item.document)};
   response.headers.emplace_back("Starflow-Outcome", fate_name(outcome.fate));
+  if (!outcome.retraction.empty()) response.headers.emplace_back("Starflow-Retraction", outcome.retraction);
   if (!outcome.letter_id.empty()) response.headers.emplace_back("Starflow-Dead-Letter", outcome.letter_id);
   if (!outcome.trace_id.empty() && is_header_text(outcome.trace_id))
     response.headers.emplace_back("Starflow-Trace", outcome.trace_id);
   return response;
 }
 
-void submit_one(const Services& services, Document document, Message source, const Respond& respond) {
+void submit_one(const Services& services, const Call& call, Document document, Message source,
+                const Respond& respond) {
   Item item = make_item(std::move(document), source, services.env.settings, services.env.clock.now());
+  item.key_name = call.bearer.name;
   const bool taken = services.submitter.try_submit(
       std::move(item), [respond](const Item& sent, const Outcome* outcome, std::string_view outage) {
         respond(outcome != nullptr ? accepted(sent, *outcome) : http_error(503, "unavailable", outage));
@@ -61,7 +65,7 @@ void post_document(const Services& services, Call& call, const Respond& respond)
   if (!call.name.empty() && take_from_path(document, "dtype", call.name))
     call.request.body = to_json(document);
   Message source = local_source(kIngestKey, document, std::move(call.request.body));
-  submit_one(services, std::move(document), std::move(source), respond);
+  submit_one(services, call, std::move(document), std::move(source), respond);
 }
 
 void post_target(const Services& services, Call& call, const Respond& respond) {
@@ -71,7 +75,7 @@ void post_target(const Services& services, Call& call, const Respond& respond) {
   target["actor"] = call.name;
   if (object_at(target, "data").contains("actor")) target["data"].get_object()["actor"] = call.name;
   Message source = document_message(kRouteKey, call.name, to_json(target));
-  submit_one(services, std::move(target), std::move(source), respond);
+  submit_one(services, call, std::move(target), std::move(source), respond);
 }
 
 void patch_document(const Services& services, Call& call, const Respond& respond) {
@@ -80,18 +84,19 @@ void patch_document(const Services& services, Call& call, const Respond& respond
   take_from_path(patch, "_id", call.name);
   if (!patch.contains("dtype")) patch["dtype"] = dtype_of(get_document(env, call.name));
   Message source = local_source(kUpdatedKey, patch, to_json(patch));
-  submit_one(services, std::move(patch), std::move(source), respond);
+  submit_one(services, call, std::move(patch), std::move(source), respond);
 }
 
 class Bulk {
  public:
-  explicit Bulk(const Env& env) : env_(env) {}
+  Bulk(const Env& env, std::string key_name) : env_(env), key_name_(std::move(key_name)) {}
 
   void add(InputItem input) {
     try {
       if (!input.document) throw Invalid(input.error);
       Message source = local_source(kIngestKey, *input.document, std::move(input.bytes));
       items_.push_back(make_item(std::move(*input.document), source, env_.settings, env_.clock.now()));
+      items_.back().key_name = key_name_;
       indexes_.push_back(total_);
       bytes_ += footprint(items_.back().document);
     } catch (const Invalid& error) {
@@ -105,11 +110,13 @@ class Bulk {
     flush();
     std::ranges::sort(errors_, {},
                       [](const json::value& error) { return integer_at(error.get_object(), "index"); });
-    return {{"total", total_},
-            {"succeeded", total_ - failed_},
-            {"failed", failed_},
-            {"errors", std::move(errors_)},
-            {"dead_letters", dead_letters_}};
+    Document result{{"total", total_},
+                    {"succeeded", total_ - failed_},
+                    {"failed", failed_},
+                    {"errors", std::move(errors_)},
+                    {"dead_letters", dead_letters_}};
+    if (retracted_ > 0) result["retracted"] = retracted_;
+    return result;
   }
 
  private:
@@ -118,6 +125,7 @@ class Bulk {
     const auto outcomes = submit(env_, items_);
     for (std::size_t i = 0; i < outcomes.size(); ++i) {
       if (outcomes[i].rejected()) ++dead_letters_;
+      if (outcomes[i].fate == Fate::retracted) ++retracted_;
       if (outcomes[i].fate == Fate::refused) fail(indexes_[i], outcomes[i].message);
     }
     items_.clear();
@@ -131,12 +139,14 @@ class Bulk {
   }
 
   const Env& env_;
+  std::string key_name_;
   std::vector<Item> items_;
   std::vector<std::size_t> indexes_;
   std::size_t bytes_ = 0;
   std::size_t total_ = 0;
   std::size_t failed_ = 0;
   std::size_t dead_letters_ = 0;
+  std::size_t retracted_ = 0;
   json::array errors_;
 };
 
@@ -161,7 +171,7 @@ bool is_syntax_error(const InputItem& input, const SizeLimits& limits) {
 
 HttpResponse post_bulk(const Services& services, Call& call) {
   require_ready(services.env);
-  Bulk bulk(services.env);
+  Bulk bulk(services.env, call.bearer.name);
   DocumentReader reader(read_from(call.request.body), services.env.settings.limits);
   std::optional<InputItem> input = reader.next();
   std::optional<InputItem> next = input && !input->document ? reader.next() : std::nullopt;

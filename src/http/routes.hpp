@@ -21,6 +21,7 @@ struct Services {
   Submitter& submitter;
   Stalls& stalls;
   const IndexKeeper& index;
+  Keyring& keys;
 };
 
 struct Route {
@@ -43,6 +44,11 @@ struct Route {
   /// It is there for StarIntel's clients, which send parameters that mean nothing, and know other error
   /// codes.
   bool is_starintels = false;
+  bool is_for_admins = false;
+
+  KeyRole least_role() const {
+    return is_for_admins ? KeyRole::admin : method == "GET" ? KeyRole::read : KeyRole::write;
+  }
 };
 
 const std::vector<Route>& routes();
@@ -53,11 +59,16 @@ Route list_route(std::string_view path, std::string_view summary, std::vector<st
                  std::function<Listing(const Services&, const Call&, const Paging&)> list);
 /// The id of the trace that a request means by `name`.
 std::string trace_of(const Services& services, const Call& call, const std::string& name);
+/// The same for a document, which may be a retracted one.
+std::string any_document_of(const Services& services, const Call& call, const std::string& name);
+Route for_admins(Route route);
 
 void add_intake_routes(std::vector<Route>& routes);
 void add_import_route(std::vector<Route>& routes);
 void add_query_routes(std::vector<Route>& routes);
 void add_graph_routes(std::vector<Route>& routes);
+void add_correction_routes(std::vector<Route>& routes);
+void add_key_routes(std::vector<Route>& routes);
 /// After the routes that it gives other paths.
 void add_starintel_routes(std::vector<Route>& routes);
 void add_status_routes(std::vector<Route>& routes);

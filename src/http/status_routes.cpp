@@ -61,8 +61,8 @@ void add_status_routes(std::vector<Route>& routes) {
                     get_ready,
                     nullptr,
                     true});
-  routes.push_back(
-      {"POST", "/compact", "Give back the space of what was deleted", {}, "", "Compaction", post_compact});
+  routes.push_back(for_admins(
+      {"POST", "/compact", "Give back the space of what was deleted", {}, "", "Compaction", post_compact}));
   routes.push_back({"GET", "/metrics", "Metrics for Prometheus", {}, "", "text/plain", get_metrics});
   routes.push_back({"GET", "/openapi.json", "This description", {}, "", "Object", get_openapi});
 }

@@ -4,6 +4,7 @@
 
 #include "items/arrival.hpp"
 #include "model/actor_keys.hpp"
+#include "model/annotation.hpp"
 #include "model/envelope.hpp"
 #include "model/error.hpp"
 #include "model/hash.hpp"
@@ -26,11 +27,13 @@ std::size_t most_step_bytes(const Invocation& given) {
                   static_cast<std::size_t>(std::min<std::int64_t>(given.budgets.max_fanout, 1 << 20)) * 4096);
 }
 
-void drop_lineage(Document& document) {
+// An actor that starts from a copy of its input would pass these on.
+void drop_own_extensions(Document& document) {
   auto* extensions = document.if_contains("extensions");
-  if (extensions == nullptr || !extensions->is_object() || extensions->get_object().erase(kLineageKey) == 0)
-    return;
-  if (extensions->get_object().empty()) document.stable_erase("extensions");
+  if (extensions == nullptr || !extensions->is_object()) return;
+  Document& members = extensions->get_object();
+  if (members.erase(kLineageKey) + members.erase(kAnnotationKey) > 0 && members.empty())
+    document.stable_erase("extensions");
 }
 
 void hide_keys_in(json::value& value) {
@@ -128,7 +131,7 @@ void Derivation::update(Document patch) {
     const bool of_input = id_of(patch) == id_of(given_.input);
     if (of_input ? is_transient(given_.input) : transient_ids_.contains(std::string(id_of(patch))))
       patch["transient"] = true;
-    drop_lineage(patch);
+    drop_own_extensions(patch);
     check_envelope(patch);
     keep({.mode = Mode::patch, .document = std::move(patch)});
   });
@@ -205,7 +208,7 @@ bool Derivation::has_room(std::int64_t& used) {
 
 std::string Derivation::derive(Document output, const EmitOptions& options, std::string_view addressee) {
   if (!has_room(derived_.counted)) return {};
-  drop_lineage(output);
+  drop_own_extensions(output);
   check_envelope(output);
   const std::string_view predicate = options.predicate.empty() ? kDefaultPredicate : options.predicate;
   check_predicate(predicate);

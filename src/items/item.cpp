@@ -28,6 +28,7 @@ Document Item::to_json() const {
   if (lineage) out.body.emplace("lineage", lineage->to_json());
   out("anchor", anchor);
   out("routed", routed);
+  out("key_name", key_name);
   if (base_rev) out.body.emplace("base_rev", *base_rev);
   out("exchange", source.exchange);
   out("key", source.key);
@@ -42,6 +43,7 @@ Item Item::from_json(Document body) {
             .addressee = text_at(body, "to"),
             .routed = flag_at(body, "routed"),
             .expansion = enum_named<Expansion>(kExpansionNames, string_at(body, "expansion")),
+            .key_name = text_at(body, "key_name"),
             .source = {.exchange = text_at(body, "exchange"), .key = text_at(body, "key")}};
   if (body.contains("base_rev")) item.base_rev = string_at(body, "base_rev");
   if (body.contains("lineage"))

@@ -64,8 +64,13 @@ struct Item {
   /// In an intent, for what is merged: the revision that was stored before it. It is not merged into a later
   /// one.
   std::optional<std::string> base_rev;
+  /// The name of the API key that it was sent with.
+  std::string key_name;
   /// As it came, for a dead letter. Empty if it was made here.
   Message source;
+
+  /// The operator's own key has this name. Who first stored a document is noted only for the others.
+  static constexpr std::string_view kOperatorsKey = "STARFLOW_API_KEY";
 
   /// Whether it is part of a trace that began elsewhere.
   bool is_derived() const { return lineage && !lineage->is_root(); }

@@ -34,7 +34,11 @@ bool subscribes(const LocalActor& actor, std::string_view key) {
                              [&](const std::string& pattern) { return topic_matches(pattern, key); });
 }
 
-void Registry::add(LocalActor actor) { actors_.push_back(std::move(actor)); }
+void Registry::add(LocalActor actor) {
+  if (actor.refresh > 0 && (shortest_refresh_ == 0 || actor.refresh < shortest_refresh_))
+    shortest_refresh_ = actor.refresh;
+  actors_.push_back(std::move(actor));
+}
 
 const LocalActor* Registry::find(std::string_view name) const {
   const auto found = std::ranges::find(actors_, name, &LocalActor::name);

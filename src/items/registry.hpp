@@ -21,11 +21,14 @@ class Registry {
   /// Null if there is none of exactly that name.
   const LocalActor* find(std::string_view name) const;
   std::vector<const LocalActor*> subscribers(Topic topic, const Document& document) const;
+  /// The least `refresh` of any; zero if none has one.
+  Millis shortest_refresh() const { return shortest_refresh_; }
   /// For messages.
   std::string names() const;
 
  private:
   std::vector<LocalActor> actors_;
+  Millis shortest_refresh_ = 0;
 };
 
 bool subscribes(const LocalActor& actor, std::string_view key);

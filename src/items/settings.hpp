@@ -39,6 +39,7 @@ struct Settings {
   /// Zero keeps them for ever.
   Millis keep_traces = kThirtyDays;
   Millis keep_events = kThirtyDays;
+  Millis keep_history = Millis{365} * 86'400'000;
 };
 
 }  // namespace starflow

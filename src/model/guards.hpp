@@ -22,9 +22,10 @@ inline constexpr std::string_view kPassive = "passive";
 inline constexpr std::string_view kTlp = "tlp";
 inline constexpr std::string_view kBenign = "known-benign";
 inline constexpr std::string_view kDeleted = "deleted";
+inline constexpr std::string_view kRetracted = "retracted";
 inline constexpr std::string_view kDeadline = "deadline";
-inline constexpr std::array kAll = {kDepth, kHops,    kDocuments, kFanout, kCycle,   kFixedPoint,
-                                    kScope, kPassive, kTlp,       kBenign, kDeleted, kDeadline};
+inline constexpr std::array kAll = {kDepth,   kHops, kDocuments, kFanout,  kCycle,     kFixedPoint, kScope,
+                                    kPassive, kTlp,  kBenign,    kDeleted, kRetracted, kDeadline};
 }  // namespace stop
 
 /// Whether a larger budget would lift this stop. Such a stop makes its trace `truncated`.

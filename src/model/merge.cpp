@@ -5,6 +5,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "model/annotation.hpp"
 #include "model/envelope.hpp"
 #include "model/hash.hpp"
 #include "model/json.hpp"
@@ -17,11 +18,6 @@ namespace {
 // relations still name every way to it.
 constexpr std::size_t kMostSourcesByFinding = 64;
 
-bool is_bookkeeping(const Document& document, std::string_view key) {
-  return key == "_id" || key == "_rev" || key == "sources" || is_own_date(document, key) ||
-         ((key == "id" || key == "rev") && is_camel_case(document));
-}
-
 bool is_empty_value(const json::value& value) {
   if (const auto* object = value.if_object()) {
     return std::ranges::all_of(*object, [](const auto& member) { return is_empty_value(member.value()); });
@@ -30,13 +26,14 @@ bool is_empty_value(const json::value& value) {
          (value.is_array() && value.get_array().empty());
 }
 
-// "extensions" without the lineage; null if nothing else is in it.
+// "extensions" without the lineage and the annotation; null if nothing else is in it.
 json::value own_extensions(const json::value& extensions) {
   const auto* object = extensions.if_object();
   if (object == nullptr) return extensions;
   json::object own;
   for (const auto& member : *object) {
-    if (member.key() != kLineageKey) own.emplace(member.key(), member.value());
+    if (member.key() != kLineageKey && member.key() != kAnnotationKey)
+      own.emplace(member.key(), member.value());
   }
   return own.empty() ? json::value() : json::value(std::move(own));
 }
@@ -120,6 +117,11 @@ json::array sources_in_generation(const Document& document, const Document& mode
 constexpr std::size_t kNoLimit = std::numeric_limits<std::size_t>::max();
 
 }  // namespace
+
+bool is_bookkeeping(const Document& document, std::string_view key) {
+  return key == "_id" || key == "_rev" || key == "sources" || is_own_date(document, key) ||
+         ((key == "id" || key == "rev") && is_camel_case(document));
+}
 
 std::string content_hash(const Document& document) {
   std::vector<const json::key_value_pair*> members;

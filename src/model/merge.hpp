@@ -1,4 +1,4 @@
-// Comparing and merging documents. Bookkeeping is _rev, the dates, sources and the lineage.
+// Comparing and merging documents. Bookkeeping is _rev, the dates, sources, the lineage and the annotation.
 #pragma once
 
 #include <string>
@@ -6,6 +6,9 @@
 #include "starflow/document.hpp"
 
 namespace starflow {
+
+/// Of a top-level member, "extensions" aside.
+bool is_bookkeeping(const Document& document, std::string_view key);
 
 /// "sha256:…" of the content alone: no _id and no bookkeeping.
 std::string content_hash(const Document& document);

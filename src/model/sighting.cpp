@@ -139,4 +139,6 @@ json::array Sightings::by_source(const Document& document) const {
   return listed;
 }
 
+std::string shelf_prefix(std::int64_t key) { return std::to_string(static_cast<std::uint64_t>(key)) + '-'; }
+
 }  // namespace starflow

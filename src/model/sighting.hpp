@@ -18,6 +18,10 @@ std::int64_t sighting_key(std::string_view document_id);
 json::array sources_of_sighting(const Document& document);
 
 /// {"at", "groups": [{"by": [source], "keys": 16 hex digits for each document}]}
+/// Starts the id of a retracted document on the shelf, so that its sightings can be told from a deleted
+/// one's.
+std::string shelf_prefix(std::int64_t key);
+
 namespace first_sightings {
 inline constexpr std::string_view kPrefix = "first-";
 /// Keeps the keys for which `visit` returns true. Returns whether any is left.

@@ -31,6 +31,11 @@ bool is_recurring(const Document& target) {
   return recurring != nullptr && recurring->is_bool() && recurring->get_bool();
 }
 
+bool reports_changes(const Document& target) {
+  const auto* asked = field(target, "report_changes");
+  return asked != nullptr && *asked == true;
+}
+
 Millis delay_of(const Document& target) {
   const auto* delay = given(target, "delay");
   return delay != nullptr && delay->is_number() ? seconds_to_millis(delay->to_number<double>()) : 0;

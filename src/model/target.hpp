@@ -12,6 +12,8 @@ bool is_target(const Document& document);
 /// Empty for a target that is only stored.
 std::string_view actor_of(const Document& target);
 bool is_recurring(const Document& target);
+/// Whether a firing that differs from the one before is to store a `change`.
+bool reports_changes(const Document& target);
 Millis delay_of(const Document& target);
 /// That of an actor's input, unless it is a target with none that names a stored document.
 std::string_view dataset_for_outputs(const Document& input, const Document* named);

@@ -39,6 +39,8 @@ struct LocalActor : ActorDefinition {
   /// The strictest marking that it may be shown, if it may tell a third party.
   std::string max_tlp{kShareableTlp};
   std::vector<Quota> quotas;
+  /// How long its answer on an input stands. Zero is for ever.
+  Millis refresh = 0;
   std::optional<WebKind> web;
   /// It takes the options of net/web_options.hpp, as `account-verifier` does too.
   bool is_on_the_web = false;

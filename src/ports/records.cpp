@@ -88,6 +88,32 @@ void for_each_page(Store& store, Query query, const std::function<bool(std::vect
   } while (!query.after.empty());
 }
 
+void for_each_record(Store& store, Query query, const std::function<void(const Record&)>& visit) {
+  query.limit = kPageRecords;
+  for_each_page(store, std::move(query), [&](const std::vector<Record>& records) {
+    return std::ranges::for_each(records, visit), true;
+  });
+}
+
+void for_each_stored(Store& store, Table table, std::span<const std::string> ids,
+                     const std::function<void(std::vector<Record>&)>& visit) {
+  while (!ids.empty()) {
+    const auto part = ids.first(ids.size() <= 4 ? ids.size() : store.count_fitting(table, ids));
+    ids = ids.subspan(part.size());
+    std::vector<Record> records;
+    for (auto& record : store.get(table, part)) {
+      if (record) records.push_back(std::move(*record));
+    }
+    if (!records.empty()) visit(records);
+  }
+}
+
+void for_each_found(Store& store, Table table, By by, std::span<const std::string> keys,
+                    const std::function<void(std::vector<Record>&)>& visit) {
+  store.find(table, by, keys,
+             [&](const std::vector<std::string>& ids) { for_each_stored(store, table, ids, visit); });
+}
+
 Document with_rev(Record record) {
   if (is_camel_case(record.body)) record.body["rev"] = record.rev;
   record.body["_rev"] = record.rev;

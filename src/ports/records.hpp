@@ -36,6 +36,15 @@ void modify(Store& store, Table table, std::vector<std::string> ids,
 /// Calls `visit` with each page until it returns false.
 void for_each_page(Store& store, Query query, const std::function<bool(std::vector<Record>&)>& visit);
 
+void for_each_record(Store& store, Query query, const std::function<void(const Record&)>& visit);
+
+/// Calls `visit` with the records of `ids` that exist, about kPageBytes at a time.
+void for_each_stored(Store& store, Table table, std::span<const std::string> ids,
+                     const std::function<void(std::vector<Record>&)>& visit);
+/// The same for those that Store::find gives.
+void for_each_found(Store& store, Table table, By by, std::span<const std::string> keys,
+                    const std::function<void(std::vector<Record>&)>& visit);
+
 /// A document as users see it: with its "_rev".
 Document with_rev(Record record);
 std::optional<Document> fetch_document(Store& store, std::string_view id);

@@ -32,12 +32,15 @@ enum class Table {
   dead_letters,
   marks,
   sightings,
+  shelf,
+  history,
+  operations,
   // These two are only in a store of format 1, and the upgrade empties them.
   reaches,
   timers,
 };
-inline constexpr std::size_t kTableCount = 12;
-inline constexpr std::size_t kTableCountWithOld = 14;
+inline constexpr std::size_t kTableCount = 15;
+inline constexpr std::size_t kTableCountWithOld = 17;
 std::string_view table_name(Table table);
 
 struct Record {
@@ -75,10 +78,10 @@ struct Written {
 ///   documents       any of dataset and dtype, with a `from` above zero  by their date of update
 ///   events          any of actor, type and trace; from, until           by time
 ///   steps           prefix; or link                                     in a stable order
-///   claims, visits, origins    prefix                                   in a stable order
-///   traces          link; from, until                                   by time
+///   claims, visits, origins, shelf, operations    prefix                in a stable order
+///   traces, history link; from, until                                   by time
 ///   intents, schedules, dead_letters   from, until                      by time
-///   steps, traces, marks       list; from, until                        by time
+///   steps, traces, marks, operations    list; from, until               by time
 ///
 /// Paging never skips or repeats a record that was there, with the same time, throughout.
 struct Query {
@@ -110,6 +113,19 @@ struct Page {
   std::string next;
 };
 inline constexpr std::size_t kPageBytes = std::size_t{2} << 20U;
+
+/// What `find` looks records up by, and the tables that serve it.
+enum class By {
+  /// documents, origins, shelf, history. It may give a few that have another.
+  parent,
+  /// documents, steps, traces, shelf, history
+  link,
+  /// origins, shelf, history
+  trace,
+  /// origins, claims, shelf. Each must end at the id's first "-".
+  prefix,
+};
+using IdVisitor = std::function<void(std::vector<std::string>& ids)>;
 
 /// Part of the history of a table that is followed: `documents` or `sightings`.
 struct Changes {
@@ -153,6 +169,9 @@ class Store {
   /// the enclosing transaction.
   virtual std::vector<Written> put(Table table, std::span<const Write> writes) = 0;
   virtual Page list(const Query& query) = 0;
+  /// The ids of the records that have any of the keys, in bounded pages and in no order. One may come more
+  /// than once. It is far cheaper than a `list` for each key. `visit` may use the store.
+  virtual void find(Table table, By by, std::span<const std::string> keys, const IdVisitor& visit) = 0;
   /// The lists that hold a record of the table. The cost grows only with their number.
   virtual std::vector<std::string> lists(Table table) = 0;
   /// The records that were written or deleted since `after`, or all if that is empty: about `limit`, and a

@@ -17,6 +17,8 @@ class Task {
   /// Whether an earlier run of it met a refusal of the actor's key.
   virtual bool was_refused() const { return false; }
   virtual bool is_last_attempt() const { return false; }
+  /// Whether it is there to see what has changed, so that no cached reply will do.
+  virtual bool needs_fresh_replies() const { return false; }
   /// From any thread: makes the context's stop_requested() true.
   virtual void request_stop() = 0;
   /// Called once. After a time-out the actor may still be running, and using the context.

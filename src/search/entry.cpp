@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "model/annotation.hpp"
 #include "model/envelope.hpp"
 #include "model/hash.hpp"
 #include "model/indicator_search.hpp"
@@ -34,6 +35,9 @@ class EntryReader {
 
   void read(const Document& document) {
     read_envelope(document);
+    const Annotation annotation = Annotation::of(document);
+    for (const std::string& tag : annotation.tags) add_whole(terms_, fields::kTag, tag);
+    read_text("note", annotation.note, Reach::anywhere);
     for (const auto& member : document) {
       const std::string_view key = member.key();
       const bool is_envelope = key.starts_with('_') || key == "dtype" || key == "dataset" || key == "sources";
@@ -42,7 +46,7 @@ class EntryReader {
           read_member(document, inner.key(), inner.value());
       } else if (key == "extensions" && member.value().is_object()) {
         for (const auto& inner : member.value().get_object()) {
-          if (inner.key() != kLineageKey)
+          if (inner.key() != kLineageKey && inner.key() != kAnnotationKey)
             read_value("extensions." + std::string(inner.key()), inner.value(), Reach::anywhere);
         }
       } else if (!is_envelope) {
@@ -86,8 +90,11 @@ class EntryReader {
   void read_member(const Document& document, std::string_view key, const json::value& value) {
     if (is_relation(document) && is_word_in(key, " source target subject object destination ")) return;
     const std::string name = field_name(key);
-    if ((name == fields::kSource || name == fields::kActor) && value.is_string())
+    if ((name == fields::kSource || name == fields::kActor || name == fields::kTag) && value.is_string())
       add_whole(terms_, name, value.get_string());
+    for (const auto& tag : name == "tags" && value.is_array() ? value.get_array() : json::array()) {
+      if (tag.is_string()) add_whole(terms_, fields::kTag, tag.get_string());
+    }
     if (const auto asn =
             name == "asn" ? parse_asn("AS" + std::string(trimmed(to_json(value), "\""))) : std::nullopt) {
       terms_.begin(name, Reach::anywhere);
@@ -182,7 +189,7 @@ class EntryReader {
 
 bool is_matched_whole(std::string_view field) {
   return field == fields::kDtype || field == fields::kDataset || field == fields::kSource ||
-         field == fields::kActor || field == fields::kWholeName;
+         field == fields::kActor || field == fields::kTag || field == fields::kWholeName;
 }
 
 bool is_reserved(std::string_view field) {

@@ -14,6 +14,7 @@ inline constexpr std::string_view kDtype = "dtype";
 inline constexpr std::string_view kDataset = "dataset";
 inline constexpr std::string_view kSource = "source";
 inline constexpr std::string_view kActor = "actor";
+inline constexpr std::string_view kTag = "tag";
 inline constexpr std::string_view kFirstSeen = "firstseen";
 inline constexpr std::string_view kLastSeen = "lastseen";
 inline constexpr std::string_view kId = "_id";

@@ -27,20 +27,38 @@ Suspects suspects_after(sqlite::Connection& index, std::int64_t n) {
   return suspects;
 }
 
+// The shelf_prefix of each of its documents that is retracted, and will want its sightings back.
+std::set<std::string> shelved_among(Store& store, sqlite::Connection& index, Record record) {
+  std::vector<std::string> prefixes;
+  const auto note = [&](std::int64_t key, const json::array& /*sources*/) {
+    if (!Node::find(index, key, {}).is_stored()) prefixes.push_back(shelf_prefix(key));
+    return true;
+  };
+  record.id.starts_with(first_sightings::kPrefix) ? first_sightings::filter(record.body, note)
+                                                  : note(later_sightings::key_of(record.id), {});
+  std::set<std::string> shelved;
+  store.find(Table::shelf, By::prefix, prefixes, [&](const std::vector<std::string>& ids) {
+    for (const std::string& id : ids) shelved.insert(id.substr(0, id.find('-') + 1));
+  });
+  return shelved;
+}
+
 // Returns whether all that it says is of stored documents now. It may be changed or removed for that.
 bool weed(Store& store, sqlite::Connection& index, Record& record, Millis until) {
   const bool has_firsts = record.id.starts_with(first_sightings::kPrefix);
   if (integer_at(record.body, has_firsts ? "at" : "last") > until) return false;
   const Document before = record.body;
+  const auto shelved = shelved_among(store, index, record);
   const auto is_needed = [&](std::int64_t key, const json::array& /*sources*/) {
     const Node node = Node::find(index, key, {});
-    return node.is_stored() && (!has_firsts || node.first_record == record.id);
+    return (node.is_stored() || shelved.contains(shelf_prefix(key))) &&
+           (!has_firsts || node.first_record == record.id);
   };
   const bool stays = has_firsts ? first_sightings::filter(record.body, is_needed)
                                 : is_needed(later_sightings::key_of(record.id), {});
-  if (stays && record.body == before) return true;
+  if (stays && record.body == before) return shelved.empty();
   const Write write{record.id, record.rev, stays ? &record.body : nullptr};
-  return store.put(Table::sightings, std::span(&write, 1)).front().stored();
+  return store.put(Table::sightings, std::span(&write, 1)).front().stored() && shelved.empty();
 }
 
 }  // namespace

@@ -11,7 +11,7 @@ namespace starflow::search {
 namespace {
 
 // Raise it with any change to what is indexed, or how. The file is then made anew.
-constexpr std::int64_t kIndexVersion = 1;
+constexpr std::int64_t kIndexVersion = 2;
 constexpr std::int64_t kIndexApplicationId = 0x53464C49;  // "SFLI"
 
 // A node is a document if it has `bytes`. Else it is only the end of a relation, or the subject of a

@@ -13,6 +13,7 @@ namespace {
 void describe_terms(const LocalActor& actor, Document& described) {
   described["contacts"] = kContactsNames.at(static_cast<std::size_t>(actor.contacts));
   described["max_tlp"] = actor.max_tlp;
+  if (actor.refresh > 0) described["refresh"] = static_cast<double>(actor.refresh) / 1000;
   if (!actor.web) return;
   if (actor.web->cache > 0) described["cache"] = static_cast<double>(actor.web->cache) / 1000;
   if (actor.web->key == KeyNeed::none) return;

@@ -10,6 +10,7 @@
 #include "pipeline/ingest/deletion.hpp"
 #include "pipeline/ingest/intake.hpp"
 #include "pipeline/ingest/intents.hpp"
+#include "pipeline/operations/operations.hpp"
 #include "pipeline/records/ticket.hpp"
 #include "pipeline/steps/follow.hpp"
 #include "pipeline/timers/waiting.hpp"
@@ -41,7 +42,7 @@ Millis millis_taken(const std::function<void()>& work) {
 
 Millis expiry_pause(const Settings& settings) {
   Millis pause = 3'600'000;
-  for (const Millis keep : {settings.keep_traces, settings.keep_events}) {
+  for (const Millis keep : {settings.keep_traces, settings.keep_events, settings.keep_history}) {
     if (keep > 0) pause = std::min(pause, std::max<Millis>(keep / 10, 200));
   }
   return pause;
@@ -78,6 +79,7 @@ void Engine::start() {
   threads_.emplace_back([this] { keep_gates(); });
   threads_.emplace_back([this] { sweep(); });
   threads_.emplace_back([this] { tend(); });
+  threads_.emplace_back([this] { operate(); });
   if (role_ != Role::serve) return;
   for (const auto& queue : intake_) threads_.emplace_back([this, &queue] { consume(queue.name); });
   threads_.emplace_back([this] { keep_time(Table::schedules); });
@@ -222,6 +224,18 @@ void Engine::sweep() {
     finish_deletes(env_, until);
     for (const auto& runner : runners_) runner->sweep(until);
     age = kSweepEvery;
+  });
+}
+
+void Engine::operate() {
+  // A command has finished those that it found, and a server does so at its first look.
+  Millis looked = role_ == Role::serve ? 0 : env_.clock.now();
+  repeat("finishing operations", role_ == Role::serve ? 500 : 100, [&] {
+    if (!env_.bus.leads(kTimersRole)) return;
+    attend_to_waiting_operations(env_);
+    const Millis now = env_.clock.now();
+    if (std::abs(now - looked) >= kSweepEvery)
+      finish_operations(env_, std::exchange(looked, now) == 0 ? now : now - 2 * kSweepEvery);
   });
 }
 

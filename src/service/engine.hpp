@@ -51,6 +51,7 @@ class Engine {
   std::optional<Millis> admit_waiting();
   void tend();
   void sweep();
+  void operate();
   void look_out();
   /// Leaves nine tenths of the time, and at least `pause`, to other work.
   void repeat(std::string_view what, Millis pause, const std::function<void()>& work);

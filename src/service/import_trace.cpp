@@ -26,12 +26,10 @@ void ImportTrace::set(Millis fed_until) {
   Trace fresh = Trace::starting_at(root_, origin::kImport, env_.clock.now());
   fresh.fed_until = fed_until;
   if (put_records(env_.store, Table::traces, {fresh.to_record()}).front().stored()) return;
-  modify(env_.store, Table::traces, {trace_key(root_.trace_id)}, [&](Document& body) {
-    Trace trace = Trace::from_record({.body = body});
+  change_traces(env_, {root_.trace_id}, [&](Trace& trace) {
     trace.origin = origin::kImport;
     trace.fed_until = fed_until;
-    trace.end.clear();
-    return body = trace.to_record().body, true;
+    return trace.end.clear(), true;
   });
 }
 

@@ -11,6 +11,7 @@
 #include "model/relation.hpp"
 #include "model/text.hpp"
 #include "pipeline/ingest/intents.hpp"
+#include "pipeline/ingest/screening.hpp"
 #include "pipeline/records/trace.hpp"
 #include "service/import_report.hpp"
 #include "service/import_trace.hpp"
@@ -95,6 +96,7 @@ class Importer final : public Preview {
         env_(env),
         source_(source),
         hooks_(hooks),
+        key_name_(request.key_name),
         passive_(request.passive),
         expansion_(request.runs_actors ? Expansion::usual : Expansion::never) {}
 
@@ -158,7 +160,8 @@ class Importer final : public Preview {
     fields["imported_at"] = format_time(now);
     std::vector<Item> items{{.mode = Mode::ensure,
                              .document = with_envelope(source_.id, fields, source_.dataset, kImporter, now),
-                             .expansion = expansion_}};
+                             .expansion = expansion_,
+                             .key_name = key_name_}};
     Bounds bounds = env_.settings.bounds;
     bounds.scope.passive = bounds.scope.passive || passive_;
     if (passive_)
@@ -166,6 +169,7 @@ class Importer final : public Preview {
     Outcome outcome;
     write([&] { outcome = submit(env_, items).front(); });
     if (outcome.rejected()) throw Invalid("its source document is refused: " + outcome.message);
+    if (outcome.fate == Fate::retracted) throw Invalid("its source " + why_kept_out(outcome));
     trace_.emplace(env_, arrival_lineage(items[0].document, {}, bounds, outcome.life));
     show_life();
   }
@@ -233,6 +237,7 @@ class Importer final : public Preview {
   const Env& env_;
   const Source& source_;
   const ImportHooks& hooks_;
+  const std::string key_name_;
   const bool passive_;
   const Expansion expansion_;
   std::optional<ImportTrace> trace_;
@@ -286,6 +291,7 @@ Document import_file(const Env& env, const ImportRequest& request, const ImportH
   result["trace_id"] = importer->trace_id();
   result["stored"] = count_of(fates, "stored");
   result["duplicates"] = count_of(fates, "duplicate");
+  if (fates.contains("retracted")) result["retracted"] = count_of(fates, "retracted");
   result["dead_letters"] = count_of(fates, "refused") + count_of(fates, "deleted");
   return result;
 }

@@ -19,6 +19,8 @@ struct ImportRequest {
   bool runs_actors = true;
   /// Even if the settings are not.
   bool passive = false;
+  /// Of the API key that sent it.
+  std::string key_name;
 };
 
 /// What a front adds to an import. Any of it may be left empty.

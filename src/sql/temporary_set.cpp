@@ -7,7 +7,9 @@ TemporarySet::TemporarySet() {
 }
 
 bool TemporarySet::insert(std::string_view text) {
-  return connection_.prepare("INSERT OR IGNORE INTO members VALUES(?)").with(text).run() > 0;
+  const bool is_new = connection_.prepare("INSERT OR IGNORE INTO members VALUES(?)").with(text).run() > 0;
+  size_ += is_new ? 1 : 0;
+  return is_new;
 }
 
 bool TemporarySet::contains(std::string_view text) {
@@ -17,6 +19,21 @@ bool TemporarySet::contains(std::string_view text) {
 void TemporarySet::for_each(const std::function<void(const std::string&)>& visit) {
   for (auto rows = connection_.prepare("SELECT text FROM members ORDER BY rowid"); rows.next_row();)
     visit(std::string(rows.text(0)));
+}
+
+std::vector<std::string> TemporarySet::part(std::int64_t passed, std::int64_t count) {
+  std::vector<std::string> members;
+  auto rows = connection_.prepare("SELECT text FROM members WHERE rowid > ? ORDER BY rowid LIMIT ?");
+  for (rows.with(passed, count); rows.next_row();) members.emplace_back(rows.text(0));
+  return members;
+}
+
+void TemporarySet::for_each_part(const std::function<void(const std::vector<std::string>&)>& visit) {
+  for (std::int64_t passed = 0; passed < size_;) {
+    const auto members = part(passed, 1000);
+    passed += std::ssize(members);
+    visit(members);
+  }
 }
 
 TemporaryMap::TemporaryMap() {

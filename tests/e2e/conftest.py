@@ -20,7 +20,8 @@ SANITIZED_ON_BOTH = {"test_main_job", "test_workers_derive_what_the_server_would
                      "test_sigterm_stops_intake_and_parks_a_step_that_does_not_end"}
 SANITIZED_ON_EMBEDDED = {"test_cancel_and_continue", "test_dns_resolver", "test_http_documents", "test_process_actors",
                          "test_sharing", "test_import", "test_search", "test_walks", "test_starintel_reads",
-                         "test_actors_that_read", "test_recipes", "test_built_in_sources"}
+                         "test_actors_that_read", "test_recipes", "test_built_in_sources",
+                         "test_take_back", "test_rerun", "test_keys", "test_datasets", "test_change_reports"}
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -128,3 +128,24 @@ def peak_memory_to_the_end(process):
         return os.waitid(os.P_PID, process.popen.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
     eventually(has_exited, "its end", 5 * PATIENCE)
     return max(peaks)
+
+
+def add_graph(site, graph, *roots):
+    """Walks the graph from these nodes, one after another."""
+    add_walker(site, graph)
+    for root in roots:
+        site.run([node(root)])
+
+
+def nodes_of(site):
+    return node_names(site.export().values())
+
+
+def links_of(site):
+    """Each relation between nodes, as a>b."""
+    return sorted(f"{source}>{target}".replace(node_id(""), "") for source, _, target in edges(site.export()))
+
+
+def contents(site):
+    """All that is stored, without revisions."""
+    return {identifier: {**document, "_rev": None} for identifier, document in site.export().items()}

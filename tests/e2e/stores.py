@@ -7,9 +7,10 @@ from contextlib import closing
 
 from services import DistributedSite, couch
 
-OWN_TABLES = ["steps", "claims", "visits", "origins", "traces", "intents", "schedules", "marks"]
+OWN_TABLES = ["steps", "claims", "visits", "origins", "traces", "intents", "schedules", "marks", "shelf",
+              "history", "operations"]
 # One of each for the whole store.
-LASTING_MARKS = ["schedules-adopted", "own-events"]
+LASTING_MARKS = ["schedules-adopted", "own-events", "retractions"]
 
 
 def database_of(site):

@@ -56,3 +56,20 @@ def test_a_firing_is_compared_with_the_one_before(site):
     site.cli("traces", "wait", second)
     diff = site.json("traces", "diff", second)
     assert (diff["before"], names_in(diff)) == (first, {"appeared": ["b"], "gone": ["a"]})
+
+
+def test_a_move_between_known_documents_and_a_third_traces_change_are_seen(site):
+    add_walker(site, {"r": ["name", "one", "two"], "name": ["one"]})
+    earlier = request(site)
+    site.actor("third", f'say(update={{"_id": "{node_id("two")}", "owner": "new"}})', on=["new.note"])
+    site.run([{"dtype": "note"}])
+    site.write("graph.json", json.dumps({"r": ["name", "one", "two"], "name": ["two"]}))
+    later = request(site)
+
+    diff = site.json("traces", "diff", earlier, later)
+    assert names_in(diff) == {"changed": ["two"]}
+    assert diff["changes"] == [{"id": node_id("two"), "field": "owner", "new": "new"}]
+    assert [[relation["target"] for relation in diff[f"relations_{kind}"]] for kind in ("appeared", "gone")] == [
+        [node_id("two")], [node_id("one")]]
+    text = site.cli("traces", "diff", earlier, later).stdout
+    assert 'owner: (none) → "new"' in text and f"gone           {node_id('name')} → {node_id('one')}" in text

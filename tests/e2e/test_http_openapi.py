@@ -15,6 +15,8 @@ PUBLIC = """
 BODIES = {"/new/document/{dtype}": {"text": "t"}, "/new/target/{actor}": {"target": "t"},
           "/documents/bulk": [{"dtype": "note"}], "/document/{id}": {"seen": True},
           "/traces/{id}/continue": {"max_depth": 12}, "/import": b"192.0.2.7",
+          "/retractions": {"actor": "probe", "dry_run": True}, "/reruns": {"actor": "url-extractor"},
+          "/tags": {"values": ["watch"], "add": ["t"]}, "/keys": {"name": "made", "role": "read"},
           "/api/v1/documents": {"dtype": "note"}, "/api/v1/documents/bulk": [{"dtype": "note"}],
           "/api/v1/targets": {"actor": "probe", "target": "t", "dataset": "d", "idempotency_key": "k"}}
 QUERIES = {"/path": "from=watch&to=finding:default:k", "/common": "id=watch&id=asked",
@@ -30,7 +32,7 @@ def populate(site):
         if input["target"].startswith("bad"):
             return {"error": "no", "retry": False}
         """)
-    server = site.serve()
+    server = site.serve(env={"STARFLOW_API_KEY": "made-up"})
     server.post("/new/target/probe", {"_id": "watch", "target": "t", "recurring": True, "delay": 1})
     for target in ("bad-1", "bad-2"):
         server.post("/new/target/probe", {"target": target})
@@ -39,7 +41,11 @@ def populate(site):
     trace = server.ended("watch")["id"]
     server.ended(server.post("/new/target/probe", {"_id": "asked", "target": "t"})["_id"])
     kept, replayed = (letter["id"] for letter in server.list("/dead-letters"))
-    return server, {"/new/document": "note", "/new/target": "probe", "/targets": "probe", "/traces": trace,
+    server.post("/keys", {"name": "listed", "role": "read"})
+    server.post("/documents/bulk", [{"_id": name, "dtype": "note", "dataset": name} for name in "abc"])
+    listed, restored = (server.post("/retractions", {"values": [name]})["id"] for name in "ab")
+    return server, {"/retractions": listed, "/retractions/{id}/restore": restored, "/keys": "made", "/datasets": "c",
+                    "/new/document": "note", "/new/target": "probe", "/targets": "probe", "/traces": trace,
                     "/document": "finding:default:k", "/dead-letters": kept, "/dead-letters/{id}/replay": replayed,
                     "/api/v1/documents": "finding:default:k"}
 

@@ -1,8 +1,11 @@
 #include <fmt/core.h>
+#include <set>
 
 #include "model/error.hpp"
+#include "model/json.hpp"
 #include "ports/calls.hpp"
 #include "ports/contract.hpp"
+#include "ports/records.hpp"
 
 namespace starflow::store_list_contract {
 namespace {
@@ -222,6 +225,54 @@ TEST_P(StoreContract, NamesTheListsThatHoldARecord) {
   EXPECT_EQ(sorted(port->lists(Table::steps)), (Texts{"a", "b"}));
   delete_one(*port, Table::steps, "1", only.rev);
   EXPECT_EQ(port->lists(Table::steps), Texts{"b"});
+}
+
+Texts found_by(Store& store, Table table, By by, const Texts& keys) {
+  std::set<std::string> ids;
+  store.find(table, by, keys, [&](const Texts& some) { ids.insert(some.begin(), some.end()); });
+  return {ids.begin(), ids.end()};
+}
+
+TEST_P(StoreContract, FindsDocumentsByWhatTheyRestOn) {
+  const auto add = [&](const char* id, const char* text) {
+    return put_one(*port, Table::documents, id, parse_object(text));
+  };
+  const auto child = add("child", R"({"dtype": "x", "extensions": {"star_server": {"parent_id": "p"}}})");
+  add("flat",
+      R"({"dtype": "relation", "source": "p", "target": "t", "extensions": {"star_server": {"parent_id": "q"}}})");
+  add("listed", R"({"dtype": "relation", "data": {"subject": {"id": "p"}, "object": ["u", "t"]}})");
+  add("camel",
+      R"({"dtype": "relation", "schemaVersion": "0.10.1", "source": {"id": "p"}, "destination": {"id": "t"}})");
+  add("names", R"({"dtype": "target", "data": {"target": "p"}})");
+  add("other", R"({"dtype": "x", "source": "p", "target": "t"})");
+  EXPECT_EQ(found_by(*port, Table::documents, By::parent, {"p"}),
+            (Texts{"camel", "child", "flat", "listed", "names"}));
+  EXPECT_EQ(found_by(*port, Table::documents, By::link, {"none", "t"}), (Texts{"camel", "flat", "listed"}));
+  put_one(*port, Table::documents, "child",
+          parse_object(R"({"extensions": {"star_server": {"parent_id": "q"}}})"), child.rev);
+  EXPECT_EQ(found_by(*port, Table::documents, By::parent, {"q", ""}), (Texts{"child", "flat"}));
+}
+
+TEST_P(StoreContract, FindsOwnRecordsByManyKeysAndManyByOne) {
+  for (const Table table : {Table::origins, Table::history}) {
+    std::vector<Record> records;
+    Texts keys{"hub"};
+    std::set<std::string> expected;
+    for (int i = 0; i < 5400; ++i) {
+      const std::string key = i < 5100 ? "hub" : "k" + std::to_string(i);
+      records.push_back({key + '-' + std::to_string(i),
+                         {},
+                         {{"anchor", key}, {"trace", key}, {"link", key}, {"at", i / 100}}});
+      if (i >= 5100 && i % 2 == 0) keys.push_back(key);
+      if (i < 5100 || i % 2 == 0) expected.insert(records.back().id);
+    }
+    put_records(*port, table, records);
+    const Texts ids(expected.begin(), expected.end());
+    EXPECT_EQ(found_by(*port, table, By::parent, keys), ids);
+    EXPECT_EQ(found_by(*port, table, By::trace, keys), ids);
+    for (std::string& key : table == Table::origins ? std::span(keys) : std::span<std::string>()) key += '-';
+    EXPECT_EQ(found_by(*port, table, table == Table::origins ? By::prefix : By::link, keys), ids);
+  }
 }
 
 TEST_P(StoreContract, SumsEachAccountOfATraceByItself) {

@@ -53,7 +53,7 @@ std::vector<Document> Checks::hear(const std::string& queue) {
   return heard;
 }
 
-void Checks::at_rest() {
+void Checks::at_rest(const Retracted* retracted) {
   for (auto& record : all_of(Table::steps)) {
     const Step step = Step::from_record(std::move(record));
     if (!step.is_open() && !step.following) continue;
@@ -61,8 +61,10 @@ void Checks::at_rest() {
                                step.input_id, step.lineage.trace_id, state_name(step.state)));
   }
   const auto documents = all_of(Table::documents);
-  compare_graph(stored_facts(documents));
-  check_announced(documents);
+  retracted == nullptr ? compare_graph(stored_facts(documents))
+                       : retracted->compare(stored_facts(documents), world_);
+  // A field that is reverted is not announced.
+  check_announced(documents, retracted == nullptr);
   check_origins(documents);
   check_rolls(documents);
   if (!all_of(Table::intents).empty()) world_.violate("stuck: an intent is left");
@@ -101,7 +103,7 @@ void Checks::observed(const Root& root, const TraceStatus& status, std::int64_t 
   const auto letters = all_of(Table::dead_letters);
   if (!now.is_unhindered() || std::ranges::any_of(letters, is_crash_letter) || replaying) return;
   const Facts stored = stored_facts(all_of(Table::documents));
-  for (const auto& fact : expand(workload_, now, doomed_).facts) {
+  for (const auto& fact : expand(workload_, now, {doomed_}).facts) {
     if (!stored.contains(fact))
       world_.violate(
           fmt::format("ended early: trace {} is {} before: {}", id, state_name(status.state), fact));
@@ -170,7 +172,7 @@ void Checks::compare_graph(const Facts& stored) {
     possible.merge(whole.facts);
     possible.merge(whole.audits);
     if (root.id == doomed_) continue;
-    Expansion sure = expand(workload_, root, doomed_);
+    Expansion sure = expand(workload_, root, {doomed_});
     if (root.kind != Root::Kind::transient) certain.insert(root.id);
     if (root.is_unhindered()) certain.merge(sure.facts);
     if (root.is_unhindered() && audited) certain.merge(sure.audits);
@@ -183,7 +185,7 @@ void Checks::compare_graph(const Facts& stored) {
   }
 }
 
-void Checks::check_announced(const std::vector<Record>& documents) {
+void Checks::check_announced(const std::vector<Record>& documents, bool with_updates) {
   for (const auto& document : hear("new")) {
     announced_.emplace(id_of(document));
     announced_contents_.insert(content_of(document));
@@ -192,7 +194,7 @@ void Checks::check_announced(const std::vector<Record>& documents) {
   for (const auto& [id, rev, body] : documents) {
     if (!announced_.contains(id)) {
       world_.violate("not announced: " + id);
-    } else if (!announced_contents_.contains(content_of(body))) {
+    } else if (with_updates && !announced_contents_.contains(content_of(body))) {
       world_.violate("update not announced: " + id);
     }
   }
@@ -223,7 +225,7 @@ void Checks::ran_once(const std::vector<Run>& runs) {
 void Checks::requests_ran(const std::vector<Run>& runs) {
   for (const Root& root : workload_.roots) {
     if (root.kind != Root::Kind::target) continue;
-    auto walks = expand(workload_, root, doomed_).walks;
+    auto walks = expand(workload_, root, {doomed_}).walks;
     for (const Run& run : runs) {
       if (is_in_trace_of(run, root)) walks.erase({run.actor, run.input});
     }

@@ -3,6 +3,7 @@
 
 #include "pipeline/traces/status.hpp"
 #include "simulation/expansion.hpp"
+#include "simulation/retracted.hpp"
 #include "simulation/world.hpp"
 
 namespace starflow::sim {
@@ -16,7 +17,7 @@ class Checks {
   Checks(World& world, const Workload& workload);
 
   /// The graph, its announcements and origins, and that no step is left open.
-  void at_rest();
+  void at_rest(const Retracted* retracted);
   /// Once the doomed node has been posted anew and the world is at rest.
   void enriched_anew(const std::vector<Run>& runs_since);
   /// For a reading that began when the operator had acted on the trace so many times.
@@ -33,7 +34,7 @@ class Checks {
   std::vector<Document> hear(const std::string& queue);
   Facts stored_facts(const std::vector<Record>& documents);
   void compare_graph(const Facts& stored);
-  void check_announced(const std::vector<Record>& documents);
+  void check_announced(const std::vector<Record>& documents, bool with_updates);
   void check_origins(const std::vector<Record>& documents);
   void check_rolls(const std::vector<Record>& documents);
 

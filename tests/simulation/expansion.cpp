@@ -19,7 +19,8 @@ struct Visit {
 
 class Search {
  public:
-  Search(const Workload& workload, const std::string& without) : workload_(workload), without_(without) {}
+  Search(const Workload& workload, const std::set<std::string>& without)
+      : workload_(workload), without_(without) {}
 
   Expansion run(const Root& root) {
     const bool stored = root.kind != Root::Kind::transient;
@@ -42,7 +43,7 @@ class Search {
   }
 
   void reach(const Visit& from, Visit::Kind kind, const std::string& id, int node) {
-    if (id == without_) return;
+    if (without_.contains(id)) return;
     derive(found_.facts, from, id);
     queue_.push_back({kind, id, id, node, from.depth + 1, from.barred});
   }
@@ -92,14 +93,14 @@ class Search {
   }
 
   const Workload& workload_;
-  const std::string& without_;
+  const std::set<std::string>& without_;
   std::deque<Visit> queue_;
   Expansion found_;
 };
 
 }  // namespace
 
-Expansion expand(const Workload& workload, const Root& root, const std::string& without) {
+Expansion expand(const Workload& workload, const Root& root, const std::set<std::string>& without) {
   return Search(workload, without).run(root);
 }
 

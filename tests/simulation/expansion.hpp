@@ -17,8 +17,8 @@ struct Expansion {
   std::set<std::pair<std::string, std::string>> walks;
 };
 
-/// As far as the root's max_depth allows, by every way. Nothing is found at the document `without`, or
-/// through it.
-Expansion expand(const Workload& workload, const Root& root, const std::string& without = {});
+/// As far as the root's max_depth allows, by every way. Nothing is found at the documents `without`, or
+/// through them.
+Expansion expand(const Workload& workload, const Root& root, const std::set<std::string>& without = {});
 
 }  // namespace starflow::sim

@@ -4,6 +4,7 @@
 #include "pipeline/ingest/deletion.hpp"
 #include "pipeline/ingest/intake.hpp"
 #include "pipeline/ingest/intents.hpp"
+#include "pipeline/operations/operations.hpp"
 #include "pipeline/records/ticket.hpp"
 #include "pipeline/steps/follow.hpp"
 #include "pipeline/timers/delays.hpp"
@@ -72,23 +73,22 @@ bool Server::start_chore() {
 void Server::start_upkeep(bool all) {
   const auto never = [] { return false; };
   const Millis until = world_.clock.now() - world_.dice.pick<Millis>({0, 0, 100});
-  std::vector<std::function<void()>> chores = {[=, this] { follow_steps(env_, Actors::all_known, never); },
-                                               [=, this] {
-                                                 for (const auto list : {kSteeredTraces, kRunningTraces}) {
-                                                   std::string cursor;
-                                                   tend_traces(env_, list, cursor);
-                                                 }
-                                               },
-                                               [=, this] { redo_intents(env_, until); },
-                                               [=, this] { finish_deletes(env_, until); },
-                                               [this] {
-                                                 for (const auto& actor : actors_waited_for(store_))
-                                                   release_waiting(env_, actor, 2);
-                                               },
-                                               [=, this] {
-                                                 for (const Lane& lane : lanes_)
-                                                   sweep_queue(env_, lane.stage.queue(), until);
-                                               }};
+  std::vector<std::function<void()>> chores = {
+      [=, this] { follow_steps(env_, Actors::all_known, never); },
+      [=, this] {
+        for (const auto list : {kSteeredTraces, kRunningTraces}) {
+          std::string cursor;
+          tend_traces(env_, list, cursor);
+        }
+      },
+      [=, this] { redo_intents(env_, until); },
+      [=, this] { finish_deletes(env_, until), finish_operations(env_, until); },
+      [this] {
+        for (const auto& actor : actors_waited_for(store_)) release_waiting(env_, actor, 2);
+      },
+      [=, this] {
+        for (const Lane& lane : lanes_) sweep_queue(env_, lane.stage.queue(), until);
+      }};
   if (!all) chores = {world_.dice.one_in(2) ? chores.front() : world_.dice.pick(chores)};
   for (auto& chore : chores) start(std::move(chore));
 }

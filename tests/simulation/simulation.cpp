@@ -1,6 +1,9 @@
 // A run has three acts. In the first, roots arrive, a user deletes a node, and the operator cancels and
 // continues traces. In the second, every trace that was held back is continued, so the graph must become
 // exactly the expansion's. In the third, the deleted node is posted anew.
+//
+// A run of retractions has three too. In the first, a user retracts and restores values while the roots
+// arrive. In the second, a trace or an actor is taken back. In the third, all is restored at once.
 #include "simulation/simulation.hpp"
 
 #include <fmt/core.h>
@@ -85,13 +88,49 @@ class Simulation {
       if (act()) checks_.enriched_anew({runs_.begin() + earlier, runs_.end()});
     }
     if (!storm_.has_crash_or_outage()) checks_.ran_once(runs_);
+    return end();
+  }
 
+  Report run_retractions() {
+    Retracted& retracted = retracted_.emplace(workload_);
+    for (const Root& root : workload_.roots)
+      clients_.emplace_back().calls.push_back(send(kIngestKey, root.to_document()));
+    const auto late = [&](Retracted::Action action) {
+      return Call{std::move(action), {}, dice_.between(0, dice_.pick<int>({50, 500, 5000}))};
+    };
+    for (int left = dice_.between(1, 3); left > 0; --left) {
+      const std::string id = fmt::format("value{}", left);
+      auto& calls = clients_.emplace_back().calls;
+      calls.push_back(late(retracted.name(id, dice_.between(0, workload_.nodes - 1))));
+      if (dice_.one_in(3)) calls.push_back(late(retracted.restore(id)));
+    }
+    const bool takes_back = act() && dice_.one_in(2);
+    if (takes_back) {
+      std::vector<Call> calls;
+      for (const Root& root : workload_.roots) {
+        if (root.kind != Root::Kind::recurring && dice_.one_in(2))
+          calls.push_back(late(retracted.take_back_trace(root.id, root)));
+      }
+      if (dice_.one_in(2))
+        calls.push_back(late(retracted.take_back_actor("actor", workload_.walkers.front())));
+      dice_.shuffle(calls);
+      clients_.emplace_back().calls.assign(calls.begin(), calls.end());
+    }
+    if (act()) {
+      for (const std::string& id : retracted.in_force())
+        clients_.emplace_back().calls.push_back(late(retracted.restore(id)));
+      if (act() && !takes_back && !storm_.has_crash_or_outage()) checks_.ran_once(runs_);
+    }
+    return end();
+  }
+
+ private:
+  Report end() {
     for (const auto& server : servers_) server->crash();
     while (world_.scheduler.running() > 0) world_.scheduler.resume_one();
     return {world_.violations(), world_.fingerprint()};
   }
 
- private:
   std::shared_ptr<Server> boot() {
     return std::make_shared<Server>(world_, fmt::format("server{}", ++boots_), settings_, actors_);
   }
@@ -154,7 +193,7 @@ class Simulation {
       if (turn == kMostTurns) world_.violate("endless: the work does not come to rest");
       if (!take_turn(width)) break;
     }
-    if (world_.violations().empty()) checks_.at_rest();
+    if (world_.violations().empty()) checks_.at_rest(retracted_ ? &*retracted_ : nullptr);
     if (world_.violations().empty()) check_statuses();
     return world_.violations().empty();
   }
@@ -169,7 +208,7 @@ class Simulation {
     start_calls(false);
     Scheduler& scheduler = world_.scheduler;
     if (scheduler.running() > 0) {
-      if (!observing_ && !quiet_since_ && dice_.one_in(12)) observe();
+      if (!retracted_ && !observing_ && !quiet_since_ && dice_.one_in(12)) observe();
       if (!quiet_since_ && scheduler.running() < width && dice_.one_in(15))
         dice_.pick(servers_)->start_upkeep(false);
       if (scheduler.running() < width && dice_.one_in(2) && dice_.pick(servers_)->start_chore()) return true;
@@ -260,7 +299,7 @@ class Simulation {
       if (root.kind == Root::Kind::recurring) continue;
       const TraceStatus status = read_statuses(all_seeing_env(), {trace_id_for(root.id)}).front();
       const TraceState state = status.state;
-      checks_.observed(root, status, world_.acts_on(status.trace.id));
+      if (!retracted_) checks_.observed(root, status, world_.acts_on(status.trace.id));
       if (state == TraceState::running || (state == TraceState::cancelled) != root.cancelled)
         world_.violate(fmt::format("wrong status: the trace of {} is {}", root.id, state_name(state)));
     }
@@ -279,6 +318,7 @@ class Simulation {
   int boots_ = 0;
 
   const Faults storm_ = random_faults(dice_);
+  std::optional<Retracted> retracted_;
   std::list<Client> clients_;
   bool observing_ = false;
   /// The count of happenings at the start of the round of upkeep that may find the world at rest.
@@ -286,6 +326,10 @@ class Simulation {
 };
 
 }  // namespace
+
+Report simulate_retractions(std::uint64_t seed, bool narrate) {
+  return Simulation(seed, Sabotage::none, narrate).run_retractions();
+}
 
 Report simulate(std::uint64_t seed, Sabotage sabotage, bool narrate) {
   return Simulation(seed, sabotage, narrate).run();

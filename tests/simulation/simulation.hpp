@@ -12,5 +12,6 @@ struct Report {
 
 /// One whole run. With `narrate` it prints each write, message and fault.
 Report simulate(std::uint64_t seed, Sabotage sabotage = Sabotage::none, bool narrate = false);
+Report simulate_retractions(std::uint64_t seed, bool narrate = false);
 
 }  // namespace starflow::sim

@@ -20,6 +20,16 @@ class Simulated : public testing::Test {
   // Above every level: the actors fail on purpose, thousands of times.
   void SetUp() override { log::set_level(static_cast<log::Level>(static_cast<int>(log::Level::error) + 1)); }
 
+  static void try_seeds(std::uint64_t usual_count, const std::function<Report(std::uint64_t, bool)>& run) {
+    const auto replay = setting("STARFLOW_SIM_SEED");
+    const std::uint64_t first = replay.value_or(setting("STARFLOW_SIM_FIRST").value_or(1));
+    const std::uint64_t count = replay ? 1 : setting("STARFLOW_SIM_SEEDS").value_or(usual_count);
+    for (std::uint64_t seed = first; seed < first + count; ++seed) {
+      const auto violations = run(seed, replay.has_value()).violations;
+      if (!violations.empty()) ADD_FAILURE() << "STARFLOW_SIM_SEED=" << seed << " " << join(violations);
+    }
+  }
+
   static bool some_seed_shows(Sabotage sabotage, std::string_view kind) {
     for (std::uint64_t seed = 1; seed <= 200; ++seed) {
       for (const auto& violation : simulate(seed, sabotage).violations) {
@@ -31,14 +41,11 @@ class Simulated : public testing::Test {
 };
 
 TEST_F(Simulated, EveryGuaranteeHolds) {
-  const auto replay = setting("STARFLOW_SIM_SEED");
-  const std::uint64_t first = replay.value_or(setting("STARFLOW_SIM_FIRST").value_or(1));
-  const std::uint64_t count = replay ? 1 : setting("STARFLOW_SIM_SEEDS").value_or(1000);
-  for (std::uint64_t seed = first; seed < first + count; ++seed) {
-    const auto violations = simulate(seed, Sabotage::none, replay.has_value()).violations;
-    if (violations.empty()) continue;
-    ADD_FAILURE() << "STARFLOW_SIM_SEED=" << seed << " " << join(violations);
-  }
+  try_seeds(1000, [](std::uint64_t seed, bool narrate) { return simulate(seed, Sabotage::none, narrate); });
+}
+
+TEST_F(Simulated, ARetractionLeavesTheGraphOfAFreshRunAndARestoreUndoesIt) {
+  try_seeds(200, simulate_retractions);
 }
 
 // A delete that took a lease with it, a walk that missed the trace which had just taken its work up, an

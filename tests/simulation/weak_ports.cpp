@@ -103,6 +103,12 @@ Page WeakStore::list(const Query& query) {
   return world_.store.list(shorter);
 }
 
+void WeakStore::find(Table table, By by, std::span<const std::string> keys, const IdVisitor& visit) {
+  if (keys.empty()) return;
+  link_.enter(world_.store_outage);
+  world_.store.find(table, by, keys, visit);
+}
+
 std::vector<Counts> WeakStore::tally(std::span<const std::string> traces) {
   link_.enter(world_.store_outage);
   std::vector<Counts> sums(traces.size());

@@ -43,6 +43,7 @@ class WeakStore final : public Store {
   std::size_t count_fitting(Table table, std::span<const std::string> ids) override {
     return world_.store.count_fitting(table, ids);
   }
+  void find(Table table, By by, std::span<const std::string> keys, const IdVisitor& visit) override;
   std::vector<std::string> lists(Table table) override { return world_.store.lists(table); }
   Changes changes(Table table, const std::string& after, std::size_t limit) override {
     return world_.store.changes(table, after, limit);

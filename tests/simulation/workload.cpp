@@ -80,8 +80,7 @@ Document Root::to_document() const {
   return document;
 }
 
-Workload::Workload(Dice& dice) {
-  const int nodes = dice.between(3, 7);
+Workload::Workload(Dice& dice) : nodes(dice.between(3, 7)) {
   for (int left = dice.pick<int>({1, 2, 2, 3}); left > 0; --left)
     walkers.push_back(random_walker(dice, nodes, fmt::format("walker{}", left)));
   marked = some_nodes(dice, nodes, dice.pick<std::size_t>({0, 3}));

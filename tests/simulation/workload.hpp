@@ -57,6 +57,7 @@ inline constexpr Millis kRecurringEvery = 86'400'000;
 struct Workload {
   explicit Workload(Dice& dice);
 
+  int nodes;
   std::vector<Walker> walkers;
   std::vector<Root> roots;
   /// "marker" updates these nodes, and "auditor" follows the updates with a note.

@@ -11,7 +11,7 @@ namespace starflow::sim {
 namespace {
 
 std::string gist_of(Table table, const Write& write) {
-  if (write.body == nullptr) return "removed";
+  if (write.body == nullptr) return fmt::format("{} removed", write.id);
   const Document& body = *write.body;
   if (table == Table::steps) {
     return fmt::format("{} {}({}) {} depth {} {} {}", string_at(body, "trace"), string_at(body, "actor"),
@@ -19,7 +19,8 @@ std::string gist_of(Table table, const Write& write) {
                        integer_at(object_at(body, "lineage"), "depth"), string_at(body, "owner"),
                        to_json(object_at(body, "counts")));
   }
-  if (table == Table::claims || table == Table::traces || table == Table::marks)
+  if (table == Table::claims || table == Table::traces || table == Table::marks || table == Table::shelf ||
+      table == Table::origins || table == Table::operations)
     return fmt::format("{} {}", write.id, to_json(body));
   return table == Table::documents ? to_json(body) : std::string(write.id);
 }

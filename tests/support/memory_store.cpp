@@ -133,6 +133,22 @@ Page MemoryStore::list(const Query& query) {
   return page;
 }
 
+void MemoryStore::find(Table table, By by, std::span<const std::string> keys, const IdVisitor& visit) {
+  const std::set<std::string_view> wanted(keys.begin(), keys.end());
+  const auto is_wanted = [&](std::string_view key) { return !key.empty() && wanted.contains(key); };
+  std::vector<std::string> ids;
+  std::unique_lock lock(mutex_);
+  for (const auto& [id, row] : rows_of(table)) {
+    if (by == By::parent  ? std::ranges::any_of(row.keys.parents, is_wanted)
+        : by == By::link  ? std::ranges::any_of(row.keys.links, is_wanted)
+        : by == By::trace ? is_wanted(row.keys.trace)
+                          : is_wanted(std::string_view(id).substr(0, id.find('-') + 1)))
+      ids.push_back(id);
+  }
+  lock.unlock();
+  if (!ids.empty()) visit(ids);
+}
+
 std::vector<std::string> MemoryStore::lists(Table table) {
   const std::lock_guard lock(mutex_);
   std::set<std::string> names;

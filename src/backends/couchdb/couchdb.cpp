@@ -2,6 +2,7 @@
 
 #include "backends/couchdb/changes.hpp"
 #include "backends/couchdb/compaction.hpp"
+#include "backends/couchdb/finding.hpp"
 #include "backends/couchdb/format.hpp"
 #include "backends/couchdb/listing.hpp"
 #include "backends/couchdb/parts.hpp"
@@ -32,6 +33,9 @@ class CouchStore final : public Store {
     return couchdb::write_records(server_, table, writes);
   }
   Page list(const Query& query) override { return couchdb::read_page(server_, query); }
+  void find(Table table, By by, std::span<const std::string> keys, const IdVisitor& visit) override {
+    couchdb::find_ids(server_, table, by, keys, visit);
+  }
   std::vector<std::string> lists(Table table) override { return couchdb::read_lists(server_, table); }
   Changes changes(Table table, const std::string& after, std::size_t limit) override {
     return couchdb::read_changes(server_, table, after, limit);

@@ -42,11 +42,16 @@ void append_own_keys(std::string& out, Table table, const Document& body) {
   const Keys keys = keys_of(table, body);
   json::array listed_by;
   if (is_in_time_order(table)) listed_by.emplace_back(json::array{table_name(table), keys.at});
-  if (!keys.links.empty() && (table == Table::steps || table == Table::traces)) {
+  if (!keys.links.empty() && table != Table::schedules) {
     auto& link = listed_by.emplace_back(json::array{table_name(table), keys.links.front()}).as_array();
     if (is_in_time_order(table)) link.emplace_back(keys.at);
   }
   if (!keys.list.empty()) listed_by.emplace_back(json::array{lists_of(table), keys.list, keys.at});
+  for (const std::string_view parent : keys.parents) {
+    if (!parent.empty()) listed_by.emplace_back(json::array{keys_by(table, By::parent), parent});
+  }
+  if (!keys.trace.empty() && holds_provenance(table))
+    listed_by.emplace_back(json::array{keys_by(table, By::trace), keys.trace});
   if (!listed_by.empty()) {
     append_name(out, "keys");
     append_json(out, listed_by);
@@ -143,6 +148,13 @@ Databases::Databases(const std::string& stem)
 const std::string& Databases::of(Table table) const {
   if (is_own(table)) return own;
   return table == Table::documents ? documents : events;
+}
+
+std::string keys_by(Table table, By by) {
+  return std::string(table_name(table))
+      .append(by == By::parent  ? " parents"
+              : by == By::trace ? " traces"
+                                : "");
 }
 
 std::string lists_of(Table table) { return fmt::format("{} lists", table_name(table)); }

@@ -2,8 +2,8 @@
 //
 // Users' documents and events are stored as they are. An own record is
 //   {"_id": "<table>/<id>", "body": "<JSON text>", "keys": […], "trace": …, "counts": {…}}
-// with only what its table is queried by. A key is [table, time], [table, link], [table, link, time] or
-// ["<table> lists", list, time].
+// with only what its table is queried by. A key is [table, time], [table, link], [table, link, time],
+// ["<table> lists", list, time], ["<table> parents", parent] or ["<table> traces", trace].
 // As text, the body costs CouchDB a third less to store and to index. One over 4 KiB, such as a step that
 // holds its outputs, is "size" and "zlib" (in base 64) instead, since all of it passes through the views.
 // Past 1 MB "zlib" is an attachment, to which no limit on documents applies. See also parts.hpp.
@@ -31,6 +31,8 @@ struct Databases {
 inline bool is_own(Table table) { return table != Table::documents && table != Table::events; }
 /// The first member of the keys of a table's lists.
 std::string lists_of(Table table);
+/// The same for its parents, traces or links.
+std::string keys_by(Table table, By by);
 /// False for design documents, and for what else CouchDB would refuse or treat apart.
 bool is_record_id(Table table, std::string_view id);
 std::string stored_id(Table table, std::string_view id);

@@ -40,6 +40,22 @@ constexpr std::string_view kMapOfTargets = R"(function (doc) {
   ids.sort().forEach(function (end, i) { if (end !== "" && end !== ids[i - 1]) emit([end], null); });
 })";
 
+// The rules of Keys::parents.
+constexpr std::string_view kMapOfParents = R"(function (doc) {
+  function text(value) { return typeof value === "string" ? value : ""; }
+  function member(value, name) { return value !== null && typeof value === "object" ? value[name] : undefined; }
+  function field(name) { return text(member(doc.data, name) === undefined ? doc[name] : doc.data[name]); }
+  function id(end) {
+    if (end === null || typeof end !== "object") return text(end);
+    return text(end.document_id) || text(end.id) || text(end.entity_id) || text(end.external_id);
+  }
+  var parent = text(member(member(doc.extensions, "star_server"), "parent_id"));
+  var subject = doc.dtype === "target" ? field("target") : doc.dtype !== "relation" ? ""
+              : doc.schemaVersion === "0.10.1" ? id(doc.source) : id(member(doc.data, "subject")) || field("source");
+  if (parent !== "") emit([parent], null);
+  if (subject !== "" && subject !== parent) emit([subject], null);
+})";
+
 // The rules of updated_at in model/envelope.cpp, and of parse_time.
 constexpr std::string_view kDateOfUpdate = R"((function () {
     var date = (doc.schemaVersion === "0.10.1" ? [doc.updatedAt, doc.createdAt]
@@ -82,8 +98,7 @@ Design design_of(std::string_view name, Document views) {
 // A design document for each combination of filters, so that a query brings only its own index up to date.
 std::optional<Selection> select_users_view(const Query& query) {
   if (!query.link.empty())
-    return Selection{{design_of("targets", {{"index", bytewise_view(kMapOfTargets)}}), "index"},
-                     json::array(1, json::value(query.link))};
+    return Selection{select_by(Table::documents, By::link).view, json::array(1, json::value(query.link))};
   Selection selection;
   std::vector<std::string_view> names;
   std::vector<std::string_view> scripts;
@@ -113,6 +128,13 @@ Design own_design() {
   tally["reduce"] = "_sum";
   auto index = bytewise_view("function (doc) { for (var i in doc.keys) emit(doc.keys[i], null); }");
   return design_of("records", {{"tally", std::move(tally)}, {"index", std::move(index)}});
+}
+
+Selection select_by(Table table, By by) {
+  if (is_own(table)) return {{own_design(), "index"}, json::array(1, json::value(keys_by(table, by)))};
+  return {{by == By::link ? design_of("targets", {{"index", bytewise_view(kMapOfTargets)}})
+                          : design_of("parents", {{"index", bytewise_view(kMapOfParents)}}),
+           "index"}};
 }
 
 View tally_view() { return {own_design(), "tally"}; }

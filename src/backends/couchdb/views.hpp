@@ -27,6 +27,8 @@ Design own_design();
 View tally_view();
 /// Nothing for a query that is a range of ids.
 std::optional<Selection> select_view(const Query& query);
+/// Its key lacks what is looked for.
+Selection select_by(Table table, By by);
 
 /// Makes the design document if it is missing, and waits a while for the index to catch up.
 /// False if CouchDB finds the request too large.

@@ -15,7 +15,7 @@ constexpr std::int64_t kApplicationId = 0x53464C57;  // "SFLW"
 constexpr std::int64_t kFormatVersion = 2;
 
 // An absent key is empty, and costs one byte. The body comes last, so that reading a key never walks it.
-// `type` also holds the list that an own record is on.
+// `type` also holds the list that an own record is on. With parents, `actor` and `type` hold their keys.
 // `key` and `link_key` are those of index_keys.hpp. The writer, not an index, keeps ids unique.
 constexpr std::string_view kRecordTable = R"(
   CREATE TABLE {0}(seq INTEGER PRIMARY KEY, key INTEGER, id TEXT, rev TEXT, dataset TEXT, dtype TEXT, actor TEXT,
@@ -55,11 +55,30 @@ constexpr std::string_view kSinceFormat2 = R"(
   CREATE INDEX steps_by_type ON steps(type, at) WHERE type <> '';
   CREATE INDEX traces_by_type ON traces(type, at) WHERE type <> '';
   CREATE INDEX marks_by_type ON marks(type, at) WHERE type <> '';
+  CREATE INDEX operations_by_type ON operations(type, at) WHERE type <> '';
+  CREATE INDEX history_by_time ON history(at);
+  CREATE INDEX history_by_link ON history(link_key, at) WHERE link <> '';
+  CREATE INDEX shelf_by_link ON shelf(link_key) WHERE link <> '';
+  CREATE INDEX documents_by_actor ON documents(actor) WHERE actor <> '';
+  CREATE INDEX documents_by_type ON documents(type) WHERE type <> '';
   CREATE TABLE more_links(seq INTEGER, link TEXT, PRIMARY KEY(seq, link)) WITHOUT ROWID;
   CREATE INDEX more_links_by_link ON more_links(link);
   CREATE TABLE documents_rewrites(number INTEGER PRIMARY KEY AUTOINCREMENT, seq INTEGER UNIQUE, id TEXT, rev TEXT);
   CREATE TABLE sightings_rewrites(number INTEGER PRIMARY KEY AUTOINCREMENT, seq INTEGER UNIQUE, id TEXT, rev TEXT);
 )";
+
+constexpr std::string_view kProvenanceIndexes = R"(
+  CREATE INDEX {0}_by_actor ON {0}(actor) WHERE actor <> '';
+  CREATE INDEX {0}_by_type ON {0}(type) WHERE type <> '';
+  CREATE INDEX {0}_by_trace ON {0}(trace) WHERE trace <> '';
+)";
+
+std::string since_format_2() {
+  std::string script(kSinceFormat2);
+  for (const Table table : {Table::origins, Table::shelf, Table::history})
+    script += fmt::format(kProvenanceIndexes, table_name(table));
+  return script;
+}
 
 void lay_out(Connection& connection) {
   std::string script = "BEGIN IMMEDIATE;";
@@ -67,7 +86,7 @@ void lay_out(Connection& connection) {
     script += fmt::format(kRecordTable, table_name(static_cast<Table>(table)));
   }
   script += kIndexesAndOtherTables;
-  script += kSinceFormat2;
+  script += since_format_2();
   script += fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; COMMIT;", kApplicationId,
                         kFormatVersion);
   connection.run_script(script);
@@ -95,16 +114,17 @@ void lock_others_out(Connection& connection, const std::filesystem::path& file) 
   }
 }
 
-// Format 1 had no dates, and indexed only a relation's target that is a plain string.
+// Format 1 had no dates or parents, and indexed only a relation's target that is a plain string.
 void index_documents(Connection& connection) {
   auto rows = connection.prepare("SELECT seq, body FROM documents");
   while (rows.next_row()) {
     const Document body = parse_object(rows.text(1));
     const Keys keys = keys_of(Table::documents, body);
     const std::string_view first = keys.links.empty() ? "" : keys.links.front();
-    if (first.empty() && keys.at == 0) continue;
-    connection.prepare("UPDATE documents SET link_key = ?, link = ?, at = ? WHERE seq = ?")
-        .with(link_key(first), first, keys.at, rows.integer(0))
+    connection
+        .prepare("UPDATE documents SET link_key = ?, link = ?, at = ?, actor = ?, type = ? WHERE seq = ?")
+        .with(link_key(first), first, keys.at, parent_key(keys.parents[0]), parent_key(keys.parents[1]),
+              rows.integer(0))
         .run();
     for (std::size_t more = 1; more < keys.links.size(); ++more)
       connection.prepare("INSERT INTO more_links VALUES(?, ?)").with(rows.integer(0), keys.links[more]).run();
@@ -115,9 +135,10 @@ void index_documents(Connection& connection) {
 void upgrade_tables(Connection& connection, const std::filesystem::path& file) {
   lock_others_out(connection, file);
   std::string script;
-  for (const Table table : {Table::visits, Table::origins, Table::intents, Table::sightings})
+  for (const Table table : {Table::visits, Table::origins, Table::intents, Table::sightings, Table::shelf,
+                            Table::history, Table::operations})
     script += fmt::format(kRecordTable, table_name(table));
-  connection.run_script(script.append(kSinceFormat2));
+  connection.run_script(script + since_format_2());
   index_documents(connection);
   connection.run_script(fmt::format(
       "CREATE TABLE upgrading(unused); PRAGMA user_version = {}; PRAGMA locking_mode = NORMAL; COMMIT",

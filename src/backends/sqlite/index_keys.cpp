@@ -29,9 +29,19 @@ std::uint64_t group_bits(std::string_view id) {
 
 std::int64_t link_key(std::string_view link) { return link.empty() ? 0 : short_key(link) | 1; }
 
+std::string parent_key(std::string_view parent) {
+  if (parent.empty()) return {};
+  // A step's outputs come together.
+  thread_local std::string last_parent;
+  thread_local std::string last_key;
+  if (parent != last_parent) last_key = hash_parts({last_parent = parent}, 10);
+  return last_key;
+}
+
 std::int64_t id_key(Table table, std::string_view id) {
   const bool grouped = table == Table::steps || table == Table::claims || table == Table::visits ||
-                       table == Table::origins || table == Table::reaches;
+                       table == Table::origins || table == Table::operations || table == Table::shelf ||
+                       table == Table::reaches;
   if (!grouped) return short_key(id);
   return static_cast<std::int64_t>(group_bits(id) | (sha256_number(id) & kLowHalf));
 }

@@ -36,8 +36,8 @@ std::string cursor_text(const Query& query, const Position& position) {
 /// The narrowest index. The planner has no statistics to find it by.
 std::string_view index_key(const Query& query) {
   if (!query.list.empty()) return "type";
-  const bool linked =
-      query.table == Table::documents || query.table == Table::steps || query.table == Table::traces;
+  const bool linked = query.table == Table::documents || query.table == Table::steps ||
+                      query.table == Table::traces || query.table == Table::history;
   if (linked && !query.link.empty()) return "link";
   if (query.table == Table::documents && !query.from) {
     if (!query.trace.empty()) return "trace";

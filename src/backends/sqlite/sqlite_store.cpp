@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "backends/sqlite/changes.hpp"
+#include "backends/sqlite/finding.hpp"
 #include "backends/sqlite/format.hpp"
 #include "backends/sqlite/index_keys.hpp"
 #include "backends/sqlite/listing.hpp"
@@ -53,6 +54,10 @@ Page SqliteStore::list(const Query& query) {
   Page page;
   database_->read([&](Connection& connection) { page = read_page(connection, query, after); });
   return page;
+}
+
+void SqliteStore::find(Table table, By by, std::span<const std::string> keys, const IdVisitor& visit) {
+  find_ids(*database_, table, by, keys, visit);
 }
 
 std::vector<std::string> SqliteStore::lists(Table table) {

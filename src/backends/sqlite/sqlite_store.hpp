@@ -16,6 +16,7 @@ class SqliteStore final : public Store {
   std::size_t count_fitting(Table table, std::span<const std::string> ids) override;
   std::vector<Written> put(Table table, std::span<const Write> writes) override;
   Page list(const Query& query) override;
+  void find(Table table, By by, std::span<const std::string> keys, const IdVisitor& visit) override;
   std::vector<std::string> lists(Table table) override;
   Changes changes(Table table, const std::string& after, std::size_t limit) override;
   std::vector<Counts> tally(std::span<const std::string> traces) override;

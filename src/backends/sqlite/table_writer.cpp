@@ -64,9 +64,8 @@ std::string next_revision(std::string_view previous, std::int64_t seq, std::stri
 struct TableRow {
   Statement& bind_to(Statement& statement) const {
     const std::string_view link = keys.links.empty() ? "" : keys.links.front();
-    return statement.then(seq, key, id, rev, keys.dataset, keys.dtype, keys.actor,
-                          keys.list.empty() ? keys.type : keys.list, keys.trace, link_key(link), link,
-                          keys.at, counts, body);
+    return statement.then(seq, key, id, rev, keys.dataset, keys.dtype, actor, type, keys.trace,
+                          link_key(link), link, keys.at, counts, body);
   }
 
   std::int64_t seq = 0;
@@ -74,6 +73,8 @@ struct TableRow {
   std::string_view id;
   std::string rev;
   Keys keys;
+  std::string actor;
+  std::string type;
   std::string counts;
   std::string body;
 };
@@ -159,6 +160,10 @@ class TableWriter {
   void describe(TableRow& row, const Write& write) {
     row.rev = next_revision(write.rev, row.seq, row.body);
     row.keys = keys_of(table_, *write.body);
+    const Keys& keys = row.keys;
+    keys.parents[0].empty() ? row.actor = keys.actor : row.actor = parent_key(keys.parents[0]);
+    keys.parents[1].empty() ? row.type = keys.list.empty() ? keys.type : keys.list
+                            : row.type = parent_key(keys.parents[1]);
     for (std::size_t more = 1; more < row.keys.links.size(); ++more)
       connection_.prepare("INSERT INTO more_links VALUES(?, ?)").with(row.seq, row.keys.links[more]).run();
     row.counts.clear();

@@ -31,11 +31,14 @@ std::string private_claim_id(const Step& step) {
   return step.claim_id() + '-' + trace_key(step.lineage.trace_id);
 }
 
-const Step* Ownership::doer(std::int64_t max_fanout) const {
-  for (const auto* step : {&likely, &claimant}) {
-    if (!*step || (*step)->is_skipped() || (*step)->state == StepState::shared) continue;
-    if ((*step)->outputs.cut == 0 || (*step)->outputs.fanout >= max_fanout || (*step)->is_open())
-      return &**step;
+const Step* Ownership::doer(const Demands& demands) const {
+  for (const Step* step : {likely.get(), claimant.get()}) {
+    if (step == nullptr || step->is_skipped() || step->state == StepState::shared) continue;
+    if (step->is_open()) return step;
+    if (!step->void_by.empty() || step->has_expired(demands.asked_at) ||
+        (demands.insists && step->ended_at <= demands.asked_at))
+      continue;
+    if (step->outputs.cut == 0 || step->outputs.fanout >= demands.max_fanout) return step;
   }
   return nullptr;
 }
@@ -47,9 +50,9 @@ void find_owners(const Env& env, std::span<Ownership> works) {
   auto steps =
       load_steps(env, map_to(works, [&](const Ownership& work) { return step_of(work.likely_owner, work); }));
   for (std::size_t i = 0; i < works.size(); ++i) works[i].likely = std::move(steps[i]);
-  const auto is_answered = [](const Ownership& work) { return work.doer(INT64_MAX) != nullptr; };
-  auto claims = load_claims(
-      env, map_to(works, [&](const Ownership& work) { return is_answered(work) ? "" : work.claim_id; }));
+  auto claims = load_claims(env, map_to(works, [&](const Ownership& work) {
+                              return work.has_lasting_doer() ? "" : work.claim_id;
+                            }));
   for (std::size_t i = 0; i < works.size(); ++i) works[i].claim = std::move(claims[i]);
   steps = load_steps(
       env, map_to(works, [&](const Ownership& work) {

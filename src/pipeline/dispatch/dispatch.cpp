@@ -66,6 +66,7 @@ Offer make_offer(const Input& input, Lineage lineage, const LocalActor* actor, b
   if (by_content || input.rev.empty()) step.input = document;
   if (by_content && !input.rev.empty()) step.input->emplace("_rev", input.rev);
   offer.stop = step.lineage.scope.admits(document) ? contact_stop(actor, step.lineage.scope) : stop::kScope;
+  if (input.is_retracted && offer.stop.empty()) offer.stop = stop::kRetracted, step.awaits = step.input_id;
   return offer;
 }
 

@@ -22,6 +22,8 @@ struct Input {
   bool deliver = false;
   /// It has just been stored, by this trace.
   bool fresh = false;
+  /// It is on the shelf, so its steps wait for it to be restored.
+  bool is_retracted = false;
 };
 
 /// Whether any actor would get it, which is far cheaper to learn than its lineage.

@@ -43,8 +43,9 @@ void count_entry(Draft& draft, const Offer& offer, const Trace& trace) {
     draft.changed = draft.changed || step.entries == 0;
     step.entries = std::max<std::int64_t>(step.entries, 1);
   }
-  const bool repeats_root = !trace.rev.empty() && !trace.rootless && offer.step.lineage.is_root() &&
-                            step.input_id == trace.root_id && !step.input_rev.empty();
+  const bool repeats_root = !offer.asks_again && !trace.rev.empty() && !trace.rootless &&
+                            offer.step.lineage.is_root() && step.input_id == trace.root_id &&
+                            !step.input_rev.empty();
   const bool is_first = step.rev.empty() && step.entries > 0;
   if (draft.changed && offer.from_outside && !repeats_root && !is_first) ++step.entries;
 }
@@ -57,7 +58,8 @@ void choose_owners(const Env& env, const TraceBook& traces, std::vector<Group>& 
   }
   auto works = map_to(groups, [&](const Group* group) {
     const std::string& likely = group->first().likely_owner;
-    return Ownership{group->draft.step->claim_id(), likely.empty() ? group->draft.step->owner : likely};
+    return Ownership{group->draft.step->claim_id(), likely.empty() ? group->draft.step->owner : likely,
+                     group->draft.step->insists};
   });
   find_owners(env, works);
   std::vector<Record> claims;
@@ -66,7 +68,7 @@ void choose_owners(const Env& env, const TraceBook& traces, std::vector<Group>& 
   for (std::size_t i = 0; i < groups.size(); ++i) {
     Step& step = *groups[i]->draft.step;
     const std::string& trace_id = step.lineage.trace_id;
-    const Step* doer = works[i].doer(traces.at(trace_id).budgets_for(step.lineage).max_fanout);
+    const Step* doer = works[i].doer(Demands::of(step, traces.at(trace_id)));
     if (doer == nullptr) doer = claimed_here.try_emplace(works[i].claim_id, &step).first->second;
     // It changes even if it stays shared: whoever asked has not seen this doer, and must look again.
     if (step.state == StepState::shared) step.become(StepState::open), groups[i]->draft.changed = true;
@@ -141,7 +143,15 @@ bool write_offers(const Env& env, const TraceBook& traces, std::vector<Offer>& o
 
 bool offer_steps(const Env& env, std::vector<Offer> offers, bool repeat) {
   TraceBook traces;
-  for (const auto& offer : offers) traces.want(offer.step.lineage.trace_id);
+  std::set<std::string> asked_again;
+  for (const auto& offer : offers) {
+    traces.want(offer.step.lineage.trace_id);
+    if (offer.asks_again) asked_again.insert(offer.step.lineage.trace_id);
+  }
+  change_traces(env, asked_again, [&](Trace& trace) {
+    trace.asked_again = env.clock.now();
+    return trace.void_by.clear(), true;
+  });
   traces.load(env);
   create_traces(env, traces, offers);
   std::set<std::string> entered;

@@ -12,7 +12,7 @@ namespace starflow {
 struct Offer {
   /// As it would be written if there were none yet.
   Step step;
-  /// A stop by the scope, or "fixed-point", which the lineage alone does not tell.
+  /// A stop by the scope, "retracted" or "fixed-point", which the lineage alone does not tell.
   std::string_view stop;
   /// For the trace's record, if it has none yet.
   std::string_view trace_origin = origin::kDocument;
@@ -24,6 +24,8 @@ struct Offer {
   bool fresh = false;
   /// It comes from a root or an external actor, and not from a step of the trace.
   bool from_outside = false;
+  /// A user has given its root again, so the trace looks whether what it has done still stands.
+  bool asks_again = false;
   /// A step that is held or shared is judged again, even if it knows this way.
   bool again = false;
 

@@ -72,6 +72,8 @@ void Draft::take(const Offer& offer, const Trace& trace, const Registry& actors)
     return;
   }
   if (!offer.stop.empty()) return;
+  const bool is_stale =
+      step->has_expired(trace.asked_at()) || (!step->void_by.empty() && step->voided_at <= trace.asked_again);
   bool is_new = add_way(*step, offer.step.lineage, actors);
   // The config has changed.
   if (offer.step.repeatable && !step->repeatable) is_new = step->repeatable = true;
@@ -84,21 +86,25 @@ void Draft::take(const Offer& offer, const Trace& trace, const Registry& actors)
     changed = changed || is_new;
     if (!is_asked_anew) return;
     is_new = true;
-  } else if (is_scope_stop(step->reason) || step->reason == stop::kDeleted || has_other_budget) {
+  } else if (is_scope_stop(step->reason) || step->reason == stop::kDeleted ||
+             step->reason == stop::kRetracted || has_other_budget) {
     // What stopped its earlier ways may not stop this one.
     if (!is_asked_anew && !is_new) return;
     step->lineage = offer.step.lineage;
     step->other_lineages.clear();
     is_new = true;
   }
+  is_new =
+      is_new || is_stale || (!step->is_open() && !step->is_skipped() && step->changed < trace.asked_again);
   if (!is_new && !offer.again) return;
   put_best_way_first(*step, trace);
-  const bool was_cut = step->state == StepState::done && step->outputs.cut > 0 && !trace.cancelled &&
+  const bool was_cut = step->state == StepState::done && step->outputs.cut > 0 &&
                        step->outputs.fanout < trace.budgets_for(step->lineage).max_fanout;
+  const bool runs_again = (was_cut || is_stale) && !trace.cancelled;
   changed = changed || is_new || was_continued;
 
-  if (step->is_skipped() || was_cut) {
-    if (was_cut) step->attempts = 0, step->become(StepState::open);
+  if (step->is_skipped() || runs_again) {
+    if (runs_again) step->attempts = 0, step->become(StepState::open);
     changed = judge(*step, stop_on(step->lineage, *step, trace), trace) || changed;
     needs_owner = step->state == StepState::open;
   } else if (step->state == StepState::ran || step->state == StepState::done ||

@@ -1,1 +1,1 @@
-starflow_library(ingest PUBLIC starflow_timers)
+starflow_library(ingest PUBLIC starflow_support)

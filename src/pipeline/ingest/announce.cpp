@@ -75,7 +75,8 @@ void announce(const Env& env, std::span<const Item> items, std::span<const Outco
   if (!env.bus.shared()) return;
   Announcer announcer(env);
   for (std::size_t i = 0; i < items.size(); ++i) {
-    if (!outcomes[i].rejected() && items[i].mode != Mode::event) announcer.add(items[i], outcomes[i]);
+    if (!outcomes[i].rejected() && outcomes[i].fate != Fate::retracted && items[i].mode != Mode::event)
+      announcer.add(items[i], outcomes[i]);
   }
   announcer.publish();
 }

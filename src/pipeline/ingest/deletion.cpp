@@ -4,6 +4,7 @@
 #include "model/error.hpp"
 #include "model/hash.hpp"
 #include "model/json.hpp"
+#include "pipeline/records/revision.hpp"
 #include "pipeline/records/step.hpp"
 #include "pipeline/timers/schedules.hpp"
 #include "ports/log.hpp"
@@ -40,7 +41,12 @@ bool finish_delete(const Env& env, DocumentMark& mark) {
   const bool is_gone = written.stored() || !get_one(env.store, Table::documents, mark.document_id);
   if (is_gone && schedule) remove_records(env.store, Table::schedules, {*schedule});
   // Its claims stay until the mark expires, since they may hold leases.
-  if (is_gone) forget_earlier_lives(env, mark, Table::origins), forget_sightings(env.store, mark.document_id);
+  if (is_gone) {
+    forget_earlier_lives(env, mark, Table::origins);
+    forget_sightings(env.store, mark.document_id);
+    remove_one(env.store, Table::marks, baseline_id(mark.document_id));
+    forget_history(env, {mark.document_id});
+  }
   mark.list = kDeletedMarks;
   mark.earlier_hash.clear(), mark.earlier_life.clear();
   save_mark(env, mark);

@@ -5,7 +5,7 @@
 
 namespace starflow {
 
-/// Also ends its schedule, and forgets its origins. False if it is not stored.
+/// Also ends its schedule, and forgets its origins and history. False if it is not stored.
 bool delete_document(const Env& env, const std::string& id);
 
 /// Does what is left of the delete that `mark` records, and brings `mark` up to date. False if the document

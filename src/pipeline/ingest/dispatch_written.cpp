@@ -41,7 +41,7 @@ Lineage lineage_of(const Env& env, const Item& item, const Outcome& outcome, Top
 }
 
 void dispatch_written(const Env& env, std::span<const Item> items, std::span<const Parentage> parents,
-                      std::span<Outcome> outcomes) {
+                      std::span<Outcome> outcomes, bool work_may_be_stale) {
   std::vector<Offer> offers;
   offers.reserve(items.size());
   std::vector<TargetChange> targets;
@@ -49,7 +49,10 @@ void dispatch_written(const Env& env, std::span<const Item> items, std::span<con
   for (std::size_t i = 0; i < items.size(); ++i) {
     const Item& item = items[i];
     Outcome& outcome = outcomes[i];
-    if (outcome.rejected() || item.mode == Mode::event) continue;
+    const bool is_retracted = outcome.fate == Fate::retracted;
+    if (outcome.rejected() || item.mode == Mode::event ||
+        (is_retracted && !item.is_derived() && !outcome.is_new))
+      continue;
     repeat = repeat || item.tried_at;
     const Document& document = outcome.document(item);
     const bool unstored = outcome.fate == Fate::delivered;
@@ -59,14 +62,20 @@ void dispatch_written(const Env& env, std::span<const Item> items, std::span<con
                 .anchor = unstored ? parents[i].anchor : id_of(document),
                 .addressee = item.addressee,
                 .deliver = item.mode != Mode::notice,
-                .fresh = outcome.fate == Fate::stored};
+                .fresh = outcome.fate == Fate::stored,
+                .is_retracted = is_retracted};
+    const std::size_t before = offers.size();
     if (outcome.is_new || item.mode != Mode::patch) offer_item(env, item, outcome, input, offers);
+    const bool is_given_again = outcome.fate == Fate::duplicate && !item.tried_at &&
+                                (item.expansion == Expansion::always || item.sender == Sender::import);
+    for (Offer& offer : std::span(offers).subspan(before))
+      offer.asks_again = is_given_again && work_may_be_stale;
     if (outcome.is_changed || (unstored && item.mode == Mode::patch)) {
       input.topic = Topic::updated;
       input.deliver = input.fresh = false;
       offer_item(env, item, outcome, input, offers);
     }
-    if (!unstored && is_target(document) && (is_recurring(document) || outcome.is_changed)) {
+    if (outcome.is_in_graph() && is_target(document) && (is_recurring(document) || outcome.is_changed)) {
       targets.push_back({document, lineage_of(env, item, outcome, Topic::created), item.mode == Mode::insert,
                          item.tried_at.has_value(), &outcome.trace_id});
     }

@@ -12,6 +12,7 @@
 #include "model/merge.hpp"
 #include "model/text.hpp"
 #include "pipeline/ingest/onward.hpp"
+#include "pipeline/ingest/screening.hpp"
 #include "pipeline/ingest/writer.hpp"
 #include "pipeline/records/dead_letter.hpp"
 #include "pipeline/records/trace.hpp"
@@ -19,9 +20,9 @@
 namespace starflow {
 namespace {
 
-constexpr std::array<std::string_view, 9> kFateNames = {"undecided", "stored",      "updated",
-                                                        "duplicate", "delivered",   "conflict",
-                                                        "refused",   "over_budget", "deleted"};
+constexpr std::array<std::string_view, 10> kFateNames = {"undecided",   "stored",    "updated",  "duplicate",
+                                                         "delivered",   "retracted", "conflict", "refused",
+                                                         "over_budget", "deleted"};
 
 // Local actors are stopped before they run. External ones can only be refused after.
 void refuse_over_budget(const Env& env, const TraceBook& traces, std::span<const Item> items,
@@ -87,11 +88,9 @@ DeadLetter letter_for(const Item& item, const Outcome& outcome) {
   return letter;
 }
 
-void record_fates(const Env& env, std::span<const Item> items, std::span<Outcome> outcomes) {
+void store_letters(const Env& env, std::span<const Item> items, std::span<Outcome> outcomes) {
   std::vector<DeadLetter> letters;
-  std::array<std::size_t, kFateNames.size()> counts{};
   for (std::size_t i = 0; i < items.size(); ++i) {
-    ++counts.at(static_cast<std::size_t>(outcomes[i].fate));
     // Nobody was promised that a local actor's update would be stored, and nothing is left to apply it to.
     const bool is_moot =
         outcomes[i].fate == Fate::deleted && items[i].sender == Sender::step && items[i].is_about_input();
@@ -99,6 +98,11 @@ void record_fates(const Env& env, std::span<const Item> items, std::span<Outcome
       outcomes[i].letter_id = letters.emplace_back(letter_for(items[i], outcomes[i])).id();
   }
   store_dead_letters(env, std::move(letters));
+}
+
+void count_fates(const Env& env, std::span<const Outcome> outcomes) {
+  std::array<std::size_t, kFateNames.size()> counts{};
+  for (const Outcome& outcome : outcomes) ++counts.at(static_cast<std::size_t>(outcome.fate));
   for (std::size_t fate = 0; fate < counts.size(); ++fate) {
     if (counts.at(fate) > 0) env.monitor.ingested(kFateNames.at(fate), counts.at(fate));
   }
@@ -119,18 +123,22 @@ std::vector<Outcome> ingest(const Env& env, std::span<const Item> items) {
   const auto parents = find_parents(env, items);
   refuse_over_budget(env, joined, items, parents, outcomes);
   write_events(env, items, outcomes);
+  Screening screening(env, items, parents, outcomes);
+  screening.before_writing();
   write_documents(env, items, outcomes);
-  record_fates(env, items, outcomes);
+  store_letters(env, items, outcomes);
   record_provenance(env, items, parents, outcomes);
   // Steps first: what an external actor answers must not find its trace without them.
-  dispatch_written(env, items, parents, outcomes);
+  dispatch_written(env, items, parents, outcomes, screening.is_needed() || env.actors.shortest_refresh() > 0);
   announce(env, items, outcomes);
   SightingBook sightings(env.clock.now());
   for (std::size_t i = 0; i < items.size(); ++i) {
-    if (!outcomes[i].rejected() && !outcomes[i].rev.empty())
+    if (outcomes[i].is_in_graph())
       sightings.add(items[i], outcomes[i].fate == Fate::stored, outcomes[i].is_new);
   }
   sightings.write(env.store);
+  screening.after_writing();
+  count_fates(env, outcomes);
 
   std::map<std::string, Trace> missing;
   for (const auto& item : items) {

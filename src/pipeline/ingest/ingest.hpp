@@ -9,7 +9,7 @@
 
 namespace starflow {
 
-/// Call inside a transaction. Each item ends stored, a duplicate, delivered or a dead letter.
+/// Call inside a transaction. Each item ends stored, a duplicate, delivered, retracted or a dead letter.
 std::vector<Outcome> ingest(const Env& env, std::span<const Item> items);
 
 }  // namespace starflow

@@ -22,9 +22,9 @@ std::vector<Parentage> find_parents(const Env& env, std::span<const Item> items)
 /// The traces' visits and the documents' origins.
 void record_provenance(const Env& env, std::span<const Item> items, std::span<const Parentage> parents,
                        std::span<const Outcome> outcomes);
-/// Offers to actors, and schedules.
+/// Offers to actors, and schedules. `work_may_be_stale`: answers expire here, or have been taken back.
 void dispatch_written(const Env& env, std::span<const Item> items, std::span<const Parentage> parents,
-                      std::span<Outcome> outcomes);
+                      std::span<Outcome> outcomes, bool work_may_be_stale);
 /// To outsiders, if the bus has any.
 void announce(const Env& env, std::span<const Item> items, std::span<const Outcome> outcomes);
 

@@ -9,7 +9,18 @@
 namespace starflow {
 
 /// From `conflict` on, the item is rejected.
-enum class Fate { undecided, stored, updated, duplicate, delivered, conflict, refused, over_budget, deleted };
+enum class Fate {
+  undecided,
+  stored,
+  updated,
+  duplicate,
+  delivered,
+  retracted,
+  conflict,
+  refused,
+  over_budget,
+  deleted
+};
 std::string_view fate_name(Fate fate);
 
 /// What became of an Item.
@@ -18,6 +29,8 @@ struct Outcome {
   /// Why it is a dead letter, and that letter's id.
   std::string message;
   std::string letter_id;
+  /// The retraction that keeps it out, if one names it.
+  std::string retraction;
   std::string rev;
   /// The stored document, where that is not the item's own.
   std::shared_ptr<const Document> merged;
@@ -36,6 +49,7 @@ struct Outcome {
   std::vector<std::string> next, next_by_update;
 
   bool rejected() const { return fate >= Fate::conflict; }
+  bool is_in_graph() const { return !rejected() && fate != Fate::retracted && !rev.empty(); }
   const Document& document(const Item& item) const { return merged ? *merged : item.document; }
 };
 

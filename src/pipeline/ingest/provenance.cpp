@@ -110,7 +110,10 @@ void record_provenance(const Env& env, std::span<const Item> items, std::span<co
   for (std::size_t i = 0; i < items.size(); ++i) {
     const Item& item = items[i];
     const bool stored = outcomes[i].fate != Fate::delivered;
-    if (outcomes[i].rejected() || item.mode == Mode::event) continue;
+    // What an actor finds counts once it is restored. What a user is refused does not.
+    if (outcomes[i].rejected() || item.mode == Mode::event ||
+        (outcomes[i].fate == Fate::retracted && !item.is_derived()))
+      continue;
     if (const auto status = item.is_derived() ? visit_status(item, outcomes[i], heard_outside) : "";
         !status.empty())
       visits.push_back({*item.lineage, item.document, status, parents[i].spends,

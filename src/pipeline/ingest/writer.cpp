@@ -14,11 +14,24 @@
 #include "model/target.hpp"
 #include "model/text.hpp"
 #include "pipeline/ingest/deletion.hpp"
-#include "pipeline/records/origin.hpp"
+#include "pipeline/records/revision.hpp"
 #include "pipeline/records/visit.hpp"
+#include "pipeline/support/edits.hpp"
 
 namespace starflow {
 namespace {
+
+Revision revision_by(const Item& item, std::string_view kind, Millis now) {
+  Revision revision{std::string(id_of(item.document)), std::string(kind), now};
+  revision.key_name = item.key_name;
+  if (item.is_derived()) {
+    revision.origin = Origin::of(*item.lineage, item.anchor.empty() ? item.lineage->parent_id : item.anchor);
+  } else {
+    for (const auto& source : array_at(item.document, "sources"))
+      revision.sources.emplace_back(source_name(source));
+  }
+  return revision;
+}
 
 // The items for one id, applied in memory to what is stored under it.
 class Fold {
@@ -52,6 +65,7 @@ class Fold {
   const std::shared_ptr<Document>& current() const { return current_; }
   const DocumentMark& mark() const { return mark_; }
   bool needs_mark() const { return content_changed_ && !was_updated_; }
+  std::vector<Record>& history() { return history_; }
   /// What the lineage told before a patch replaced it, if one did.
   const std::optional<Origin>& lost_origin() const { return lost_origin_; }
 
@@ -105,6 +119,9 @@ class Fold {
     check_merged(next);
     if (!lost_origin_ && !Origin::told_by(next).is_same_step(Origin::told_by(*current_)))
       lost_origin_ = Origin::told_by(*current_);
+    Revision revision = revision_by(item, revised::kUpdated, env_.clock.now());
+    revision.changes = changes_between(*current_, next);
+    if (!revision.changes.empty()) history_.push_back(revision.to_record(rev_, history_.size()));
     *current_ = std::move(next);
     dirty_ = true;
     content_changed_ = content_changed_ || change == Change::content;
@@ -129,6 +146,7 @@ class Fold {
   std::string rev_;
   std::shared_ptr<Document> current_;
   std::optional<Origin> lost_origin_;
+  std::vector<Record> history_;
   bool dirty_ = false;
   bool content_changed_ = false;
 };
@@ -148,6 +166,7 @@ class Writer {
       if (round == kMostRounds) throw_contended("a document");
       groups = read_and_merge(groups);
     }
+    note_who_stored();
   }
 
  private:
@@ -184,6 +203,18 @@ class Writer {
     for (std::size_t i = 0; i < marks.size(); ++i) outcomes_[reborn[i]].life = std::move(marks[i].life);
   }
 
+  void note_who_stored() const {
+    std::vector<Record> records;
+    for (std::size_t i = 0; i < items_.size(); ++i) {
+      const Item& item = items_[i];
+      if (item.key_name.empty() || item.key_name == Item::kOperatorsKey || !outcomes_[i].is_new ||
+          !outcomes_[i].is_in_graph())
+        continue;
+      records.push_back(revision_by(item, revised::kStored, began_).to_record(""));
+    }
+    put_records(env_.store, Table::history, records);
+  }
+
   std::vector<Fold> read(const Groups& groups) const {
     const auto ids = map_to(groups, [](const auto& group) { return group.first; });
     auto stored = env_.store.get(Table::documents, ids);
@@ -215,6 +246,7 @@ class Writer {
         }
       }
       if (fold->dirty()) writes.push_back({id, fold->rev(), fold->current().get()});
+      history_.add(id, std::move(fold->history()));
       if (fold->needs_mark()) marks.push_back(fold->mark().to_record());
       if (const auto& lost = fold->lost_origin())
         origins.push_back(lost->to_record(id, fold->mark().life, true));
@@ -223,6 +255,7 @@ class Writer {
     // These go first: once the document is written, a repeat could no longer tell them.
     if (!std::ranges::all_of(put_records(env_.store, Table::marks, marks), &Written::stored)) return groups;
     put_records(env_.store, Table::origins, origins);
+    history_.write();
     record_visits(env_, changes);
     return settle(groups, folds,
                   writes.empty() ? std::vector<Written>() : env_.store.put(Table::documents, writes));
@@ -238,6 +271,7 @@ class Writer {
         Outcome& outcome = outcomes_[place];
         const bool waits = outcome.fate == Fate::undecided && written.status != Written::Status::refused;
         if (waits || written.status == Written::Status::conflict) beaten[id].push_back(place);
+        if (written.status == Written::Status::refused) history_.withdraw(id);
         if (waits) continue;
         if (written.in_doubt && !tried_at_[place]) tried_at_[place] = began_;
         if (written.status == Written::Status::refused) outcome = refusal(written);
@@ -259,6 +293,7 @@ class Writer {
   std::span<const Item> items_;
   std::span<Outcome> outcomes_;
   std::vector<std::optional<Millis>> tried_at_;
+  HistoryWriter history_{env_};
   const Millis began_ = env_.clock.now();
 };
 

@@ -26,7 +26,7 @@ bool may_move(StepState from, StepState to) {
     case cancelled:
     case shared:
       return to == open || to == stopped || to == cancelled;
-    // By a larger max_fanout, and by a replay.
+    // By a larger max_fanout, a refresh or a retraction, and by a replay.
     case done:
     case failed:
       return to == open;
@@ -47,6 +47,11 @@ constexpr auto kStepFields = [](auto& field, auto& step) {
   field("input_bytes", step.input_bytes);
   field("delivers", step.delivers);
   field("repeatable", step.repeatable);
+  field("insists", step.insists);
+  field("replaces", step.replaces);
+  field("awaits", step.awaits);
+  field("void_by", step.void_by);
+  field("voided_at", step.voided_at);
   field("attempts", step.attempts);
   field("turn", step.turn);
   field("due", step.due);
@@ -61,6 +66,7 @@ constexpr auto kStepFields = [](auto& field, auto& step) {
   field("transients", step.outputs.transients);
   field("next", step.outputs.next);
   field("next_by_update", step.outputs.next_by_update);
+  field("fields", step.outputs.fields);
   field("cut", step.outputs.cut);
   field("fanout", step.outputs.fanout);
   field("owner", step.owner);
@@ -78,6 +84,7 @@ constexpr auto kCountedFields = [](auto& field, auto& step) {
   field("looped", step.outputs.looped);
   field("new", step.outputs.created);
   field("rejected", step.outputs.rejected);
+  field("retracted", step.outputs.retracted);
   field("entries", step.entries);
   field("writes", step.writes);
 };
@@ -107,7 +114,15 @@ Document counts_of(const Step& step, const json::storage_ptr& storage) {
 std::string link_of(const Step& step) {
   if (step.following) return link_to_follower(step.lineage.trace_id);
   if (!step.below.failed_step.empty()) return link_to_failure(step.below.failed_step);
+  if (step.reason == stop::kRetracted) return link_to_input(step.awaits);
   return step.is_skipped() || step.state == StepState::failed ? link_to_input(step.input_id) : "";
+}
+
+Step read_step(const Env& env, Record& record) {
+  Step step = Step::from_record(std::move(record));
+  if (const auto* actor = env.actors.shortest_refresh() > 0 ? env.actors.find(step.actor) : nullptr)
+    step.lasts = actor->refresh;
+  return step;
 }
 
 }  // namespace
@@ -131,6 +146,8 @@ void Step::become(StepState next, std::string_view why) {
   moved = true;
   if (std::exchange(waits, false)) due = 0;
   owner.clear();
+  if (why != stop::kRetracted) awaits.clear();
+  void_by.clear(), voided_at = ended_at = 0;
   below = {};
   // A way that came while the outputs were being stored has yet to be followed.
   following = next == shared || (next == done && (following || !other_lineages.empty()));
@@ -154,6 +171,7 @@ Document Step::to_json(std::string_view queue, const json::storage_ptr& storage)
   }
   out("link", link_of(*this));
   out("at", delayed ? due : changed);
+  if (ended_at != changed) out("ended_at", ended_at);
   if (delayed) out("wait", due - changed);
   if (anchor != input_id) out.body.emplace("anchor", anchor);
   if (input) out("input", *input);
@@ -180,6 +198,8 @@ Step Step::from_record(Record record) {
   const FieldReader counts{object_at(body, "counts")};
   kStepFields(fields, step);
   kCountedFields(counts, step);
+  if (step.state == StepState::done || step.state == StepState::failed)
+    step.ended_at = integer_at(body, "ended_at", step.changed);
   for (const auto& other : array_at(body, "other_lineages"))
     step.other_lineages.push_back(Lineage::from_json(other.as_object()));
   if (auto* input = body.if_contains("input")) step.input = std::move(input->as_object());
@@ -208,8 +228,8 @@ std::string link_to_failure(std::string_view id_of_step) { return std::string("f
 
 std::vector<std::unique_ptr<Step>> load_steps(const Env& env, const std::vector<std::string>& ids) {
   auto records = get_records(env.store, Table::steps, ids);
-  return map_to(records, [](std::optional<Record>& record) {
-    return record ? std::make_unique<Step>(Step::from_record(std::move(*record))) : nullptr;
+  return map_to(records, [&](std::optional<Record>& record) {
+    return record ? std::make_unique<Step>(read_step(env, *record)) : nullptr;
   });
 }
 
@@ -219,7 +239,7 @@ void for_each_step(const Env& env, Query query, const std::function<bool(std::ve
   query.table = Table::steps;
   query.limit = kPageRecords;
   for_each_page(env.store, std::move(query), [&](std::vector<Record>& records) {
-    auto steps = map_to(records, [](Record& record) { return Step::from_record(std::move(record)); });
+    auto steps = map_to(records, [&](Record& record) { return read_step(env, record); });
     return visit(steps);
   });
 }

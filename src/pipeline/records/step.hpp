@@ -9,7 +9,7 @@
 
 #include "items/item.hpp"
 #include "items/step_view.hpp"
-#include "pipeline/records/env.hpp"
+#include "pipeline/records/operation.hpp"
 
 namespace starflow {
 
@@ -36,12 +36,15 @@ struct Outputs {
   std::vector<std::string> emitted, updated, relations, transients;
   /// The work that these led to, as claim ids. Through them a trace is walked without its documents.
   std::vector<std::string> next, next_by_update;
+  /// For a step that `replaces`: the field_key of each field that it gave.
+  std::vector<std::string> fields;
   /// What counts toward max_documents: outputs, and relations that were made from a relation.
   std::int64_t derived = 0;
   std::int64_t looped = 0;
-  /// How many were new documents, and how many became dead letters.
+  /// How many were new documents, how many became dead letters, and how many a retraction kept out.
   std::int64_t created = 0;
   std::int64_t rejected = 0;
+  std::int64_t retracted = 0;
   /// How many were left out, and the max_fanout that they were past.
   std::int64_t cut = 0;
   std::int64_t fanout = 0;
@@ -97,6 +100,19 @@ struct Step {
   bool delivers = false;
   bool repeatable = false;
 
+  /// Of a rerun: what others have done does not count, and what they derived and it does not is taken back.
+  bool insists = false;
+  bool replaces = false;
+  /// The retracted document that keeps it from running.
+  std::string awaits;
+  /// The retractions that have taken back what it derived, and when the last did.
+  Marking void_by;
+  Millis voided_at = 0;
+  /// When it was done or failed.
+  Millis ended_at = 0;
+  /// Not stored: its actor's `refresh`.
+  Millis lasts = 0;
+
   std::int64_t attempts = 0;
   /// Grows each time that it is opened again. A lease and a result hold for one turn.
   std::int64_t turn = 0;
@@ -141,6 +157,12 @@ struct Step {
   bool is_ready() const { return is_open() && due == 0 && !waits; }
   /// By something that the operator can change and the trace cannot.
   bool is_stopped_by_config() const;
+  /// Whether its answer is too old for a trace that was asked for at that time.
+  bool has_expired(Millis asked_at) const {
+    return state == StepState::done && lasts > 0 && ended_at <= asked_at - lasts;
+  }
+  /// Whether it is done, and has given all that its actor found.
+  bool is_complete() const { return state == StepState::done && outputs.cut == 0 && outputs.rejected == 0; }
   /// Whether `continue` must look at it.
   bool is_held() const;
   /// The only way to change the state. Throws std::logic_error for a move that the protocol does not have.

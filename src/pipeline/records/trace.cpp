@@ -11,6 +11,8 @@ constexpr auto kTraceFields = [](auto& field, auto& trace) {
   field("link", trace.root_id);
   field("origin", trace.origin);
   field("at", trace.started);
+  field("asked_again", trace.asked_again);
+  field("void_by", trace.void_by);
   field("rootless", trace.rootless);
   field("first_steps", trace.first_steps);
   field("fed_until", trace.fed_until);
@@ -62,13 +64,18 @@ Trace load_trace(const Env& env, const std::string& trace_id) {
   return record ? Trace::from_record(std::move(*record)) : Trace{};
 }
 
-void relist_entered(const Env& env, const std::set<std::string>& trace_ids) {
+void change_traces(const Env& env, const std::set<std::string>& trace_ids,
+                   const std::function<bool(Trace&)>& change) {
   modify(env.store, Table::traces, map_to(trace_ids, trace_key), [&](Document& body) {
     Trace trace = Trace::from_record({.body = body});
-    if (!std::exchange(trace.end, {}).empty() &&
-        count_of(env.store.tally(std::span(&trace.id, 1)).front(), "entries") <= trace.entries_at_end)
-      return false;
-    return body = trace.to_record().body, true;
+    return change(trace) && (body = trace.to_record().body, true);
+  });
+}
+
+void relist_entered(const Env& env, const std::set<std::string>& trace_ids) {
+  change_traces(env, trace_ids, [&](Trace& trace) {
+    return std::exchange(trace.end, {}).empty() ||
+           count_of(env.store.tally(std::span(&trace.id, 1)).front(), "entries") > trace.entries_at_end;
   });
 }
 

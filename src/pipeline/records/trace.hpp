@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/records/env.hpp"
+#include "pipeline/records/operation.hpp"
 
 namespace starflow {
 
@@ -16,6 +16,7 @@ inline constexpr std::string_view kUpdate = "update";
 inline constexpr std::string_view kTarget = "target";
 inline constexpr std::string_view kFiring = "firing";
 inline constexpr std::string_view kImport = "import";
+inline constexpr std::string_view kRerun = "rerun";
 }  // namespace origin
 
 /// The lists of the traces whose end is not stored: those that were cancelled or continued, and the others.
@@ -29,6 +30,10 @@ struct Trace {
   std::string root_id;
   std::string origin;
   Millis started = 0;
+  /// When its root was last added or imported again, if what it had done may not have stood by then.
+  Millis asked_again = 0;
+  /// The retractions that have taken it back since.
+  Marking void_by;
   /// Those it started with, for display.
   Budgets budgets;
   /// Its record was made for an output, and not for its root.
@@ -36,7 +41,7 @@ struct Trace {
   /// By id, until it ends. It runs while any of them is unwritten, and anyone can write them from here.
   Document first_steps;
 
-  /// While an import feeds it: it runs until then, and has failed if that time passes.
+  /// While an import or a rerun feeds it: it runs until then, and has failed if that time passes.
   Millis fed_until = 0;
 
   /// Set by `continue`. They override any lineage's.
@@ -51,6 +56,7 @@ struct Trace {
 
   /// An explicit request runs its actors, whatever others have run.
   bool is_request() const { return origin == origin::kTarget || origin == origin::kFiring; }
+  Millis asked_at() const { return std::max(started, asked_again); }
   Budgets budgets_for(const Lineage& lineage) const { return budgets_in(raised, lineage.budgets); }
   Record to_record() const;
   static Trace from_record(Record record);
@@ -60,6 +66,9 @@ struct Trace {
 /// The id of a trace's record, and the prefix of the ids of its steps and visits.
 std::string trace_key(std::string_view trace_id);
 Trace load_trace(const Env& env, const std::string& trace_id);
+/// By compare-and-set, for those that have a record. `change` returns false to write nothing.
+void change_traces(const Env& env, const std::set<std::string>& trace_ids,
+                   const std::function<bool(Trace&)>& change);
 /// After an entry: takes each trace off the list of its end, and keeps an earlier reading from storing one.
 void relist_entered(const Env& env, const std::set<std::string>& trace_ids);
 

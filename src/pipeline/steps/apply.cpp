@@ -8,7 +8,7 @@
 #include "model/relation.hpp"
 #include "pipeline/ingest/ingest.hpp"
 #include "pipeline/records/events.hpp"
-#include "pipeline/records/origin.hpp"
+#include "pipeline/records/revision.hpp"
 #include "pipeline/records/ticket.hpp"
 
 namespace starflow {
@@ -24,6 +24,10 @@ void note_outputs(Step& step, std::span<const Item> items, std::span<Outcome> ou
     const std::string_view id = id_of(item.document);
     std::ranges::move(outcome.next, std::back_inserter(outputs.next));
     std::ranges::move(outcome.next_by_update, std::back_inserter(outputs.next_by_update));
+    if (outcome.fate == Fate::retracted && !is_relation(item.document)) ++outputs.retracted;
+    for (const FieldChange& given :
+         step.replaces ? changes_between({}, item.document) : std::vector<FieldChange>())
+      outputs.fields.push_back(field_key(id, given.path));
     if (outcome.rejected()) {
       if (!outcome.letter_id.empty()) ++outputs.rejected;
     } else if (outcome.fate == Fate::delivered) {
@@ -42,7 +46,7 @@ void note_outputs(Step& step, std::span<const Item> items, std::span<Outcome> ou
     }
   }
   for (auto* ids : {&outputs.emitted, &outputs.updated, &outputs.relations, &outputs.transients,
-                    &outputs.next, &outputs.next_by_update, &created}) {
+                    &outputs.next, &outputs.next_by_update, &outputs.fields, &created}) {
     std::ranges::sort(*ids);
     ids->erase(std::unique(ids->begin(), ids->end()), ids->end());
   }

@@ -5,10 +5,12 @@
 #include "model/guards.hpp"
 #include "model/target.hpp"
 #include "pipeline/records/mark.hpp"
+#include "pipeline/records/shelf.hpp"
 #include "pipeline/records/ticket.hpp"
 #include "pipeline/records/trace.hpp"
 #include "pipeline/steps/apply.hpp"
 #include "pipeline/steps/lease.hpp"
+#include "pipeline/support/withdrawn_steps.hpp"
 
 namespace starflow {
 namespace {
@@ -55,6 +57,8 @@ class Beginning {
     std::string lease;
     Quarantine::Pass pass;
     std::int64_t fatal_crashes = 0;
+    /// The retracted document that it needs.
+    std::string awaits;
 
     /// Null if the input is gone.
     const Document* subject() const { return named ? &*named : input ? &*input : nullptr; }
@@ -88,13 +92,13 @@ class Beginning {
   void lease() {
     auto requests = map_to(runnable_, [&](const Entry* entry) {
       const Trace& trace = trace_of(entry->step);
-      return LeaseRequest{entry->step, trace.is_request(), trace.budgets_for(entry->step.lineage).max_fanout};
+      return LeaseRequest{entry->step, trace.is_request(), Demands::of(entry->step, trace)};
     });
     take_leases(env_, runner_, requests);
     auto request = requests.begin();
     for (Entry* entry : std::exchange(runnable_, {})) {
       using enum LeaseRequest::Answer;
-      auto& [step, is_request, max_fanout, answer, claim, pass] = *request++;
+      auto& [step, is_request, demands, answer, claim, pass] = *request++;
       if (answer == later) {
         begun_.kept.push_back(std::exchange(entry->ticket, nullptr));
         begun_.waits_to_run_alone = begun_.waits_to_run_alone || claim.alone;
@@ -118,6 +122,7 @@ class Beginning {
         get_records(env_.store, Table::documents, map_to(runnable_, [](const Entry* entry) {
                       return entry->step.input && entry->step.input_rev.empty() ? "" : entry->step.input_id;
                     }));
+    look_on_the_shelf(stored, [](const Entry& entry) { return entry.step.anchor; });
     const auto marks =
         load_marks(env_, map_to(runnable_, [record = stored.begin()](const Entry* entry) mutable {
                      const auto& now = *record++;
@@ -130,13 +135,30 @@ class Beginning {
       if (record && !marks[i].outlives(step.input_life))
         runnable_[i]->input = step.input ? step.input : with_rev(std::move(*record));
     }
-    stored = get_records(env_.store, Table::documents, map_to(runnable_, [](const Entry* entry) {
-                           const std::string_view subject =
-                               entry->step.delivers && entry->input ? text(*entry->input, "target") : "";
-                           return std::string(could_be_id(subject) ? subject : "");
-                         }));
+    const auto named_by = [](const Entry& entry) {
+      const std::string_view subject = entry.step.delivers && entry.input ? text(*entry.input, "target") : "";
+      return std::string(could_be_id(subject) ? subject : "");
+    };
+    stored = get_records(env_.store, Table::documents,
+                         map_to(runnable_, [&](const Entry* entry) { return named_by(*entry); }));
+    look_on_the_shelf(stored, named_by);
     for (std::size_t i = 0; i < runnable_.size(); ++i) {
       if (auto& record = stored[i]) runnable_[i]->named = with_rev(std::move(*record));
+    }
+  }
+
+  // For each document that was not found. It may be a transient's anchor, or have come back just now.
+  void look_on_the_shelf(std::vector<std::optional<Record>>& stored, std::string (*id_for)(const Entry&)) {
+    const auto ids = map_to(runnable_, [&, record = stored.begin()](const Entry* entry) mutable {
+      return *record++ ? "" : id_for(*entry);
+    });
+    if (std::ranges::all_of(ids, &std::string::empty) || !has_had_retractions(env_)) return;
+    auto places = locate(env_, ids);
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      const Step& step = runnable_[i]->step;
+      if (places[i].is_retracted()) runnable_[i]->awaits = ids[i];
+      if (places[i].stored && (ids[i] != step.anchor || step.anchor == step.input_id))
+        stored[i] = std::move(places[i].stored);
     }
   }
 
@@ -174,7 +196,10 @@ class Beginning {
     const Budgets budgets = trace_of(step).budgets_for(step.lineage);
     Scope& scope = step.lineage.scope;
     if (entry.input && step.delivers) scope = narrowed_by_stored_scope(env_.store, scope, *entry.input);
-    if (!entry.input || (step.delivers && is_overdue(*entry.input, env_.clock.now()))) {
+    if (!entry.awaits.empty()) {
+      change(entry, StepState::cancelled, stop::kRetracted);
+      step.awaits = entry.awaits;
+    } else if (!entry.input || (step.delivers && is_overdue(*entry.input, env_.clock.now()))) {
       change(entry, StepState::stopped, entry.input ? stop::kDeadline : stop::kDeleted);
     } else if (entry.fatal_crashes > 0) {
       step.attempts += entry.fatal_crashes - 1;
@@ -190,9 +215,10 @@ class Beginning {
       change(entry, StepState::stopped, stop::kDocuments);
     } else {
       step.epoch = trace_of(step).epoch;
+      const bool is_firing = trace_of(step).origin == origin::kFiring;
       const std::uint64_t tag = std::exchange(entry.ticket, nullptr)->tag;
       begun_.started.push_back({std::make_shared<Job>(env_, std::move(step), budgets, std::move(*entry.input),
-                                                      std::move(entry.named), live, tag),
+                                                      std::move(entry.named), live, tag, is_firing),
                                 std::move(entry.lease), std::move(entry.pass)});
     }
   }
@@ -206,9 +232,12 @@ class Beginning {
     }
     act_on(env_, unchanged_);
     take_over_steps(env_, resumed_);
+    std::set<std::string> awaited;
     for (const Entry& entry : entries_) {
       if (entry.ticket != nullptr) settled_.push_back(entry.ticket->tag);
+      if (!entry.step.awaits.empty()) awaited.insert(entry.step.awaits);
     }
+    resume_steps(env_, awaited);
     env_.bus.ack(queue_, settled_);
   }
 

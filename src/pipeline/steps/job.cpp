@@ -12,10 +12,11 @@
 namespace starflow {
 
 Job::Job(const Env& env, Step step, const Budgets& budgets, Document input, std::optional<Document> named,
-         std::shared_ptr<LiveTrace> live, std::uint64_t tag)
+         std::shared_ptr<LiveTrace> live, std::uint64_t tag, bool is_firing)
     : step_(std::move(step)),
       trace_(std::move(live)),
       tag_(tag),
+      is_firing_(is_firing),
       is_last_attempt_(step_.attempts + 1 >= env.settings.retry.attempts),
       derivation_({.settings = env.settings,
                    .actors = env.actors,

@@ -28,12 +28,13 @@ class Job final : public Task {
   };
 
   Job(const Env& env, Step step, const Budgets& budgets, Document input, std::optional<Document> named,
-      std::shared_ptr<LiveTrace> live, std::uint64_t tag);
+      std::shared_ptr<LiveTrace> live, std::uint64_t tag, bool is_firing);
 
   bool admit() override;
   Context& context() override { return derivation_; }
   bool was_refused() const override { return step_.was_refused; }
   bool is_last_attempt() const override { return is_last_attempt_; }
+  bool needs_fresh_replies() const override { return is_firing_; }
   void request_stop() override;
   void finish(std::optional<Failure> failure) override;
   void hold(const Hold& hold) override;
@@ -56,6 +57,7 @@ class Job final : public Task {
   const Step step_;
   std::shared_ptr<LiveTrace> trace_;
   std::uint64_t tag_;
+  bool is_firing_;
   bool is_last_attempt_;
   std::atomic<bool> out_of_time_ = false;
   Derivation derivation_;

@@ -37,7 +37,7 @@ class Leasing {
     for (std::size_t i = 0; i < requests.size(); ++i) {
       LeaseRequest& request = *requests[i];
       const Ownership rival{.claimant = std::move(steps[i])};
-      request.answer = decide(request, claims[i], rival.doer(request.max_fanout) != nullptr);
+      request.answer = decide(request, claims[i], rival.doer(request.demands) != nullptr);
       if (request.answer == Answer::granted && request.step.state == StepState::open)
         takers.push_back(&request);
     }

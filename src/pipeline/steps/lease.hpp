@@ -22,7 +22,7 @@ struct LeaseRequest {
 
   const Step& step;
   bool is_request = false;
-  std::int64_t max_fanout = 0;
+  Demands demands;
 
   Answer answer = Answer::later;
   Claim claim;

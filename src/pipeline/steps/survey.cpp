@@ -13,8 +13,11 @@ constexpr std::size_t kMostOffers = 10'000;
 constexpr std::size_t kMostKnown = 10'000;
 constexpr std::size_t kMostPassed = 500'000;
 
-std::string room_at(const Step& step, const std::string& owner, const Trace& trace) {
+std::string room_at(const Step& step, const std::string& owner, const Trace& trace, const Registry& actors) {
   std::string key = step.claim_id() + owner;
+  // Traces that were asked for at about the same time find the same answers expired.
+  if (const Millis refresh = actors.shortest_refresh(); refresh > 0)
+    key += std::to_string(trace.asked_at() / (1 + refresh / 16));
   const auto add = [&](const Lineage& way) {
     const Budgets budgets = trace.budgets_for(way);
     key += fmt::format("\n{} {} {} {}", budgets.max_depth - way.depth, budgets.max_hops - way.hop,
@@ -75,7 +78,7 @@ const Survey* Surveyor::recall(const std::string& room, const Asker& asker) cons
 
 Survey Surveyor::look(const Step& top, Asker& asker, bool outermost) {
   const std::string room =
-      room_at(top, top.state == StepState::shared ? top.owner : asker.trace.id, asker.trace);
+      room_at(top, top.state == StepState::shared ? top.owner : asker.trace.id, asker.trace, env_.actors);
   if (const Survey* known = recall(room, asker)) return *known;
   Survey found = survey(top, asker, outermost);
   if (known_.size() >= kMostKnown) known_.clear();
@@ -87,7 +90,7 @@ Survey Surveyor::look(const Step& top, Asker& asker, bool outermost) {
 // begins.
 bool Surveyor::is_barred(const Encounter& met) const {
   const Step& listed = met.listed;
-  return listed.reason == stop::kDeleted ||
+  return listed.reason == stop::kDeleted || listed.reason == stop::kRetracted ||
          (listed.reason == stop::kScope && listed.lineage.scope == met.offer.step.lineage.scope) ||
          (knows_actors_ && !listed.delivers && env_.actors.find(listed.actor) == nullptr);
 }
@@ -114,7 +117,7 @@ Survey Surveyor::survey(const Step& top, Asker& asker, bool outermost) {
     const bool is_first = stop.empty() && reached.insert(listed.claim_id()).second;
     if (&listed != &top && met.leads_on()) {
       // Where the walks from two steps meet, more are likely to. So that place gets findings of its own.
-      const std::string room = room_at(offer.step, doer->lineage.trace_id, asker.trace);
+      const std::string room = room_at(offer.step, doer->lineage.trace_id, asker.trace, env_.actors);
       if (passed_.size() >= kMostPassed) passed_.clear();
       if (recall(room, asker) || (outermost && !passed_.insert(std::hash<std::string>()(room)).second)) {
         Step meeting = offer.step;

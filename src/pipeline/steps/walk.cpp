@@ -93,8 +93,8 @@ class Walker::Walk {
       }
       if (offer.stop.empty()) offer.stop = contact_stop(actor, way.scope);
       const Budgets budgets = trace_.budgets_for(way);
-      const Encounter met{offer, *listed, works[i]->doer(budgets.max_fanout), offer.stopped_by(budgets),
-                          ways_.size() > kMostWalkedSteps * tops_.size()};
+      const Encounter met{offer, *listed, works[i]->doer(Demands::of(offer.step, trace_)),
+                          offer.stopped_by(budgets), ways_.size() > kMostWalkedSteps * tops_.size()};
       const Onward onward = visit(met);
       if (onward == Onward::nowhere) return false;
       if (onward == Onward::beside || !met.leads_on()) continue;
@@ -179,9 +179,8 @@ void Walker::read_ahead(std::span<const Step> tops) {
 }
 
 void Walker::forget_undone() {
-  std::erase_if(known_, [](const auto& work) {
-    return work.second->doer(INT64_MAX) == nullptr || work.second->claimant;
-  });
+  std::erase_if(known_,
+                [](const auto& work) { return !work.second->has_lasting_doer() || work.second->claimant; });
 }
 
 }  // namespace starflow

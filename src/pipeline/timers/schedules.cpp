@@ -14,6 +14,7 @@
 #include "model/target.hpp"
 #include "pipeline/dispatch/dispatch.hpp"
 #include "pipeline/records/mark.hpp"
+#include "pipeline/records/shelf.hpp"
 #include "ports/log.hpp"
 
 // A schedule's record: "link" is the target, "wait" its period, "due" the next firing and "last" the one
@@ -41,22 +42,45 @@ std::string firing_trace(const Document& schedule, Millis due) {
   return trace_id_for(string_at(schedule, "link"), std::to_string(due));
 }
 
+Operation report_on(const std::string& trace_id, Millis due) {
+  return {.id = hash_parts({operation::kReport, trace_id}, 20),
+          .kind = std::string(operation::kReport),
+          .list = std::string(operation::kWaiting),
+          .asked = due,
+          .details = {{"trace", trace_id}}};
+}
+
 void fire(const Env& env, std::vector<Record> schedules) {
   const auto ids = map_to(schedules, [](const Record& schedule) { return text_at(schedule.body, "link"); });
-  const auto targets = get_records(env.store, Table::documents, ids);
+  const auto targets = locate(env, ids);
   const auto marks = load_marks(env, ids);
+  const auto earlier =
+      map_to(schedules, [](const Record& schedule) { return text_at(schedule.body, "last_trace"); });
+  const auto tallies = std::ranges::all_of(earlier, &std::string::empty) ? std::vector<Counts>(earlier.size())
+                                                                         : env.store.tally(earlier);
 
+  std::vector<Record> reports;
   std::vector<Offer> offers;
   std::vector<Record> advanced;
   std::vector<Record> ended;
   for (std::size_t i = 0; i < schedules.size(); ++i) {
-    const auto& target = targets[i];
-    if (!target || !wants_schedule(target->body)) {
+    const Document* document = targets[i].document();
+    if (document == nullptr || !wants_schedule(*document)) {
       ended.push_back(std::move(schedules[i]));
       continue;
     }
-    Document& schedule = schedules[i].body;
+    Document& schedule = advanced.emplace_back(std::move(schedules[i])).body;
     const Millis due = integer_at(schedule, "due");
+    const Millis every = delay_of(*document);
+    const Millis next = next_firing(due, every, env.clock.now());
+    schedule["at"] = next;
+    schedule["due"] = next;
+    schedule["last"] = next - every;
+    schedule["wait"] = every;
+    // A retracted target keeps its schedule, for when it is restored.
+    const auto& target = targets[i].stored;
+    if (!target || count_of(tallies[i], "open") + count_of(tallies[i], "following") > 0) continue;
+
     Lineage lineage = Lineage::from_json(object_at(schedule, "lineage"));
     lineage.trace_id = firing_trace(schedule, due);
     lineage.root_id = target->id;
@@ -69,17 +93,11 @@ void fire(const Env& env, std::vector<Record> schedules) {
     offers.push_back(make_offer(input, lineage, env.actors.find(actor_of(target->body)), true));
     offers.back().from_outside = true;
     offers.back().trace_origin = origin::kFiring;
-
-    const Millis every = delay_of(target->body);
-    const Millis next = next_firing(due, every, env.clock.now());
-    schedule["at"] = next;
-    schedule["due"] = next;
-    schedule["last"] = next - every;
     schedule["last_trace"] = lineage.trace_id;
-    schedule["wait"] = every;
-    advanced.push_back(std::move(schedules[i]));
+    if (reports_changes(target->body)) reports.push_back(report_on(lineage.trace_id, due).to_record());
   }
   offer_steps(env, std::move(offers), true);
+  put_records(env.store, Table::operations, reports);
   put_records(env.store, Table::schedules, advanced);
   remove_records(env.store, Table::schedules, ended);
 }
@@ -187,6 +205,8 @@ class Corrections {
 }  // namespace
 
 std::string schedule_id(std::string_view target_id) { return hash_parts({target_id}, 32); }
+
+std::string baseline_id(std::string_view target_id) { return "baseline-" + schedule_id(target_id); }
 
 void sync_schedules(const Env& env, const std::vector<TargetChange>& changes) {
   TargetChanges latest;

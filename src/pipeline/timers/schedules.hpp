@@ -23,7 +23,8 @@ struct TargetChange {
 /// Starts, changes or ends each target's schedule. A new one fires at once.
 void sync_schedules(const Env& env, const std::vector<TargetChange>& changes);
 
-/// Fires one batch of the schedules that are due. Only one process at a time should.
+/// Fires one batch of the schedules that are due, but none whose last firing still runs. Only one process at
+/// a time should.
 void fire_schedules(const Env& env);
 
 /// Schedules the recurring targets that were stored before Starflow first ran here. Does nothing the second
@@ -31,5 +32,7 @@ void fire_schedules(const Env& env);
 void adopt_schedules(const Env& env);
 
 std::string schedule_id(std::string_view target_id);
+/// Of the mark that holds what a target's next firing is compared with.
+std::string baseline_id(std::string_view target_id);
 
 }  // namespace starflow

@@ -36,11 +36,10 @@ void align_steps(const Env& env, const Trace& trace) {
 
 void change_trace(const Env& env, const std::string& trace_id, const std::function<void(Trace&)>& change) {
   Trace trace;
-  modify(env.store, Table::traces, {trace_key(trace_id)}, [&](Document& body) {
-    change(trace = Trace::from_record({.body = body}));
-    trace.end.clear();
-    body = trace.to_record().body;
-    return true;
+  change_traces(env, {trace_id}, [&](Trace& stored) {
+    change(stored);
+    stored.end.clear();
+    return trace = stored, true;
   });
   if (!trace.id.empty()) align_steps(env, trace);
 }

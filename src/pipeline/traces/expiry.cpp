@@ -114,15 +114,16 @@ void expire(const Env& env, const std::function<bool()>& interrupted) {
         remove_records(env.store, Table::marks, {mark});
     });
   }
-  if (const Millis keep = env.settings.keep_events; keep > 0) {
-    const Query old{
-        .table = Table::events, .from = own_events_since(env), .until = now - keep, .limit = kPageRecords};
-    if (old.from > old.until) return;
-    for_each_page(env.store, old, [&](const std::vector<Record>& events) {
-      remove_records(env.store, Table::events, events);
-      return !interrupted();
-    });
-  }
+  const auto remove_old = [&](Table table, Millis from, Millis keep) {
+    if (keep == 0 || from > now - keep) return;
+    for_each_page(env.store, {.table = table, .from = from, .until = now - keep, .limit = kPageRecords},
+                  [&](const std::vector<Record>& records) {
+                    return remove_records(env.store, table, records), !interrupted();
+                  });
+  };
+  remove_old(Table::history, 0, env.settings.keep_history);
+  if (env.settings.keep_events > 0)
+    remove_old(Table::events, own_events_since(env), env.settings.keep_events);
 }
 
 }  // namespace starflow

@@ -40,6 +40,9 @@ class FailingStore final : public Store {
   std::size_t count_fitting(Table table, std::span<const std::string> ids) override {
     return up().count_fitting(table, ids);
   }
+  void find(Table table, By by, std::span<const std::string> keys, const IdVisitor& visit) override {
+    up().find(table, by, keys, visit);
+  }
   std::vector<std::string> lists(Table table) override { return up().lists(table); }
   Changes changes(Table table, const std::string& after, std::size_t limit) override {
     return up().changes(table, after, limit);

@@ -1,0 +1,1 @@
+starflow_library(operations PUBLIC starflow_traces)

@@ -1,0 +1,1 @@
+starflow_library(support PUBLIC starflow_timers starflow_sql)
