@@ -18,7 +18,7 @@ def test_a_dataset_is_erased_with_all_that_is_known_of_it(site):
     root = note("secret", "node", name="secret", dataset="case 7")
     site.run([root, root], expect=1)
     site.cli("tag", "secret", "--add", "t")
-    site.cli("retract", "node:case%207:secret-bad")
+    site.cli("retract", "node:case 7:secret-bad")
     site.cli("targets", "add", "--actor", "walker", "secret", "--every", "1h", "--dataset", "case 7")
     assert [(each["name"], each["documents"], each["relations"]) for each in site.json("datasets")] == [
         ("case 7", 4, 2), ("default", 2, 1)]

@@ -83,7 +83,8 @@ def test_tags_go_into_the_exports(embedded):
 
 @pytest.mark.parametrize("arguments, code, message", [
     (["n"], 2, "one or more of"), (["n", "--add", " "], 2, "a tag is one line"), (["--add", "t"], 2, "exactly one"),
-    (["odd", "--add", "t"], 1, "not an object"), (["none", "--add", "t"], 1, "no document")])
+    (["n", *(f"--add={number}" for number in range(101))], 1, "more than 100 tags"),
+    (["none", "--add", "t"], 1, "no document")])
 def test_a_wrong_tagging_names_its_cause(embedded, arguments, code, message):
-    embedded.run([note("n"), note("odd", extensions="text")])
+    embedded.run([note("n")])
     assert message in embedded.cli("tag", *arguments, expect=code).stderr

@@ -172,7 +172,7 @@ def test_a_retraction_leaves_what_a_fresh_run_without_the_value_would(site, seed
     roots = names[:3]
 
     def walk(where, links):
-        where.config["budgets"] = {"max_depth": 30}
+        where.config["limits"] = {"max_depth": 30}
         add_walker(where, links)
         where.run([node(root) for root in roots])
         return set(where.export())
@@ -235,7 +235,7 @@ def test_a_query_names_documents(embedded):
 
 
 @pytest.mark.parametrize("arguments, code, message", [
-    ([], 2, "exactly one of"), (["x", "--query", "y"], 2, "exactly one of"), (["--query", " "], 2, "empty"),
+    ([], 2, "exactly one of"), (["x", "--query", "y"], 2, "exactly one of"), (["--query", " "], 2, "missing"),
     (["--query", "nothing-has-this"], 1, "no document matches"), (["n", "missing"], 1, "no document has the id"),
     (["--actor", "nobody"], 1, "no actor named"), (["--trace", "none"], 1, "trace"),
     (["n", "--reason", "x" * 10001], 2, "at most"), (["--actor", "a", "--dataset", "d"], 2, "all datasets")])

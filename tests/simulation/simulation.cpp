@@ -62,7 +62,9 @@ Faults random_faults(Dice& dice) {
 
 class Simulation {
  public:
-  Simulation(std::uint64_t seed, Sabotage sabotage, bool narrate) : world_(seed, sabotage, narrate) {
+  Simulation(std::uint64_t seed, Sabotage sabotage, bool narrate, bool retracts)
+      : world_(seed, sabotage, narrate),
+        retracted_(retracts ? std::make_unique<Retracted>(workload_) : nullptr) {
     servers_.resize(2 + dice_.below(2));
     for (auto& server : servers_) server = boot();
   }
@@ -92,7 +94,7 @@ class Simulation {
   }
 
   Report run_retractions() {
-    Retracted& retracted = retracted_.emplace(workload_);
+    Retracted& retracted = *retracted_;
     for (const Root& root : workload_.roots)
       clients_.emplace_back().calls.push_back(send(kIngestKey, root.to_document()));
     const auto late = [&](Retracted::Action action) {
@@ -193,7 +195,7 @@ class Simulation {
       if (turn == kMostTurns) world_.violate("endless: the work does not come to rest");
       if (!take_turn(width)) break;
     }
-    if (world_.violations().empty()) checks_.at_rest(retracted_ ? &*retracted_ : nullptr);
+    if (world_.violations().empty()) checks_.at_rest(retracted_.get());
     if (world_.violations().empty()) check_statuses();
     return world_.violations().empty();
   }
@@ -308,6 +310,7 @@ class Simulation {
   World world_;
   Dice& dice_ = world_.dice;
   Workload workload_{dice_};
+  std::unique_ptr<Retracted> retracted_;
   std::vector<Run> runs_;
   const Registry actors_ = make_actors(workload_, dice_, runs_);
   const Settings settings_{.retry = {.attempts = dice_.pick<std::int64_t>({4, 1000}), .first_delay = 100}};
@@ -318,7 +321,6 @@ class Simulation {
   int boots_ = 0;
 
   const Faults storm_ = random_faults(dice_);
-  std::optional<Retracted> retracted_;
   std::list<Client> clients_;
   bool observing_ = false;
   /// The count of happenings at the start of the round of upkeep that may find the world at rest.
@@ -328,11 +330,11 @@ class Simulation {
 }  // namespace
 
 Report simulate_retractions(std::uint64_t seed, bool narrate) {
-  return Simulation(seed, Sabotage::none, narrate).run_retractions();
+  return Simulation(seed, Sabotage::none, narrate, true).run_retractions();
 }
 
 Report simulate(std::uint64_t seed, Sabotage sabotage, bool narrate) {
-  return Simulation(seed, sabotage, narrate).run();
+  return Simulation(seed, sabotage, narrate, false).run();
 }
 
 }  // namespace starflow::sim

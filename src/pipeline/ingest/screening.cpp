@@ -69,7 +69,11 @@ bool Screening::try_refusing() {
     const auto barring = std::ranges::find_if(ids, [&](const std::string& id) {
       return shelf.contains(id) && in_force.has_any(shelf.at(id).bars);
     });
-    if (barring == ids.end()) {
+    // An actor's update is made all the same, as its step will not run again, and the document then goes
+    // back.
+    const bool is_owed = item.mode == Mode::patch && item.is_derived() && shelf.contains(ids.front()) &&
+                         !shelf.at(ids.front()).document.empty();
+    if (barring == ids.end() || is_owed) {
       if (shelf.contains(ids.front())) wanted_back.insert(ids.front());
       continue;
     }

@@ -1,6 +1,7 @@
 #include "pipeline/operations/derivations.hpp"
 
 #include "model/fields.hpp"
+#include "model/text.hpp"
 #include "pipeline/operations/trace_work.hpp"
 #include "pipeline/records/revision.hpp"
 
@@ -23,6 +24,29 @@ void for_each_origin_of(const Env& env, TemporarySet& document_ids, const Origin
 
 std::string work_key(std::string_view input, std::string_view actor) {
   return to_json(json::array{json::string(input), json::string(actor)});
+}
+
+// The transients that an actor gave, and those that others made of them. What came of these rests on the
+// actor's input, and so would outlast the actor's own derivations.
+void find_transients(const Env& env, const std::string& actor, TemporarySet& transients) {
+  TemporaryMap made_of;
+  for_each_step(env, {}, [&](const std::vector<Step>& steps) {
+    for (const Step& step : steps) {
+      if (step.outputs.transients.empty()) continue;
+      for (const std::string& id : step.outputs.transients) {
+        if (step.actor == actor) transients.insert(id);
+      }
+      if (step.anchor != step.input_id)
+        made_of.set(step.input_id, made_of.get(step.input_id) + join(step.outputs.transients, "\n") + '\n');
+    }
+    return true;
+  });
+  transients.for_each_part([&](const std::vector<std::string>& ids) {
+    for (const std::string& id : ids) {
+      const std::string made = made_of.get(id);
+      for (std::string_view rest = made; !rest.empty();) transients.insert(take_until(rest, '\n'));
+    }
+  });
 }
 
 // The other traces that have come to the work of one.
@@ -127,7 +151,11 @@ void plan_for_actor(const Env& env, const std::string& actor, RetractionPlan& pl
   const auto note = [&](const Document& document) {
     if (Origin::told_by(document).actor == actor) documents.insert(id_of(document));
   };
-  const auto is_its = [&](const Record& record) { return string_at(record.body, "actor") == actor; };
+  TemporarySet transients;
+  find_transients(env, actor, transients);
+  const auto is_its = [&](const Record& record, std::string_view input = "input") {
+    return string_at(record.body, "actor") == actor || transients.contains(string_at(record.body, input));
+  };
   for_each_record(env.store, {}, [&](const Record& document) { note(document.body); });
   for_each_record(env.store, {.table = Table::shelf},
                   [&](const Record& shelved) { note(object_at(shelved.body, "document")); });
@@ -135,14 +163,14 @@ void plan_for_actor(const Env& env, const std::string& actor, RetractionPlan& pl
     if (is_its(origin)) documents.insert(string_at(origin.body, "output"));
   });
   for_each_origin_of(env, documents, [&](const OriginOf& of) {
-    if (of.origin.actor == actor) plan.take_back(of);
+    if (of.origin.actor == actor || transients.contains(of.origin.input)) plan.take_back(of);
   });
   for_each_record(env.store, {.table = Table::history}, [&](const Record& revision) {
     if (is_its(revision)) plan.take_back_change(revision);
   });
   // Last, so that no step whose outputs are void still counts as done.
   for_each_record(env.store, {.table = Table::steps}, [&](const Record& step) {
-    if (is_its(step) && string_at(step.body, "state") == state_name(StepState::done))
+    if (is_its(step, "on") && string_at(step.body, "state") == state_name(StepState::done))
       plan.take_back_step(step.id);
   });
 }
@@ -168,6 +196,14 @@ void plan_for_replacement(const Env& env, const std::vector<Step>& steps, Retrac
   };
   const auto inputs = map_to(steps, &Step::input_id);
   for_each_origin_below(env, inputs, [&](const OriginOf& of) {
+    if (of.origin.input != of.origin.anchor && by_input.contains(of.origin.anchor)) {
+      const Step& step = *by_input.at(of.origin.anchor);
+      const auto earlier = std::move(load_steps(env, {step_id_in(of.origin.trace, step.claim_id())}).front());
+      const auto gave = [&](const Step& each) {
+        return std::ranges::binary_search(each.outputs.transients, of.origin.input);
+      };
+      if (earlier && gave(*earlier) && !gave(step)) plan.take_back(of), plan.take_back_step(earlier->id);
+    }
     const Step* step = step_for(of.origin);
     if (step == nullptr || std::ranges::binary_search(step->outputs.emitted, of.document_id) ||
         std::ranges::binary_search(step->outputs.relations, of.document_id))
