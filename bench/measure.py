@@ -14,6 +14,7 @@ import asking
 import distributed
 import embedded
 import imports
+import retracting
 from embedded import Figures
 from rig import ROOT
 
@@ -42,6 +43,7 @@ ROWS = {
     "tell": Row("tell", embedded.tell, target=1),
     "validation": Row("Strict validation", embedded.validation, " µs", 2),
     "questions": Row("Questions at 1,000,000, embedded", asking.questions, " ms", 2),
+    "retract": Row("Retract 10,000 of 1,000,000, embedded", retracting.retraction, " s", 2),
     "scan": Row("Finding indicators in text", imports.scan),
     "import": Row("Import a list of 1,000,000, embedded", imports.import_list),
     "backlog": Row("Memory behind a stalled actor", embedded.backlog),

@@ -36,7 +36,7 @@ SharedWork walk_shared(const Env& env, const Trace& trace) {
     }
     return true;
   });
-  Walker(env).walk(tops, trace, note);
+  Walker(env, true).walk(tops, trace, note);
   return work;
 }
 

@@ -21,17 +21,11 @@ void TemporarySet::for_each(const std::function<void(const std::string&)>& visit
     visit(std::string(rows.text(0)));
 }
 
-std::vector<std::string> TemporarySet::part(std::int64_t passed, std::int64_t count) {
-  std::vector<std::string> members;
-  auto rows = connection_.prepare("SELECT text FROM members WHERE rowid > ? ORDER BY rowid LIMIT ?");
-  for (rows.with(passed, count); rows.next_row();) members.emplace_back(rows.text(0));
-  return members;
-}
-
 void TemporarySet::for_each_part(const std::function<void(const std::vector<std::string>&)>& visit) {
   for (std::int64_t passed = 0; passed < size_;) {
-    const auto members = part(passed, 1000);
-    passed += std::ssize(members);
+    std::vector<std::string> members;
+    auto rows = connection_.prepare("SELECT text FROM members WHERE rowid > ? ORDER BY rowid LIMIT 1000");
+    for (rows.with(passed); rows.next_row(); ++passed) members.emplace_back(rows.text(0));
     visit(members);
   }
 }

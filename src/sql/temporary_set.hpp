@@ -19,7 +19,6 @@ class TemporarySet {
   void for_each(const std::function<void(const std::string&)>& visit);
   /// The same, up to a thousand at a time. `visit` may insert more, which it then gets too.
   void for_each_part(const std::function<void(const std::vector<std::string>&)>& visit);
-  std::vector<std::string> part(std::int64_t passed, std::int64_t count);
   std::int64_t size() const { return size_; }
 
  private:

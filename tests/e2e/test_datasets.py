@@ -57,3 +57,12 @@ def test_datasets_are_paged_and_erased_by_http(embedded):
     assert [each["name"] for each in server.list("/datasets", limit=1)] == names
     assert server.call("DELETE", "/datasets/%C3%A9")["documents"] == 1
     assert len(server.list("/datasets")) == 2
+
+
+def test_a_retraction_that_reached_another_dataset_can_still_be_restored(embedded):
+    embedded.actor("crosser", 'emit({"_id": "b", "dtype": "thing", "dataset": "other"})', on=["new.note"])
+    embedded.run([note("a")])
+    done = embedded.json("retract", "a")
+    embedded.cli("datasets", "delete", "default", "--yes")
+    embedded.cli("restore", done["id"])
+    assert "b" in embedded.export() and "a" not in embedded.export()

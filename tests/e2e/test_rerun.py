@@ -35,6 +35,8 @@ def test_each_input_has_the_budgets_to_itself_and_keeps_its_scope(embedded):
     embedded.cli("add", "https://a.example.org/", "--passive")
     embedded.actor("toucher", on=["new.domain"], contacts="subject")
     assert embedded.json("rerun", "--actor", "toucher", "--query", "a.example.org")["stops"] == {"passive": 1}
+    embedded.cli("add", "b.example.org", "--passive")
+    assert embedded.json("rerun", "--actor", "toucher", "--query", "b.example.org")["stops"] == {"passive": 1}
 
 
 def test_an_actor_does_not_take_its_own_outputs_for_unseen(embedded):
@@ -56,14 +58,17 @@ def test_replace_takes_back_what_is_no_longer_derived_but_not_for_a_failed_step(
 
 
 def test_replace_takes_back_the_fields_that_are_no_longer_written(embedded):
-    embedded.actor("judge", 'say(update={"same": 1, "wrong": 2, "moved": 3})', on=["new.note"])
+    def judge(**fields):
+        embedded.actor("judge", f'say(update={fields}); emit(dict({fields}, dtype="thing"), key="k")', on=["new.note"])
+
+    judge(same=1, wrong=2, moved=3)
     embedded.run([note("n")])
-    embedded.actor("judge", 'say(update={"same": 1, "moved": 4})', on=["new.note"])
+    judge(same=1, moved=4)
     embedded.cli("rerun", "--actor", "judge", "--replace")
-    assert {key: value for key, value in embedded.export()["n"].items() if key in ("same", "wrong", "moved")} == {
-        "same": 1, "moved": 4}
     before = contents(embedded)
-    assert "retraction" not in embedded.json("rerun", "--actor", "judge", "--replace", "--query", "none")
+    for document in before["n"], before["thing:default:k"]:
+        assert [document.get(key) for key in ("same", "wrong", "moved")] == [1, None, 4]
+    assert "retraction" not in embedded.json("rerun", "--actor", "judge", "--replace")
     assert contents(embedded) == before
 
 

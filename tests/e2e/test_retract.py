@@ -59,7 +59,8 @@ def test_what_a_user_supplied_goes_only_when_it_is_named(embedded):
 
 
 def test_a_named_value_stays_out_and_others_come_back_by_a_new_chain(site):
-    add_graph(site, {"r": ["bad"], "bad": ["junk"], "junk": ["deep"], "s": ["bad"], "t": ["junk"]}, "r")
+    add_graph(site, {"r": ["bad"], "bad": ["junk"], "junk": ["deep"], "s": [{"name": "bad", "asn": 7}],
+                     "t": ["junk"]}, "r")
     first_seen = site.json("show", node_id("deep"))["first_seen"]
     done = retract(site, "bad")
     summary = site.run([node("s")])
@@ -78,6 +79,7 @@ def test_a_named_value_stays_out_and_others_come_back_by_a_new_chain(site):
     server.post(f"/retractions/{done['id']}/restore")
     assert server.ended(node_id("s"))["state"] == "complete"
     assert links_of(site) == ["bad>junk", "junk>deep", "r>bad", "s>bad", "t>junk"]
+    assert server.document(node_id("bad"))["asn"] == 7
     assert walked(site) == ["bad", "deep", "junk", "r", "s", "t"]
 
 
@@ -151,6 +153,15 @@ def test_a_retracted_target_fires_no_more_until_it_is_restored(embedded):
     wait_for_calls(embedded, "walker", calls + 1)
 
 
+def test_a_target_does_not_expand_a_retracted_value(embedded):
+    embedded.actor("probe")
+    embedded.cli("add", "evil.example.org")
+    embedded.cli("retract", "evil.example.org")
+    assert embedded.json("run", "--actor", "probe", "Evil.example.org")["stops"] == {"retracted": 1}
+    embedded.cli("run", "--actor", "probe", "evil.example.org", "--dataset", "other")
+    assert len(embedded.calls("probe")) == 1
+
+
 def test_overlapping_retractions_are_restored_in_any_order(embedded):
     add_graph(embedded, {"r": ["a", "b"], "a": ["c"], "b": ["c"], "c": ["d"]}, "r")
     before = contents(embedded)
@@ -189,22 +200,16 @@ def test_a_retraction_leaves_what_a_fresh_run_without_the_value_would(site, seed
 
 
 def test_a_retraction_and_a_restore_are_finished_after_a_kill(site):
-    add_walker(site, {"r": ["bad"], "bad": [f"n{number}" for number in range(2500)]}, where={"name": ["r", "bad"]})
+    add_walker(site, {"r": ["bad"], "bad": [f"n{number}" for number in range(1200)]}, where={"name": ["r", "bad"]})
     site.run([node("r")])
     before = set(site.export())
 
-    def kill_halfway(*arguments):
-        process = site.start(*arguments)
-        eventually(lambda: process.popen.poll() is not None or is_under_way(), "it to begin")
-        process.kill()
-
-    def is_under_way():
-        return bookkeeping(site)["shelf"] > 1
-
-    kill_halfway("retract", node_id("bad"))
+    process = site.start("retract", node_id("bad"))
+    eventually(lambda: bookkeeping(site)["shelf"] > 1, "it to be under way")
+    process.kill()
     server = site.serve()
     (done,) = eventually(lambda: [each for each in server.list("/retractions") if each["state"] == "done"])
-    assert done["removed"] == {"node": 2501, "relation": 2501} and nodes_of(site) == ["r"]
+    assert done["removed"] == {"node": 1201, "relation": 1201} and nodes_of(site) == ["r"]
     server.kill()
 
     process = site.start("restore", done["id"])

@@ -2,6 +2,7 @@
 
 import itertools
 
+from harness import eventually
 from samples import add_graph, add_walker, contents, links_of, node, node_id, nodes_of, note, release, wait_for_calls
 
 
@@ -95,3 +96,35 @@ def test_fields_follow_retractions_in_any_order(embedded):
         assert embedded.export()["kept"]["owner"] == back[0]
         embedded.cli("restore", ids[back[1]])
         assert embedded.export()["kept"]["owner"] == "b"
+
+
+def test_a_field_that_only_a_retracted_step_stored_a_document_with_goes(site):
+    site.actor("buggy", 'emit({"dtype": "thing", "name": "k", "verdict": "bad"}, key="k")', on=["new.first"])
+    site.actor("good", 'emit({"dtype": "thing", "name": "k", "size": 1}, key="k")', on=["new.second"])
+    for name in "first", "second":
+        site.run([note(name, name)])
+    before = contents(site)
+    for what in ["--actor", "buggy"], ["first"], ["--trace", "first"]:
+        done = site.json("retract", *what)
+        assert {"name", "size", "verdict"} & set(site.export()["thing:default:k"]) == {"name", "size"}
+        site.cli("restore", done["id"])
+        assert contents(site) == before
+
+
+def test_what_came_of_an_actors_transients_goes_too(embedded):
+    embedded.actor("guesser", 'emit({"dtype": "guess"})', on=["new.note"], transient=True)
+    embedded.actor("checker", 'emit({"dtype": "account"})', on=["new.guess"])
+    embedded.run([note("n")])
+    assert embedded.json("retract", "--actor", "guesser")["removed"] == {"account": 1, "relation": 1}
+
+
+def test_history_that_a_restore_needs_outlasts_its_keep(embedded):
+    add_writer(embedded)
+    embedded.run([note("o", "order", writes={"owner": "wrong"}), note("other")])
+    done = embedded.json("retract", "o")
+    embedded.cli("tag", "other", "--add", "t")
+    embedded.config["keep"] = {"history": 0.2}
+    server = embedded.serve()
+    eventually(lambda: len(server.list("/document/other/history")) == 1)
+    server.post(f"/retractions/{done['id']}/restore")
+    assert server.document("kept")["owner"] == "wrong"

@@ -4,6 +4,7 @@
 #include "model/ids.hpp"
 #include "model/json.hpp"
 #include "pipeline/operations/derivations.hpp"
+#include "pipeline/operations/operations.hpp"
 #include "pipeline/records/shelf.hpp"
 
 namespace starflow::sim {
@@ -13,6 +14,7 @@ Retracted::Action retracting(const std::string& id, const Document& details,
                              const std::function<void(const Env&, RetractionPlan&)>& make_plan) {
   return [=](const Env& env) {
     if (const auto begun = load_operation(env, id); begun && begun->list != operation::kDrafts) return;
+    finish_operations(env, env.clock.now());
     RetractionPlan plan;
     make_plan(env, plan);
     Operation retraction = Operation::asked_now(env, operation::kRetract, "", details);

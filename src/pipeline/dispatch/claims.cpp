@@ -35,8 +35,8 @@ const Step* Ownership::doer(const Demands& demands) const {
   for (const Step* step : {likely.get(), claimant.get()}) {
     if (step == nullptr || step->is_skipped() || step->state == StepState::shared) continue;
     if (step->is_open()) return step;
-    if (!step->void_by.empty() || step->has_expired(demands.asked_at) ||
-        (demands.insists && step->ended_at <= demands.asked_at))
+    if ((!step->void_by.empty() && !(demands.is_of_the_past && step->voided_at >= demands.asked_at)) ||
+        step->has_expired(demands.asked_at) || (demands.insists && step->ended_at <= demands.asked_at))
       continue;
     if (step->outputs.cut == 0 || step->outputs.fanout >= demands.max_fanout) return step;
   }

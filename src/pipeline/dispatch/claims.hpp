@@ -38,6 +38,8 @@ struct Demands {
   Millis asked_at = 0;
   /// Nothing will do that had ended by then.
   bool insists = false;
+  /// For the question of what a trace has reached, to which it does not matter what was taken back since.
+  bool is_of_the_past = false;
 
   static Demands of(const Step& step, const Trace& trace) {
     return {trace.budgets_for(step.lineage).max_fanout, trace.asked_at(), step.insists};

@@ -38,6 +38,10 @@ Lineage narrowed_for_target(Lineage lineage, const Document& target) {
   return lineage;
 }
 
+std::string_view scope_stop(const LocalActor* actor, const Scope& scope, const Document& input) {
+  return scope.admits(input) ? contact_stop(actor, scope) : stop::kScope;
+}
+
 Offer make_offer(const Input& input, Lineage lineage, const LocalActor* actor, bool delivers) {
   const Document& document = input.document;
   const bool by_content = is_transient(document) ||
@@ -65,7 +69,7 @@ Offer make_offer(const Input& input, Lineage lineage, const LocalActor* actor, b
   step.repeatable = actor == nullptr || actor->repeatable;
   if (by_content || input.rev.empty()) step.input = document;
   if (by_content && !input.rev.empty()) step.input->emplace("_rev", input.rev);
-  offer.stop = step.lineage.scope.admits(document) ? contact_stop(actor, step.lineage.scope) : stop::kScope;
+  offer.stop = scope_stop(actor, step.lineage.scope, document);
   if (input.is_retracted && offer.stop.empty()) offer.stop = stop::kRetracted, step.awaits = step.input_id;
   return offer;
 }

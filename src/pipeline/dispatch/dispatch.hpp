@@ -33,6 +33,8 @@ void add_offers(const Env& env, const Input& input, const Lineage& lineage, std:
 /// The offer to one actor, the same in a server, a worker and a dry run. `actor` is null for a target's actor
 /// that is not local. `delivers`: the actor gets it as its target, and not as a subscriber.
 Offer make_offer(const Input& input, Lineage lineage, const LocalActor* actor, bool delivers);
+/// Empty if the scope lets the actor have it.
+std::string_view scope_stop(const LocalActor* actor, const Scope& scope, const Document& input);
 /// The lineage under which a target's own actor works on it.
 Lineage narrowed_for_target(Lineage lineage, const Document& target);
 

@@ -1,9 +1,10 @@
 #include <unordered_map>
 
 #include "model/fields.hpp"
+#include "model/merge.hpp"
 #include "model/relation.hpp"
 #include "pipeline/ingest/onward.hpp"
-#include "pipeline/records/origin.hpp"
+#include "pipeline/records/revision.hpp"
 #include "pipeline/records/visit.hpp"
 
 namespace starflow {
@@ -67,13 +68,18 @@ std::optional<Record> origin_record(const Item& item, const Outcome& outcome, co
   const bool is_patch = item.mode == Mode::patch;
   const bool is_plain = !item.is_derived() || anchor == item.lineage->parent_id;
   if (is_patch ? !outcome.is_new : outcome.fate == Fate::stored && is_plain) return std::nullopt;
-  const Origin origin = item.lineage ? Origin::of(*item.lineage, anchor) : Origin();
+  Origin origin = item.lineage ? Origin::of(*item.lineage, anchor) : Origin();
   const Origin told = Origin::told_by(outcome.document(item));
   const std::string_view id = id_of(item.document);
   // A patch stores a document with no lineage, which would pass for a user's.
   const bool is_first =
       !origin.input.empty() && (origin.is_same_step(told) || (is_patch && told.input.empty()));
+  // On the shelf it may yet be joined to one that was stored meanwhile, and lose its lineage.
+  if (outcome.fate == Fate::retracted && is_first && is_plain)
+    return origin.to_record(id, outcome.life, false);
   if (is_patch ? !is_first : origin.input == id || (is_first && is_plain)) return std::nullopt;
+  if (!is_first && !is_relation(item.document) && already_holds(outcome.document(item), item.document))
+    origin.fields = field_keys(item.document);
   return origin.to_record(id, outcome.life, is_first);
 }
 

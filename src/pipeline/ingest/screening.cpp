@@ -2,13 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "model/field_change.hpp"
 #include "model/fields.hpp"
+#include "model/merge.hpp"
 #include "model/relation.hpp"
 #include "pipeline/records/mark.hpp"
 #include "pipeline/records/origin.hpp"
-#include "pipeline/support/moves.hpp"
-#include "pipeline/support/settle.hpp"
-#include "pipeline/support/support.hpp"
 #include "pipeline/support/withdrawn_steps.hpp"
 
 namespace starflow {
@@ -23,6 +22,16 @@ std::vector<std::string> ids_that_bar(const Document& document) {
   ids.emplace(ids.begin(), id_of(document));
   if (const auto value = indicator_of(document)) ids.push_back(value->id_in(dataset_of(document)));
   return ids;
+}
+
+// It overwrites none, since no history would tell of that.
+bool add_missing_fields(Document& shelved, const Document& finding) {
+  Document merged = shelved;
+  merge_finding(merged, finding);
+  bool added = false;
+  for (const FieldChange& change : changes_between(shelved, merged))
+    added = (!change.before && set_field(shelved, change.path, change.after)) || added;
+  return added;
 }
 
 bool is_for_the_graph(const Item& item, const Outcome& outcome) {
@@ -45,6 +54,11 @@ Screening::Shelf Screening::read_shelf(bool with_anchors) const {
     shelf.emplace(shelved.document_id, std::move(shelved));
   }
   return shelf;
+}
+
+Settling& Screening::settling() {
+  if (!settling_) settling_ = std::make_unique<Settling>(env_, Settling::Options{.is_thorough = false});
+  return *settling_;
 }
 
 void Screening::before_writing() {
@@ -71,14 +85,21 @@ bool Screening::try_refusing() {
     });
     // An actor's update is made all the same, as its step will not run again, and the document then goes
     // back.
-    const bool is_owed = item.mode == Mode::patch && item.is_derived() && shelf.contains(ids.front()) &&
-                         !shelf.at(ids.front()).document.empty();
+    const bool is_owed = item.mode == Mode::patch && item.is_derived();
     if (barring == ids.end() || is_owed) {
-      if (shelf.contains(ids.front())) wanted_back.insert(ids.front());
+      if (shelf.contains(ids.front()) && !shelf.at(ids.front()).document.empty())
+        wanted_back.insert(ids.front());
       continue;
     }
     const Marking bars = shelf.at(*barring).bars;
     Shelved& own = shelf.try_emplace(ids.front(), Shelved{.document_id = ids.front()}).first->second;
+    // It may be barred, and not yet moved.
+    const auto stored = own.document.empty() && !own.rev.empty()
+                            ? get_one(env_.store, Table::documents, ids.front())
+                            : std::nullopt;
+    if (stored) own.document = stored->body, own.stored_rev = stored->rev;
+    // An earlier try may have stored it, and died before announcing it.
+    if (item.tried_at && !own.document.empty()) own.is_unannounced = true, kept.insert(ids.front());
     const bool is_new = own.document.empty() && item.mode != Mode::patch;
     if (is_new) {
       own.document = item.document;
@@ -87,6 +108,9 @@ bool Screening::try_refusing() {
       if (barring != ids.begin() && !is_relation(item.document)) own.bars = bars, own.value_id = *barring;
       kept.insert(ids.front());
     }
+    if (!is_new && item.mode == Mode::keyed && item.is_derived() &&
+        add_missing_fields(own.document, item.document))
+      kept.insert(ids.front());
     refused[i] = {
         .fate = Fate::retracted,
         .retraction = *std::ranges::find_if(bars, [&](const std::string& id) { return in_force.has(id); }),
@@ -102,7 +126,8 @@ bool Screening::try_refusing() {
                           }));
   for (auto mark = marks.begin(); auto& [place, outcome] : refused)
     (outcomes_[place] = std::move(outcome)).life = mark++->life;
-  for (std::string& id : put_back(env_, {wanted_back.begin(), wanted_back.end()}))
+  if (wanted_back.empty()) return true;
+  for (std::string& id : settling().bring_back({wanted_back.begin(), wanted_back.end()}))
     put_back_.insert(std::move(id));
   return true;
 }
@@ -153,12 +178,8 @@ void Screening::after_writing() {
     if (is_for_the_graph(items_[i], outcomes_[i]) && anchors.contains(parents_[i].anchor))
       seeds.emplace(id_of(items_[i].document));
   }
-  if (!seeds.empty()) {
-    Settling settling(env_, {.is_thorough = std::ranges::any_of(
-                                 items_, [](const Item& item) { return item.tried_at.has_value(); })});
-    for (const std::string& id : seeds) settling.add(id);
-    settling.run();
-  }
+  for (const std::string& id : seeds) settling().add(id);
+  if (settling_) settling_->run();
   resume_steps(env_, refused);
   const auto gone = retracted_among(env_, seeds);
   for (std::size_t i = 0; i < items_.size(); ++i) {

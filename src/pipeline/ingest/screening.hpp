@@ -3,7 +3,7 @@
 #pragma once
 
 #include "pipeline/ingest/onward.hpp"
-#include "pipeline/records/shelf.hpp"
+#include "pipeline/support/settle.hpp"
 
 namespace starflow {
 
@@ -23,6 +23,7 @@ class Screening {
  private:
   using Shelf = std::map<std::string, Shelved, std::less<>>;
   Shelf read_shelf(bool with_anchors) const;
+  Settling& settling();
   bool try_refusing();
   void renew_origins() const;
 
@@ -31,6 +32,7 @@ class Screening {
   std::span<const Parentage> parents_;
   std::span<Outcome> outcomes_;
   bool is_needed_ = false;
+  std::unique_ptr<Settling> settling_;
   std::set<std::string, std::less<>> put_back_;
 };
 

@@ -17,6 +17,7 @@
 #include "pipeline/records/revision.hpp"
 #include "pipeline/records/visit.hpp"
 #include "pipeline/support/edits.hpp"
+#include "pipeline/support/moves.hpp"
 
 namespace starflow {
 namespace {
@@ -215,9 +216,26 @@ class Writer {
     put_records(env_.store, Table::history, records);
   }
 
+  // One that has been shelved since the items were screened would pass for new, and an update would make a
+  // stub.
+  void recover_shelved(const std::vector<std::string>& ids,
+                       std::vector<std::optional<Record>>& stored) const {
+    if (std::ranges::count(stored, false, &std::optional<Record>::has_value) == 0 ||
+        !has_had_retractions(env_))
+      return;
+    for (int round = 0; round < kMostRounds; ++round) {
+      auto places = locate(env_, ids);
+      stored = map_to(places, [](const Whereabouts& place) { return place.stored; });
+      if (std::ranges::none_of(places, &Whereabouts::is_retracted)) return;
+      put_back(env_, ids);
+    }
+    throw_contended("a retracted document");
+  }
+
   std::vector<Fold> read(const Groups& groups) const {
     const auto ids = map_to(groups, [](const auto& group) { return group.first; });
     auto stored = env_.store.get(Table::documents, ids);
+    recover_shelved(ids, stored);
     auto marks = load_marks(env_, ids);
     return map_to(ids, [&, i = std::size_t{0}](const std::string& /*id*/) mutable {
       auto& record = stored[i];

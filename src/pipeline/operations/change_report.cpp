@@ -141,9 +141,9 @@ void compare(const Env& env, const Trace& trace, Millis due, const Document& tar
   std::ranges::set_intersection(before.inputs, after.inputs, std::back_inserter(in_both));
   std::erase(in_both, trace.root_id);
   const auto had_baseline = [&](const Revision& revision) {
-    const auto& [input, actor, in_trace, anchor, void_by] = revision.origin;
-    return in_trace != trace.id || !before.inputs.contains(input) ||
-           (earlier.contains(input) && earlier.at(input).contains(actor));
+    const std::string& input = revision.origin.input;
+    return revision.origin.trace != trace.id || !before.inputs.contains(input) ||
+           (earlier.contains(input) && earlier.at(input).contains(revision.origin.actor));
   };
   const auto as_array = [](const Ids& ids) { return json::array(ids.begin(), ids.end()); };
   if (!earlier.empty()) {

@@ -4,6 +4,7 @@
 #include "model/text.hpp"
 #include "pipeline/operations/trace_work.hpp"
 #include "pipeline/records/revision.hpp"
+#include "pipeline/support/reverts.hpp"
 
 namespace starflow {
 namespace {
@@ -58,6 +59,8 @@ class Sharers {
       for (const Step& step : steps) inputs.insert(step.anchor);
       return true;
     });
+    for_each_shared_step(env, load_trace(env, trace_id),
+                         [&](const Step& step) { inputs.insert(step.anchor); });
     TemporarySet others;
     for_each_origin_of(env, inputs, [&](const OriginOf& of) { others.insert(of.origin.trace); });
     inputs.for_each_part([&](const std::vector<std::string>& ids) {
@@ -120,10 +123,12 @@ void plan_for_trace(const Env& env, const std::string& trace_id, RetractionPlan&
     if (of.origin.trace != trace_id) return;
     plan.take_back(of);
     for (const auto& sharer : sharers.of(of.origin.input, of.origin.actor)) {
-      OriginOf theirs{
-          of.document_id, of.life, {of.origin.input, of.origin.actor, sharer.key(), of.origin.anchor}};
+      OriginOf theirs{of.document_id,
+                      of.life,
+                      {of.origin.input, of.origin.actor, sharer.key(), of.origin.anchor, of.origin.void_by,
+                       of.origin.fields}};
       for (const auto& id : sharer.value().as_array()) theirs.origin.void_by.emplace(id.as_string());
-      plan.keep(theirs, of, theirs.origin.void_by.empty());
+      plan.keep(theirs, of, sharer.value().as_array().empty());
     }
   });
   for_each_of_trace(Table::history, [&](const Record& revision) {
@@ -195,6 +200,7 @@ void plan_for_replacement(const Env& env, const std::vector<Step>& steps, Retrac
     return is_replaced ? found->second : nullptr;
   };
   const auto inputs = map_to(steps, &Step::input_id);
+  std::map<std::string, OriginOf> given_again;
   for_each_origin_below(env, inputs, [&](const OriginOf& of) {
     if (of.origin.input != of.origin.anchor && by_input.contains(of.origin.anchor)) {
       const Step& step = *by_input.at(of.origin.anchor);
@@ -205,12 +211,29 @@ void plan_for_replacement(const Env& env, const std::vector<Step>& steps, Retrac
       if (earlier && gave(*earlier) && !gave(step)) plan.take_back(of), plan.take_back_step(earlier->id);
     }
     const Step* step = step_for(of.origin);
-    if (step == nullptr || std::ranges::binary_search(step->outputs.emitted, of.document_id) ||
-        std::ranges::binary_search(step->outputs.relations, of.document_id))
+    if (step == nullptr || std::ranges::binary_search(step->outputs.relations, of.document_id)) return;
+    if (std::ranges::binary_search(step->outputs.emitted, of.document_id)) {
+      if (of.is_first) given_again.emplace(of.document_id, of);
       return;
+    }
     plan.take_back(of);
     plan.take_back_step(step_id_in(of.origin.trace, step->claim_id()));
   });
+  // Such a document stays by its new origin, and loses the fields that only the old one gave.
+  for_each_stored(env.store, Table::documents,
+                  map_to(given_again, [](const auto& each) { return each.first; }),
+                  [&](const std::vector<Record>& records) {
+                    for (const Record& record : records) {
+                      const OriginOf& first = given_again.at(record.id);
+                      const auto& fields = step_for(first.origin)->outputs.fields;
+                      const auto is_given = [&](const FieldPath& path) {
+                        return std::ranges::binary_search(fields, field_key(record.id, path));
+                      };
+                      if (!std::ranges::includes(fields, field_keys(record.body)) &&
+                          !std::ranges::all_of(fields_first_given(env, record.body), is_given))
+                        plan.take_back(first);
+                    }
+                  });
   for_each_found(env.store, Table::history, By::parent, inputs, [&](const std::vector<Record>& records) {
     for (const Record& record : records) {
       const Revision revision = Revision::from_record(record);

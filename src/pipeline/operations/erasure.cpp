@@ -7,7 +7,6 @@
 #include "pipeline/dispatch/claims.hpp"
 #include "pipeline/operations/plan.hpp"
 #include "pipeline/records/mark.hpp"
-#include "pipeline/records/revision.hpp"
 #include "pipeline/records/shelf.hpp"
 #include "pipeline/timers/schedules.hpp"
 
@@ -19,13 +18,14 @@ constexpr int kMostErasingRounds = 4;
 
 class Erasing {
  public:
-  Erasing(const Env& env, std::string dataset, Counts& erased)
-      : env_(env), dataset_(std::move(dataset)), erased_(erased) {}
+  Erasing(const Env& env, const Operation& erasure, Counts& erased)
+      : env_(env), erasure_(erasure), dataset_(string_at(erasure.details, "dataset")), erased_(erased) {}
 
   // False if it found no document.
   bool run() {
     find_documents();
     find_traces();
+    if (!is_still_wanted(env_, erasure_)) return false;
     traces_.for_each_part([&](const std::vector<std::string>& ids) {
       change_traces(env_, {ids.begin(), ids.end()},
                     [](Trace& trace) { return !std::exchange(trace.cancelled, true); });
@@ -108,7 +108,7 @@ class Erasing {
     for (const Table table : {Table::claims, Table::origins})
       env_.store.find(table, By::prefix, map_to(ids, document_key),
                       [&](const auto& found) { remove(table, found); });
-    forget_history(env_, ids);
+    env_.store.find(Table::history, By::link, ids, [&](const auto& found) { remove(Table::history, found); });
     remove(Table::sightings,
            map_to(ids, [](const std::string& id) { return later_sightings::id_for(sighting_key(id)); }));
     remove(Table::marks, map_to(ids, baseline_id));
@@ -137,8 +137,15 @@ class Erasing {
         ++erased_["retractions"];
         continue;
       }
+      Plan rest;
+      for_each_record(env_.store, {.table = Table::shelf}, [&](const Record& shelved) {
+        if (string_at(shelved.body, "went_with") == retraction.id)
+          rest.add({{"went", string_at(shelved.body, "id")}});
+      });
+      rest.store(env_, retraction.id);
       weed_plan(env_, retraction.id, [&](const Document& entry) {
         return string_at(entry, "dataset") == dataset_ || documents_.contains(string_at(entry, "document")) ||
+               documents_.contains(string_at(entry, "went")) ||
                documents_.contains(string_at(object_at(entry, "record"), "output"));
       });
       change_operation(env_, retraction.id, [&](Operation& stored) {
@@ -160,6 +167,8 @@ class Erasing {
     for (int round = 0; !ids.empty(); ++round) {
       if (round == kMostRounds) throw_contended(table_name(table));
       for_each_stored(env_.store, table, std::exchange(ids, {}), [&](const std::vector<Record>& records) {
+        // Once another process has finished, what is there has been stored since.
+        if (!is_still_wanted(env_, erasure_)) return;
         remove_records(env_.store, table, records);
         for (const Record& record : records) ids.push_back(record.id);
       });
@@ -179,6 +188,7 @@ class Erasing {
   }
 
   const Env& env_;
+  const Operation& erasure_;
   const std::string dataset_;
   Counts& erased_;
   TemporarySet documents_;
@@ -190,9 +200,7 @@ class Erasing {
 
 Document carry_out_erasure(const Env& env, const Operation& erasure) {
   Counts erased{{"documents", 0}, {"traces", 0}, {"dead_letters", 0}, {"retractions", 0}};
-  for (int round = 0;
-       round < kMostErasingRounds && Erasing(env, text_at(erasure.details, "dataset"), erased).run();
-       ++round) {
+  for (int round = 0; round < kMostErasingRounds && Erasing(env, erasure, erased).run(); ++round) {
   }
   drop_operation(env, erasure.id);
   Document counts(erased.begin(), erased.end());

@@ -29,7 +29,8 @@ void go_through(const Env& env, std::string_view list, Millis until) {
       env.store, {.table = Table::operations, .list = std::string(list)}, [&](const Record& record) {
         const Operation asked = Operation::from_record(record);
         try {
-          if (asked.began <= until) go_on_with(env, asked);
+          if (asked.began <= until && (list == operation::kWaiting || is_still_wanted(env, asked)))
+            go_on_with(env, asked);
         } catch (const Invalid& error) {
           fault =
               fmt::format("the operation {} ({}) cannot be finished: {}", asked.id, asked.kind, error.what());
@@ -46,6 +47,7 @@ void finish_operations(const Env& env, Millis until) {
       {.table = Table::operations, .list = std::string(operation::kDrafts), .until = until - kDraftLasts},
       [&](const Record& draft) { drop_operation(env, draft.id); });
   go_through(env, operation::kWorking, until);
+  settle_noted_moves(env, until);
 }
 
 void attend_to_waiting_operations(const Env& env) { go_through(env, operation::kWaiting, INT64_MAX); }

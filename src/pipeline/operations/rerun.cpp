@@ -51,10 +51,29 @@ struct Candidates {
   std::vector<Ownership> works;
 };
 
+// What a user supplied has no lineage, and only its trace's steps tell the scope that it was given under.
+std::map<std::string, Scope> scopes_of_roots(const Env& env, const std::vector<Record>& documents) {
+  std::vector<std::string> roots;
+  for (const Record& document : documents) {
+    if (lineage_in(document.body).empty()) roots.push_back(document.id);
+  }
+  std::map<std::string, Scope> scopes;
+  for_each_found(env.store, Table::traces, By::link, roots, [&](const std::vector<Record>& traces) {
+    for (const Trace& trace : map_to(traces, Trace::from_record)) {
+      if (trace.origin != origin::kDocument) continue;
+      const Query first{.table = Table::steps, .prefix = step_id_in(trace.id, ""), .limit = 1};
+      for (Record& step : env.store.list(first).records)
+        scopes[trace.root_id] = Step::from_record(std::move(step)).lineage.scope;
+    }
+  });
+  return scopes;
+}
+
 void feed(const Env& env, const Operation& rerun, const LocalActor& actor,
           const std::vector<Record>& documents) {
   Candidates found(env, actor, map_to(documents, [](const Record& document) { return &document; }),
                    trace_of_rerun(rerun.id));
+  const auto scopes = scopes_of_roots(env, documents);
   for (std::size_t i = 0; i < documents.size(); ++i) {
     Step& step = found.offers[i].step;
     found.offers[i].from_outside = true;
@@ -64,6 +83,10 @@ void feed(const Env& env, const Operation& rerun, const LocalActor& actor,
     for (const auto* earlier : {&found.works[i].claimant, &found.works[i].likely}) {
       if (*earlier && (*earlier)->state == StepState::done)
         step.lineage.root_id = (*earlier)->lineage.root_id;
+    }
+    if (const auto scope = scopes.find(step.input_id); scope != scopes.end()) {
+      step.lineage.scope = step.lineage.scope.narrowed_by(scope->second);
+      found.offers[i].stop = scope_stop(&actor, step.lineage.scope, documents[i].body);
     }
     // The plan holds only those that it may run on.
     auto& path = step.lineage.actor_path;

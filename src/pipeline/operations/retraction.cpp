@@ -14,7 +14,8 @@
 #include "pipeline/traces/status.hpp"
 
 // A plan's entries: {"named", "dataset"}; {"origin", "record"}, or {"kept", "record"} for one that is not
-// made void; {"revision", "document", "field"}; {"step"}.
+// made void; {"revision", "document", "field"}; {"step"}; {"went"} for a document whose way from those has
+// been erased.
 
 namespace starflow {
 namespace {
@@ -22,6 +23,7 @@ namespace {
 void seed(Settling& settling, const std::vector<Document>& entries) {
   for (const Document& entry : entries) {
     if (entry.contains("named")) settling.add(string_at(entry, "named"));
+    if (entry.contains("went")) settling.add(string_at(entry, "went"));
     if (entry.contains("origin")) settling.add(string_at(object_at(entry, "record"), "output"));
     if (entry.contains("revision")) settling.add_revised(string_at(entry, "document"));
   }
@@ -187,7 +189,9 @@ Operation carry_out_retraction(const Env& env, Operation retraction) {
   for (const bool kept : {true, false}) {
     for_each_planned(env, retraction.id, [&](std::vector<Document> entries) {
       std::erase_if(entries, [&](const Document& entry) { return entry.contains("kept") != kept; });
-      if (!entries.empty()) env.store.transaction([&] { mark(env, entries, retraction); });
+      env.store.transaction([&] {
+        if (!entries.empty() && is_still_wanted(env, retraction)) mark(env, entries, retraction);
+      });
       seed(settling, entries);
     });
   }

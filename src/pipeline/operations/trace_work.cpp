@@ -13,7 +13,7 @@ void for_each_shared_step(const Env& env, const Trace& trace, const std::functio
     std::erase_if(steps, [](const Step& step) { return step.state != StepState::shared; });
     return std::ranges::move(steps, std::back_inserter(tops)), true;
   });
-  Walker(env).walk(tops, trace, [&](const Encounter& met) {
+  Walker(env, true).walk(tops, trace, [&](const Encounter& met) {
     const Step& step = met.doer != nullptr ? *met.doer : met.listed;
     if (met.stop.empty() && step.lineage.trace_id != trace.id) visit(step);
     return Onward::below;

@@ -43,6 +43,11 @@ std::optional<Operation> load_operation(const Env& env, const std::string& id) {
   return record ? std::optional(Operation::from_record(std::move(*record))) : std::nullopt;
 }
 
+bool is_still_wanted(const Env& env, const Operation& asked) {
+  const auto stored = load_operation(env, asked.id);
+  return stored && stored->kind == asked.kind && stored->list == operation::kWorking;
+}
+
 void change_operation(const Env& env, const std::string& id, const std::function<bool(Operation&)>& change) {
   modify(env.store, Table::operations, {id}, [&](Document& body) {
     Operation changed = Operation::from_record({id, {}, body});

@@ -25,6 +25,9 @@ inline constexpr std::string_view kDrafts = "drafts";
 inline constexpr std::string_view kWorking = "working";
 inline constexpr std::string_view kWaiting = "waiting";
 inline constexpr std::string_view kRetractions = "retractions";
+/// Of no kind: the "ids" of documents that were moved to or from the shelf, and have yet to be looked at
+/// again.
+inline constexpr std::string_view kMoves = "moves";
 }  // namespace operation
 
 struct Operation {
@@ -46,6 +49,8 @@ struct Operation {
 };
 
 std::optional<Operation> load_operation(const Env& env, const std::string& id);
+/// False once another process has finished it, or it has been undone.
+bool is_still_wanted(const Env& env, const Operation& asked);
 /// By compare-and-set. `change` returns false to write nothing.
 void change_operation(const Env& env, const std::string& id, const std::function<bool(Operation&)>& change);
 

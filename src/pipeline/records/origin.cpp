@@ -15,6 +15,7 @@ constexpr auto kOriginFields = [](auto& field, auto& origin) {
   field("trace", origin.trace);
   field("anchor", origin.anchor);
   field("void_by", origin.void_by);
+  field("fields", origin.fields);
 };
 
 }  // namespace

@@ -19,6 +19,8 @@ struct Origin {
   std::string anchor;
   /// The retractions that have taken it back.
   Marking void_by;
+  /// Of one that is not the first: the field_key of each field that it gave too. Empty if that is not known.
+  std::set<std::string> fields;
 
   bool is_same_step(const Origin& other) const {
     return input == other.input && actor == other.actor && trace == other.trace;

@@ -53,6 +53,13 @@ std::string field_key(std::string_view document_id, const FieldPath& path) {
   return hash_parts({document_id, join(path, "\n")}, 12);
 }
 
+std::set<std::string> field_keys(const Document& document) {
+  std::set<std::string> keys;
+  for (const FieldChange& given : changes_between({}, document))
+    keys.insert(field_key(id_of(document), given.path));
+  return keys;
+}
+
 void for_each_revision(const Env& env, const std::string& document_id,
                        const std::function<void(const Revision&)>& visit, std::optional<Millis> from,
                        std::optional<Millis> until) {

@@ -38,6 +38,8 @@ struct Revision {
 };
 
 std::string field_key(std::string_view document_id, const FieldPath& path);
+/// Of all the fields that it has.
+std::set<std::string> field_keys(const Document& document);
 
 /// Oldest first.
 void for_each_revision(const Env& env, const std::string& document_id,

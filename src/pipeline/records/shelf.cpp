@@ -77,6 +77,25 @@ void for_each_located(const Env& env, std::span<const std::string> document_ids,
   }
 }
 
+std::vector<std::string> retracted_subjects(const Env& env, const std::vector<const Document*>& targets) {
+  std::vector<std::string> found(targets.size());
+  if (std::ranges::count(targets, nullptr) == std::ssize(targets) || !has_had_retractions(env)) return found;
+  InForce in_force(env);
+  for (const bool by_value : {true, false}) {
+    const auto places = locate(
+        env, map_to(targets, [&](const Document* target) {
+          const std::string subject(target == nullptr ? "" : text(*target, "target"));
+          const auto value = by_value && target != nullptr ? parse_indicator(subject) : std::nullopt;
+          return value ? value->id_in(dataset_of(*target)) : !by_value && could_be_id(subject) ? subject : "";
+        }));
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      if (places[i].is_retracted() && (!by_value || in_force.has_any(places[i].shelved.bars)))
+        found[i] = places[i].id();
+    }
+  }
+  return found;
+}
+
 std::set<std::string> retracted_among(const Env& env, const std::set<std::string>& document_ids) {
   std::vector<std::string> ids = map_to(document_ids, shelf_id);
   std::erase(ids, "");

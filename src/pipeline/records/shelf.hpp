@@ -52,6 +52,9 @@ std::vector<Whereabouts> locate(const Env& env, const std::vector<std::string>& 
 /// The same in parts of bounded size.
 void for_each_located(const Env& env, std::span<const std::string> document_ids,
                       const std::function<void(std::vector<Whereabouts>&)>& visit);
+/// For each target: the id of the retracted document that it names by id, or of the barred one that it names
+/// by value. Empty if there is none, and for null.
+std::vector<std::string> retracted_subjects(const Env& env, const std::vector<const Document*>& targets);
 /// Those that are on the shelf and not in the graph. Cheap if none is.
 std::set<std::string> retracted_among(const Env& env, const std::set<std::string>& document_ids);
 

@@ -132,8 +132,8 @@ std::string_view state_name(StepState state) { return kStateNames.at(static_cast
 bool Step::is_stopped_by_config() const { return reason == stop::kTlp || reason == stop::kBenign; }
 
 bool Step::is_held() const {
-  return state == StepState::cancelled || is_budget_stop(reason) || is_stopped_by_config() || below.limited ||
-         (state == StepState::done && outputs.cut > 0);
+  return (state == StepState::cancelled && reason != stop::kRetracted) || is_budget_stop(reason) ||
+         is_stopped_by_config() || below.limited || (state == StepState::done && outputs.cut > 0);
 }
 
 void Step::become(StepState next, std::string_view why) {

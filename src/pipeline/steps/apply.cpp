@@ -25,9 +25,7 @@ void note_outputs(Step& step, std::span<const Item> items, std::span<Outcome> ou
     std::ranges::move(outcome.next, std::back_inserter(outputs.next));
     std::ranges::move(outcome.next_by_update, std::back_inserter(outputs.next_by_update));
     if (outcome.fate == Fate::retracted && !is_relation(item.document)) ++outputs.retracted;
-    for (const FieldChange& given :
-         step.replaces ? changes_between({}, item.document) : std::vector<FieldChange>())
-      outputs.fields.push_back(field_key(id, given.path));
+    if (step.replaces) std::ranges::copy(field_keys(item.document), std::back_inserter(outputs.fields));
     if (outcome.rejected()) {
       if (!outcome.letter_id.empty()) ++outputs.rejected;
     } else if (outcome.fate == Fate::delivered) {

@@ -122,7 +122,7 @@ class Beginning {
         get_records(env_.store, Table::documents, map_to(runnable_, [](const Entry* entry) {
                       return entry->step.input && entry->step.input_rev.empty() ? "" : entry->step.input_id;
                     }));
-    look_on_the_shelf(stored, [](const Entry& entry) { return entry.step.anchor; });
+    look_on_the_shelf(stored);
     const auto marks =
         load_marks(env_, map_to(runnable_, [record = stored.begin()](const Entry* entry) mutable {
                      const auto& now = *record++;
@@ -135,30 +135,31 @@ class Beginning {
       if (record && !marks[i].outlives(step.input_life))
         runnable_[i]->input = step.input ? step.input : with_rev(std::move(*record));
     }
-    const auto named_by = [](const Entry& entry) {
-      const std::string_view subject = entry.step.delivers && entry.input ? text(*entry.input, "target") : "";
-      return std::string(could_be_id(subject) ? subject : "");
-    };
-    stored = get_records(env_.store, Table::documents,
-                         map_to(runnable_, [&](const Entry* entry) { return named_by(*entry); }));
-    look_on_the_shelf(stored, named_by);
+    const auto targets = map_to(runnable_, [](const Entry* entry) {
+      return entry->step.delivers && entry->input ? &*entry->input : nullptr;
+    });
+    auto retracted = retracted_subjects(env_, targets);
+    stored = get_records(env_.store, Table::documents, map_to(targets, [](const Document* target) {
+                           const std::string_view subject = target == nullptr ? "" : text(*target, "target");
+                           return std::string(could_be_id(subject) ? subject : "");
+                         }));
     for (std::size_t i = 0; i < runnable_.size(); ++i) {
+      if (!retracted[i].empty()) runnable_[i]->awaits = std::move(retracted[i]);
       if (auto& record = stored[i]) runnable_[i]->named = with_rev(std::move(*record));
     }
   }
 
-  // For each document that was not found. It may be a transient's anchor, or have come back just now.
-  void look_on_the_shelf(std::vector<std::optional<Record>>& stored, std::string (*id_for)(const Entry&)) {
+  // For a transient's anchor, and for an input that was not found, which may also have come back just now.
+  void look_on_the_shelf(std::vector<std::optional<Record>>& stored) {
     const auto ids = map_to(runnable_, [&, record = stored.begin()](const Entry* entry) mutable {
-      return *record++ ? "" : id_for(*entry);
+      return *record++ ? "" : entry->step.anchor;
     });
     if (std::ranges::all_of(ids, &std::string::empty) || !has_had_retractions(env_)) return;
     auto places = locate(env_, ids);
     for (std::size_t i = 0; i < places.size(); ++i) {
       const Step& step = runnable_[i]->step;
       if (places[i].is_retracted()) runnable_[i]->awaits = ids[i];
-      if (places[i].stored && (ids[i] != step.anchor || step.anchor == step.input_id))
-        stored[i] = std::move(places[i].stored);
+      if (places[i].stored && step.anchor == step.input_id) stored[i] = std::move(places[i].stored);
     }
   }
 

@@ -93,8 +93,9 @@ class Walker::Walk {
       }
       if (offer.stop.empty()) offer.stop = contact_stop(actor, way.scope);
       const Budgets budgets = trace_.budgets_for(way);
-      const Encounter met{offer, *listed, works[i]->doer(Demands::of(offer.step, trace_)),
-                          offer.stopped_by(budgets), ways_.size() > kMostWalkedSteps * tops_.size()};
+      const Demands demands{budgets.max_fanout, trace_.asked_at(), false, walker_.is_of_the_past_};
+      const Encounter met{offer, *listed, works[i]->doer(demands), offer.stopped_by(budgets),
+                          ways_.size() > kMostWalkedSteps * tops_.size()};
       const Onward onward = visit(met);
       if (onward == Onward::nowhere) return false;
       if (onward == Onward::beside || !met.leads_on()) continue;

@@ -34,7 +34,8 @@ enum class Onward { below, beside, nowhere };
 /// Remembers what it has read, so that one serves many walks over the same work. Not thread safe.
 class Walker {
  public:
-  explicit Walker(const Env& env) : env_(env) {}
+  /// See Demands.
+  explicit Walker(const Env& env, bool is_of_the_past = false) : env_(env), is_of_the_past_(is_of_the_past) {}
 
   /// Visits the work of the trace's steps `tops`, and all that lies below. A piece of work is visited again
   /// only by a way that may lead further. `visit` says where to go on.
@@ -52,6 +53,7 @@ class Walker {
   Works find(std::vector<Ownership> works);
 
   const Env& env_;
+  bool is_of_the_past_;
   /// By claim id and likely owner.
   std::unordered_map<std::string, std::shared_ptr<const Ownership>> known_;
   std::size_t known_bytes_ = 0;

@@ -25,7 +25,9 @@ Document joined(const Env& env, const Whereabouts& place, const Document& stored
   const Document& shelved = place.shelved.document;
   if (shelved.empty() || Origin::told_by(shelved).is_same_step(Origin::told_by(stored))) return stored;
   OriginOf later = first_origins(env, {&stored}).front();
-  put_records(env.store, Table::origins, {Origin::told_by(stored).to_record(place.id(), later.life, false)});
+  if (!later.origin.is_same_step(Origin::told_by(stored))) later.origin = Origin::told_by(stored);
+  later.is_first = false;
+  put_records(env.store, Table::origins, {later.to_record()});
   Document both = shelved;
   merge_finding(both, stored);
   return both;
@@ -63,7 +65,8 @@ void announce_late(const Env& env, const std::vector<const Record*>& documents) 
 
 }  // namespace
 
-bool shelve(const Env& env, const std::vector<std::string>& ids, const std::string& retraction_id) {
+bool shelve(const Env& env, const std::vector<std::string>& ids, const std::string& retraction_id,
+            const std::function<void()>& before_deleting) {
   std::size_t immovable = 0;
   in_transactions(env, ids, [&](std::vector<Whereabouts>& places) {
     std::vector<Record> copies;
@@ -90,6 +93,7 @@ bool shelve(const Env& env, const std::vector<std::string>& ids, const std::stri
       if (!results[i].stored()) leaving[i].id.clear();
     }
     std::erase_if(leaving, [](const Record& document) { return document.id.empty(); });
+    before_deleting();
     remove_records(env.store, Table::documents, leaving);
   });
   return immovable < ids.size();

@@ -7,7 +7,8 @@ namespace starflow {
 
 /// Those that are stored. False if the store would let none of them be moved. One that is written meanwhile
 /// stays where it is.
-bool shelve(const Env& env, const std::vector<std::string>& ids, const std::string& retraction_id);
+bool shelve(const Env& env, const std::vector<std::string>& ids, const std::string& retraction_id,
+            const std::function<void()>& before_deleting);
 
 /// Stores those that are only on the shelf, and gives their ids. Their records stay there.
 std::vector<std::string> put_back(const Env& env, const std::vector<std::string>& ids);

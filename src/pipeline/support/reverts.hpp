@@ -1,5 +1,6 @@
 // A field has the value that its last change gave it, of those that are not retracted. With none, it has the
-// value from before them. So fields, too, come out the same in whatever order retractions are undone.
+// value that the document was first stored with, unless that derivation is retracted too and no other gave
+// the field. So fields, too, come out the same in whatever order retractions are undone.
 #pragma once
 
 #include "pipeline/records/revision.hpp"
@@ -17,12 +18,16 @@ class FieldReverts {
 
   /// The documents that steps on these have changed.
   void add_written_from(const std::vector<std::string>& anchors);
-  /// Those of these that steps have changed.
+  /// Those of these that a retracted step may have written into, or that have been reverted before.
   void add_written_into(const std::vector<std::string>& document_ids);
   void run();
 
  private:
   void add(By by, const std::vector<std::string>& ids);
+  /// Removes those that still count.
+  void keep_retracted(std::vector<OriginOf>& origins);
+  /// By field_key. Nothing if the first origin counts, or it is not known what the others gave.
+  std::optional<std::set<std::string>> given_by_the_others(const Document& document);
   void revert(Document& document);
 
   const Env& env_;
@@ -30,5 +35,8 @@ class FieldReverts {
   Revision author_;
   TemporarySet documents_;
 };
+
+/// The fields that the document was first stored with, as far as its history tells, but for its envelope.
+std::vector<FieldPath> fields_first_given(const Env& env, const Document& document);
 
 }  // namespace starflow

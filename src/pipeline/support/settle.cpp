@@ -24,13 +24,9 @@ class Settling::Round {
       : settling_(settling), env_(settling.env_), support_(env_, assumed) {
     TemporarySet reached;
     settling.seeds_.for_each([&](const std::string& id) { reached.insert(id); });
-    std::int64_t passed = 0;
-    std::int64_t level_ends = reached.size();
     reached.for_each_part([&](const std::vector<std::string>& ids) {
       std::vector<std::string> changed;
       for (const Standing& standing : support_.judge(ids)) {
-        // Those before this place were all found before any that follows them was looked at.
-        if (passed++ == level_ends) level_ends = reached.size(), level_starts_.push_back(returned_.size());
         if (sort(standing)) changed.push_back(standing.id);
       }
       for_each_dependent(env_, changed, [&](std::string_view id) { reached.insert(id); });
@@ -42,10 +38,10 @@ class Settling::Round {
   bool move() {
     bool moved = returning_.size() > 0;
     leaving_.for_each_part([&](const std::vector<std::string>& ids) {
-      for (const std::string& id : ids) settling_.shelved_here_.insert(id);
-      moved = shelve(env_, ids, settling_.options_.retraction) || moved;
+      settling_.note_moving(ids);
+      moved = shelve(env_, ids, settling_.options_.retraction, [&] { settling_.note_moving(ids); }) || moved;
     });
-    returning_.for_each_part([&](const std::vector<std::string>& ids) { put_back(env_, ids); });
+    returning_.for_each_part([&](const std::vector<std::string>& ids) { settling_.bring_back(ids); });
     return moved;
   }
 
@@ -54,19 +50,13 @@ class Settling::Round {
     const Options& options = settling_.options_;
     FieldReverts reverts(env_, options.retraction, options.key_name);
     changed_.for_each_part([&](const auto& ids) { reverts.add_written_from(ids); });
-    for (TemporarySet* revised : {&settling_.revised_, &returned_})
+    for (TemporarySet* revised : {&settling_.revised_, &returned_, &staying_})
       revised->for_each_part([&](const auto& ids) { reverts.add_written_into(ids); });
     reverts.run();
     returned_.for_each_part([&](const auto& ids) { resume_steps(env_, {ids.begin(), ids.end()}); });
-    // Deepest first, since a repeat follows these records down.
-    for (std::int64_t end = returned_.size(); end > 0;) {
-      while (level_starts_.back() >= end) level_starts_.pop_back();
-      const std::int64_t start =
-          std::max(level_starts_.back(), end - static_cast<std::int64_t>(kPageRecords));
-      if (!clear_shelf(env_, returned_.part(start, end - start))) return false;
-      end = start;
-    }
-    return true;
+    bool is_clear = true;
+    returned_.for_each_part([&](const auto& ids) { is_clear = clear_shelf(env_, ids) && is_clear; });
+    return is_clear;
   }
 
   Effects effects;
@@ -80,8 +70,10 @@ class Settling::Round {
       (exists && !standing.is_stored ? returning_ : returned_).insert(standing.id);
       if (exists) ++effects.came_back[standing.dtype];
     } else if (standing.stays && exists) {
-      if (standing.dtype != "relation" && standing.dtype != "target")
+      if (standing.dtype != "relation" && standing.dtype != "target") {
         count(standing, effects.stayed, effects.some_that_stayed);
+        staying_.insert(standing.id);
+      }
     } else if (exists && (standing.is_stored ||
                           (!options.retraction.empty() && standing.went_with == options.retraction))) {
       if (standing.is_stored) leaving_.insert(standing.id);
@@ -91,19 +83,55 @@ class Settling::Round {
       effects.datasets.insert(standing.dataset);
     // A target holds, or ceases to, with the document that it names.
     if (standing.stays) return standing.has_shelf_record || standing.dtype == "target";
-    return standing.is_stored || options.is_thorough || settling_.shelved_here_.contains(standing.id);
+    return standing.is_stored || options.is_thorough || settling_.moved_.contains(standing.id);
   }
 
   Settling& settling_;
   const Env& env_;
   Support support_;
   TemporarySet changed_;
+  TemporarySet staying_;
   TemporarySet leaving_;
   TemporarySet returning_;
   /// They are back, and still have a record on the shelf.
   TemporarySet returned_;
-  std::vector<std::int64_t> level_starts_{0};
 };
+
+// A move rests on a reading that may be out of date, and whatever led to it may be over by the time of a
+// crash. So it is noted before, and again between its writes, in case another process has dealt with the
+// first note.
+void Settling::note_moving(const std::vector<std::string>& ids) {
+  for (const std::string& id : ids) moved_.insert(id), seeds_.insert(id);
+  const Document details{{"ids", json::array(ids.begin(), ids.end())}, {"retraction", options_.retraction}};
+  Operation moves = Operation::asked_now(env_, {}, options_.key_name, details);
+  moves.list = operation::kMoves;
+  const Record note = moves.to_record();
+  notes_.push_back({note.id, put_records(env_.store, Table::operations, {note}).front().rev});
+}
+
+std::vector<std::string> Settling::bring_back(const std::vector<std::string>& ids) {
+  note_moving(ids);
+  auto stored = put_back(env_, ids);
+  note_moving(ids);
+  return stored;
+}
+
+void settle_noted_moves(const Env& env, Millis until) {
+  std::optional<Settling> settling;
+  std::vector<Record> notes;
+  for_each_record(
+      env.store, {.table = Table::operations, .list = std::string(operation::kMoves), .until = until},
+      [&](const Record& note) {
+        const Operation left = Operation::from_record(note);
+        if (!settling)
+          settling.emplace(env, Settling::Options{.retraction = text_at(left.details, "retraction"),
+                                                  .key_name = left.key_name});
+        for (const auto& id : array_at(left.details, "ids")) settling->add(id.as_string());
+        notes.push_back({note.id, note.rev});
+      });
+  if (settling) settling->run();
+  remove_records(env.store, Table::operations, notes);
+}
 
 Effects Settling::preview(Assumed& assumed) { return Round(*this, &assumed).effects; }
 
@@ -112,7 +140,7 @@ Effects Settling::run() {
   for (int rounds = 0; rounds < kMostRounds; ++rounds) {
     Round round(*this, nullptr);
     if (!first) first = round.effects;
-    if (!round.move() && round.finish()) return *first;
+    if (!round.move() && round.finish()) return remove_records(env_.store, Table::operations, notes_), *first;
   }
   throw_contended("what a retraction takes");
 }

@@ -34,6 +34,9 @@ class Settling {
   /// One whose history may have.
   void add_revised(std::string_view id) { revised_.insert(id); }
 
+  /// For now, whatever their support. Gives the ids of those that were on the shelf alone.
+  std::vector<std::string> bring_back(const std::vector<std::string>& ids);
+
   /// Writes nothing.
   Effects preview(Assumed& assumed);
   /// It looks again after each round of moves, since others write meanwhile, until it finds none to make.
@@ -41,11 +44,17 @@ class Settling {
 
  private:
   class Round;
+  void note_moving(const std::vector<std::string>& ids);
+
   const Env& env_;
   Options options_;
   TemporarySet seeds_;
   TemporarySet revised_;
-  TemporarySet shelved_here_;
+  TemporarySet moved_;
+  std::vector<Record> notes_;
 };
+
+/// For the moves that were noted by `until`, all at once.
+void settle_noted_moves(const Env& env, Millis until);
 
 }  // namespace starflow

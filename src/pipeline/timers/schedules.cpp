@@ -12,6 +12,7 @@
 #include "model/ids.hpp"
 #include "model/json.hpp"
 #include "model/target.hpp"
+#include "model/text.hpp"
 #include "pipeline/dispatch/dispatch.hpp"
 #include "pipeline/records/mark.hpp"
 #include "pipeline/records/shelf.hpp"
@@ -59,6 +60,8 @@ void fire(const Env& env, std::vector<Record> schedules) {
   const auto tallies = std::ranges::all_of(earlier, &std::string::empty) ? std::vector<Counts>(earlier.size())
                                                                          : env.store.tally(earlier);
 
+  const auto subjects = retracted_subjects(env, map_to(targets, &Whereabouts::document));
+
   std::vector<Record> reports;
   std::vector<Offer> offers;
   std::vector<Record> advanced;
@@ -77,9 +80,14 @@ void fire(const Env& env, std::vector<Record> schedules) {
     schedule["due"] = next;
     schedule["last"] = next - every;
     schedule["wait"] = every;
-    // A retracted target keeps its schedule, for when it is restored.
+    // The schedule stays, for when what is retracted is restored.
     const auto& target = targets[i].stored;
-    if (!target || count_of(tallies[i], "open") + count_of(tallies[i], "following") > 0) continue;
+    if (!target || !subjects[i].empty()) continue;
+    if (count_of(tallies[i], "open") + count_of(tallies[i], "following") > 0) {
+      log::info(
+          fmt::format("{} skips a firing, since the trace {} still runs", printable(ids[i]), earlier[i]));
+      continue;
+    }
 
     Lineage lineage = Lineage::from_json(object_at(schedule, "lineage"));
     lineage.trace_id = firing_trace(schedule, due);

@@ -4,6 +4,7 @@
 #include "pipeline/dispatch/claims.hpp"
 #include "pipeline/ingest/deletion.hpp"
 #include "pipeline/records/dead_letter.hpp"
+#include "pipeline/records/revision.hpp"
 #include "pipeline/records/step.hpp"
 #include "pipeline/records/trace.hpp"
 
@@ -39,7 +40,8 @@ void remove_steps(const Env& env, const Trace& trace, const std::vector<Step>& s
 void expire_trace(const Env& env, const Record& record, Millis cutoff) {
   const Trace trace = Trace::from_record(record);
   const Query visits{.table = Table::visits, .prefix = step_id_in(trace.id, ""), .limit = kPageRecords};
-  bool needed = trace.end.empty();
+  // A restore may have to continue it.
+  bool needed = trace.end.empty() || (trace.cancelled && InForce(env).has_any(trace.void_by));
   for_each_step(env, steps_of_trace(trace.id), [&](const std::vector<Step>& steps) {
     needed = needed ||
              std::ranges::any_of(steps, [&](const Step& step) { return is_still_needed(env, step, cutoff); });
@@ -75,6 +77,26 @@ void expire_deletion(const Env& env, const Record& record) {
   mark.list.clear();
   if (!is_stored) return remove_records(env.store, Table::marks, {record});
   put_records(env.store, Table::marks, {mark.to_record()});
+}
+
+// A field is given back by the history of the document that it was reverted in.
+void spare_what_a_restore_needs(const Env& env, std::vector<Record>& history) {
+  if (!has_had_retractions(env)) return;
+  std::set<std::string> ids;
+  for (const Record& record : history) ids.emplace(string_at(record.body, "link"));
+  InForce in_force(env);
+  std::set<std::string> reverted;
+  for_each_found(env.store, Table::history, By::link, std::vector(ids.begin(), ids.end()),
+                 [&](const std::vector<Record>& records) {
+                   for (const Revision& revision : map_to(records, Revision::from_record)) {
+                     if (revision.kind == revised::kReverted && !revision.retraction.empty() &&
+                         in_force.has(revision.retraction))
+                       reverted.insert(revision.document_id);
+                   }
+                 });
+  std::erase_if(history, [&](const Record& record) {
+    return reverted.contains(std::string(string_at(record.body, "link")));
+  });
 }
 
 }  // namespace
@@ -117,7 +139,8 @@ void expire(const Env& env, const std::function<bool()>& interrupted) {
   const auto remove_old = [&](Table table, Millis from, Millis keep) {
     if (keep == 0 || from > now - keep) return;
     for_each_page(env.store, {.table = table, .from = from, .until = now - keep, .limit = kPageRecords},
-                  [&](const std::vector<Record>& records) {
+                  [&](std::vector<Record>& records) {
+                    if (table == Table::history) spare_what_a_restore_needs(env, records);
                     return remove_records(env.store, table, records), !interrupted();
                   });
   };
