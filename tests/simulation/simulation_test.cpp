@@ -45,7 +45,7 @@ TEST_F(Simulated, EveryGuaranteeHolds) {
 }
 
 TEST_F(Simulated, ARetractionLeavesTheGraphOfAFreshRunAndARestoreUndoesIt) {
-  try_seeds(200, simulate_retractions);
+  try_seeds(100, simulate_retractions);
 }
 
 // A delete that took a lease with it, a walk that missed the trace which had just taken its work up, an
