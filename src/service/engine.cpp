@@ -228,14 +228,15 @@ void Engine::sweep() {
 }
 
 void Engine::operate() {
-  // A command has finished those that it found, and a server does so at its first look.
-  Millis looked = role_ == Role::serve ? 0 : env_.clock.now();
+  Millis looked = 0;
   repeat("finishing operations", role_ == Role::serve ? 500 : 100, [&] {
     if (!env_.bus.leads(kTimersRole)) return;
     attend_to_waiting_operations(env_);
+    // A command has finished those that it found when it began. So does a server, at its first look.
     const Millis now = env_.clock.now();
-    if (std::abs(now - looked) >= kSweepEvery)
-      finish_operations(env_, std::exchange(looked, now) == 0 ? now : now - 2 * kSweepEvery);
+    if (role_ != Role::serve || std::abs(now - looked) < kSweepEvery) return;
+    finish_operations(env_, looked == 0 ? now : now - 2 * kSweepEvery);
+    looked = now;
   });
 }
 

@@ -1,4 +1,5 @@
-// CouchDB answers a list of keys with one pass over each shard, and a list of ranges with a pass for each.
+// CouchDB takes about as long to look up one key as to give ten rows in order, and has no lookup for
+// prefixes.
 #include "backends/couchdb/finding.hpp"
 
 #include <algorithm>
@@ -14,21 +15,31 @@ namespace {
 constexpr std::size_t kKeysTogether = 500;
 constexpr std::size_t kKeyBytesTogether = 50'000;
 constexpr std::size_t kRowsTogether = 5000;
+constexpr std::size_t kRowsForAKey = 10;
 
 class Finder {
  public:
   Finder(Server& server, Table table, By by, const IdVisitor& visit)
       : server_(server), table_(table), by_(by), visit_(visit), selection_(select_by(table, by)) {}
 
+  // Reads the index in order from each key on, so that a small one takes one request for any number of keys.
+  // Where that passes too few of them, the rest are looked up.
   void find(std::span<const std::string> keys) {
-    if (by_ == By::prefix || (by_ == By::link && is_in_time_order(table_))) return skip_through(keys);
-    json::array wanted;
-    for (const std::string& key : keys) wanted.emplace_back(view_key(key));
-    const auto rows = read({{"keys", std::move(wanted)}}, kRowsTogether);
-    if (rows.size() < kRowsTogether) return give(rows, keys);
-    if (keys.size() == 1) return skip_through(keys);
-    find(keys.first(keys.size() / 2));
-    find(keys.subspan(keys.size() / 2));
+    const bool has_lookup = by_ != By::prefix && !(by_ == By::link && is_in_time_order(table_));
+    std::optional<Found> last;
+    for (std::size_t limit = 0; !keys.empty();) {
+      limit = last ? std::min(limit * 4, kRowsTogether)
+                   : std::clamp<std::size_t>(keys.size(), 20, has_lookup ? 1000 : 100);
+      const auto rows = read(range(keys, last), limit);
+      give(rows, keys);
+      if (rows.size() < limit) return;
+      last = rows.back();
+      const std::size_t before = keys.size();
+      keys = {std::ranges::lower_bound(keys, key_of(*last), std::less<>()), keys.end()};
+      if (keys.empty() || keys.front() == key_of(*last)) continue;
+      last.reset();
+      if (has_lookup && (before - keys.size()) * kRowsForAKey < limit) return look_up(keys);
+    }
   }
 
  private:
@@ -50,19 +61,13 @@ class Finder {
     return id.substr(0, id.find('-') + 1);
   }
 
-  // Reads the index in order from each key on. So a small index takes one request for any number of keys,
-  // and a large one a request for each.
-  void skip_through(std::span<const std::string> keys) {
-    std::optional<Found> last;
-    for (std::size_t limit = std::clamp<std::size_t>(keys.size(), 20, 200); !keys.empty();) {
-      const auto rows = read(range(keys, last), limit);
-      give(rows, keys);
-      if (rows.size() < limit) return;
-      last = rows.back();
-      keys = {std::ranges::lower_bound(keys, key_of(*last), std::less<>()), keys.end()};
-      if (!keys.empty() && keys.front() != key_of(*last)) last.reset();
-      limit = last ? std::min(limit * 4, kRowsTogether) : std::clamp<std::size_t>(keys.size(), 20, 200);
-    }
+  void look_up(std::span<const std::string> keys) {
+    json::array wanted;
+    for (const std::string& key : keys) wanted.emplace_back(view_key(key));
+    const auto rows = read({{"keys", std::move(wanted)}}, kRowsTogether);
+    if (rows.size() < kRowsTogether) return give(rows, keys);
+    find(keys.first(keys.size() / 2));
+    find(keys.subspan(keys.size() / 2));
   }
 
   Document range(std::span<const std::string> keys, const std::optional<Found>& from) const {
