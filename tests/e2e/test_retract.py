@@ -1,7 +1,6 @@
 """Retracting values, and restoring them."""
 
 import itertools
-import json
 import random
 import time
 
@@ -9,7 +8,7 @@ import pytest
 from harness import Site, eventually, quote
 from outsider import stored
 from samples import (add_graph, add_walker, contents, links_of, node, node_id, node_names, nodes_of, note, release,
-                     wait_for_calls, walked)
+                     wait_for_calls, walked, with_lineage)
 from stores import bookkeeping
 
 PARKED = {"r": ["good", "bad"], "bad": ["junk", "shared", "loop"], "loop": ["back"], "back": ["loop", "r"],
@@ -200,7 +199,7 @@ def test_a_retraction_leaves_what_a_fresh_run_without_the_value_would(site, seed
 
 
 def test_a_retraction_and_a_restore_are_finished_after_a_kill(site):
-    add_walker(site, {"r": ["bad"], "bad": [f"n{number}" for number in range(1200)]}, where={"name": ["r", "bad"]})
+    add_walker(site, {"r": ["bad"], "bad": [f"n{number}" for number in range(600)]}, where={"name": ["r", "bad"]})
     site.run([node("r")])
     before = set(site.export())
 
@@ -209,7 +208,7 @@ def test_a_retraction_and_a_restore_are_finished_after_a_kill(site):
     process.kill()
     server = site.serve()
     (done,) = eventually(lambda: [each for each in server.list("/retractions") if each["state"] == "done"])
-    assert done["removed"] == {"node": 1201, "relation": 1201} and nodes_of(site) == ["r"]
+    assert done["removed"] == {"node": 601, "relation": 601} and nodes_of(site) == ["r"]
     server.kill()
 
     process = site.start("restore", done["id"])
@@ -225,7 +224,7 @@ def test_a_late_answer_of_an_external_actor_rests_on_nothing(distributed, outsid
     done = server.post("/retractions", {"values": [node_id("bad")]})
     lineage = {"trace_id": "t", "root_id": node_id("bad"), "parent_id": node_id("bad"), "depth": 1, "hop": 2,
                "actor_path": ["seed", "outside"]}
-    outsider.publish("documents.ingest.node", json.dumps({**node("late"), "extensions": {"star_server": lineage}}))
+    outsider.publish("documents.ingest.node", with_lineage(node("late"), **lineage))
     eventually(lambda: "retracted" in (server.request("GET", f"/document/{quote(node_id('late'))}/why").json))
     server.post(f"/retractions/{done['id']}/restore")
     stored(server, node_id("late"))

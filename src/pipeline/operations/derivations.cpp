@@ -234,13 +234,15 @@ void plan_for_replacement(const Env& env, const std::vector<Step>& steps, Retrac
                         plan.take_back(first);
                     }
                   });
+  InForce in_force(env);
   for_each_found(env.store, Table::history, By::parent, inputs, [&](const std::vector<Record>& records) {
     for (const Record& record : records) {
       const Revision revision = Revision::from_record(record);
       const Step* step = step_for(revision.origin);
       for (const FieldChange& change : revision.changes) {
         const std::string field = field_key(revision.document_id, change.path);
-        if (step != nullptr && !std::ranges::binary_search(step->outputs.fields, field))
+        if (step != nullptr && !std::ranges::binary_search(step->outputs.fields, field) &&
+            !revision.is_void(change.path, in_force))
           plan.take_back_change(record, field);
       }
     }

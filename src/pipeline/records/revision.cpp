@@ -41,6 +41,14 @@ Record Revision::to_record(std::string_view base_rev, std::size_t number) const 
   return {.id = std::move(id), .body = std::move(body)};
 }
 
+bool Revision::is_void(const FieldPath& path, InForce& in_force) const {
+  return std::ranges::any_of(void_by, [&](const std::string& mark) {
+    const std::size_t space = mark.find(' ');
+    return (space == std::string::npos || mark.substr(space + 1) == field_key(document_id, path)) &&
+           in_force.has(mark.substr(0, space));
+  });
+}
+
 Revision Revision::from_record(const Record& record) {
   Revision revision =
       read_fields(record.body, Revision{.at = integer_at(record.body, "at")}, kRevisionFields);

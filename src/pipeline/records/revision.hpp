@@ -32,6 +32,7 @@ struct Revision {
   /// Each is a retraction's id, with a space and a `field_key` after it if it takes back that field alone.
   Marking void_by;
 
+  bool is_void(const FieldPath& path, InForce& in_force) const;
   /// `number` counts the changes that go into the revision after `base_rev`. A repeat has the same id.
   Record to_record(std::string_view base_rev, std::size_t number = 0) const;
   static Revision from_record(const Record& record);

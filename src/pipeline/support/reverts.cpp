@@ -91,13 +91,8 @@ void FieldReverts::revert(Document& document) {
   }
   for_each_revision(env_, id, [&](const Revision& revision) {
     for (const FieldChange& change : revision.changes) {
-      const auto voids = [&](const std::string& mark) {
-        const std::size_t space = mark.find(' ');
-        return (space == std::string::npos || mark.substr(space + 1) == field_key(id, change.path)) &&
-               in_force_.has(mark.substr(0, space));
-      };
       const bool counts = revision.kind != revised::kReverted && !gone.contains(revision.origin.anchor) &&
-                          std::ranges::none_of(revision.void_by, voids);
+                          !revision.is_void(change.path, in_force_);
       FieldPast& field = fields.try_emplace(change.path, FieldPast{change.before}).first->second;
       if (counts) field.rightful = change.after;
       field.is_in_question = !counts;
