@@ -9,6 +9,7 @@ from harness import Site, eventually, quote
 from outsider import stored
 from samples import (add_graph, add_walker, contents, links_of, node, node_id, node_names, nodes_of, note, release,
                      wait_for_calls, walked, with_lineage)
+from services import DistributedSite
 from stores import bookkeeping
 
 PARKED = {"r": ["good", "bad"], "bad": ["junk", "shared", "loop"], "loop": ["back"], "back": ["loop", "r"],
@@ -199,7 +200,10 @@ def test_a_retraction_leaves_what_a_fresh_run_without_the_value_would(site, seed
 
 
 def test_a_retraction_and_a_restore_are_finished_after_a_kill(site):
-    add_walker(site, {"r": ["bad"], "bad": [f"n{number}" for number in range(600)]}, where={"name": ["r", "bad"]})
+    # Too many for one batch, or on SQLite for one transaction.
+    count = 600 if isinstance(site, DistributedSite) else 15_500
+    site.config["limits"] = {"max_fanout": count}
+    add_walker(site, {"r": ["bad"], "bad": [f"n{number}" for number in range(count)]}, where={"name": ["r", "bad"]})
     site.run([node("r")])
     before = set(site.export())
 
@@ -208,7 +212,7 @@ def test_a_retraction_and_a_restore_are_finished_after_a_kill(site):
     process.kill()
     server = site.serve()
     (done,) = eventually(lambda: [each for each in server.list("/retractions") if each["state"] == "done"])
-    assert done["removed"] == {"node": 601, "relation": 601} and nodes_of(site) == ["r"]
+    assert done["removed"] == {"node": count + 1, "relation": count + 1} and nodes_of(site) == ["r"]
     server.kill()
 
     process = site.start("restore", done["id"])

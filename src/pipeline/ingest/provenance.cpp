@@ -5,6 +5,7 @@
 #include "model/relation.hpp"
 #include "pipeline/ingest/onward.hpp"
 #include "pipeline/records/revision.hpp"
+#include "pipeline/records/shelf.hpp"
 #include "pipeline/records/visit.hpp"
 
 namespace starflow {
@@ -24,7 +25,7 @@ std::string_view own_id_of(const Item& item) {
   return item.mode == Mode::notice && !is_transient(item.document) ? id_of(item.document) : "";
 }
 
-// Those of the documents that are stored, or come in this batch to be stored.
+// Those of the documents that are stored or retracted, or come in this batch to be stored.
 std::unordered_map<std::string, Parent> stored_parents(const Env& env, std::span<const Item> items) {
   std::unordered_map<std::string, Parent> parents;
   for (const Item& item : items) {
@@ -47,6 +48,14 @@ std::unordered_map<std::string, Parent> stored_parents(const Env& env, std::span
       if (record) parents[record->id] = {record->id, is_relation(record->body)};
     }
   }
+  std::erase_if(ids, [&](const std::string& id) { return id.empty() || !parents.at(id).anchor.empty(); });
+  if (ids.empty() || !has_had_retractions(env)) return parents;
+  for_each_located(env, ids, [&](const std::vector<Whereabouts>& places) {
+    for (const Whereabouts& place : places) {
+      if (const Document* document = place.document())
+        parents[place.id()] = {place.id(), is_relation(*document)};
+    }
+  });
   return parents;
 }
 

@@ -8,6 +8,8 @@
 namespace starflow {
 namespace {
 
+// Writers wait for a few seconds at most.
+constexpr std::int64_t kMostInOneTransaction = 30'000;
 constexpr std::size_t kMostExamples = 20;
 constexpr std::size_t kMostDatasetsNamed = 100;
 
@@ -20,11 +22,13 @@ void count(const Standing& standing, Counts& counts, std::vector<std::string>& e
 
 class Settling::Round {
  public:
-  Round(Settling& settling, Assumed* assumed)
+  Round(Settling& settling, Assumed* assumed, std::int64_t most = INT64_MAX)
       : settling_(settling), env_(settling.env_), support_(env_, assumed) {
     TemporarySet reached;
     settling.seeds_.for_each([&](const std::string& id) { reached.insert(id); });
     reached.for_each_part([&](const std::vector<std::string>& ids) {
+      is_whole = is_whole && reached.size() <= most;
+      if (!is_whole) return;
       std::vector<std::string> changed;
       for (const Standing& standing : support_.judge(ids)) {
         if (sort(standing)) changed.push_back(standing.id);
@@ -45,6 +49,14 @@ class Settling::Round {
     return moved;
   }
 
+  // In place of `move`, where nothing can have changed since the look.
+  void move_for_good() {
+    leaving_.for_each_part([&](const auto& ids) { shelve(env_, ids, settling_.options_.retraction, [] {}); });
+    returning_.for_each_part([&](const std::vector<std::string>& ids) {
+      for (const std::string& id : put_back(env_, ids)) returned_.insert(id);
+    });
+  }
+
   // False if another round is needed.
   bool finish() {
     const Options& options = settling_.options_;
@@ -60,6 +72,8 @@ class Settling::Round {
   }
 
   Effects effects;
+  /// Else it has reached `most`, and must not be acted on.
+  bool is_whole = true;
 
  private:
   // Whether what rests on it may be out of place.
@@ -137,12 +151,24 @@ Effects Settling::preview(Assumed& assumed) { return Round(*this, &assumed).effe
 
 Effects Settling::run() {
   std::optional<Effects> first;
-  for (int rounds = 0; rounds < kMostRounds; ++rounds) {
+  bool is_settled = false;
+  if (!needs_write_ahead(env_.store)) {
+    env_.store.transaction([&] {
+      Round round(*this, nullptr, kMostInOneTransaction);
+      if (!round.is_whole) return;
+      first = round.effects;
+      round.move_for_good();
+      is_settled = round.finish();
+    });
+  }
+  for (int rounds = 0; !is_settled; ++rounds) {
+    if (rounds == kMostRounds) throw_contended("what a retraction takes");
     Round round(*this, nullptr);
     if (!first) first = round.effects;
-    if (!round.move() && round.finish()) return remove_records(env_.store, Table::operations, notes_), *first;
+    is_settled = !round.move() && round.finish();
   }
-  throw_contended("what a retraction takes");
+  remove_records(env_.store, Table::operations, notes_);
+  return first.value_or(Effects());
 }
 
 Document Effects::to_json() const {

@@ -39,7 +39,8 @@ class Settling {
 
   /// Writes nothing.
   Effects preview(Assumed& assumed);
-  /// It looks again after each round of moves, since others write meanwhile, until it finds none to make.
+  /// In one transaction, if the store has them and little is touched. Else others write meanwhile, so it
+  /// looks again after each round of moves, until it finds none to make.
   Effects run();
 
  private:

@@ -181,16 +181,12 @@ void for_each_dependent(const Env& env, const std::vector<std::string>& ids,
       for (const Record& record : records) visit(string_at(record.body, member));
     };
   };
-  // The graph is asked before and after the shelf, so that what moves either way meanwhile is not missed.
-  const auto ask_the_graph = [&] {
-    for (const By by : {By::parent, By::link})
-      env.store.find(Table::documents, by, ids,
-                     [&](const auto& found) { std::ranges::for_each(found, visit); });
-  };
-  ask_the_graph();
+  // The graph first. What comes back meanwhile is missed, but whoever clears its record looks at it again.
+  for (const By by : {By::parent, By::link})
+    env.store.find(Table::documents, by, ids,
+                   [&](const auto& found) { std::ranges::for_each(found, visit); });
   for (const By by : {By::parent, By::link}) for_each_found(env.store, Table::shelf, by, ids, naming("id"));
   for_each_found(env.store, Table::origins, By::parent, ids, naming("output"));
-  ask_the_graph();
 }
 
 }  // namespace starflow
