@@ -30,7 +30,7 @@ def measure(count: int) -> Figures:
             for bad in tree("bad", TAKEN):
                 others = [each for pair in itertools.islice(good, count // TAKEN - 1) for each in pair]
                 file.writelines(json.dumps(each) + "\n" for each in bad + others)
-        flags = ["--data", folder / "data", "--json"]
+        flags = ["--data", str(folder / "data"), "--json"]
         finish(STARFLOW, "run", folder / "input.jsonl", "--max-documents", 2 * count, *flags)
         retraction = finish(STARFLOW, "retract", "bad0", *flags)
         done = json.loads(retraction.output)

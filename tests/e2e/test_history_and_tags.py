@@ -45,8 +45,8 @@ def test_tags_are_searched_and_run_no_actor(site):
     add_walker(site, {"r": ["a"], "s": ["a"]})
     site.actor("watcher", on=["new.node", "updated.node"], where={"name": "a"})
     site.run([node("r")])
-    assert site.json("tag", node_id("a"), node_id("r"), "--add", "case 7", "--add", "bad", "--note", "Seen in a mail") == {
-        "matched": 2, "changed": 2, "failed": 0, "errors": []}
+    tagged = site.json("tag", node_id("a"), node_id("r"), "--add", "case 7", "--add", "bad", "--note", "In a mail")
+    assert tagged == {"matched": 2, "changed": 2, "failed": 0, "errors": []}
     server = site.serve()
     assert server.post("/tags", {"query": "name:r", "remove": ["bad"], "note": ""})["changed"] == 1
 
