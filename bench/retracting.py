@@ -26,10 +26,11 @@ def measure(count: int) -> Figures:
         with (folder / "input.jsonl").open("w") as file:
             file.write(json.dumps({"_id": "root", "dtype": "note"}) + "\n")
             good = tree("good", count - TAKEN)
-            # Spread through the store, so that they lie far apart.
-            for bad in tree("bad", TAKEN):
-                others = [each for pair in itertools.islice(good, count // TAKEN - 1) for each in pair]
-                file.writelines(json.dumps(each) + "\n" for each in bad + others)
+            bad = tree("bad", TAKEN)
+            # A step stores its outputs together. The steps lie evenly through the store.
+            for _ in range(TAKEN // FANOUT):
+                pairs = [*itertools.islice(bad, FANOUT), *itertools.islice(good, FANOUT * (count // TAKEN - 1))]
+                file.writelines(json.dumps(each) + "\n" for pair in pairs for each in pair)
         flags = ["--data", str(folder / "data"), "--json"]
         finish(STARFLOW, "run", folder / "input.jsonl", "--max-documents", 2 * count, *flags)
         retraction = finish(STARFLOW, "retract", "bad0", *flags)

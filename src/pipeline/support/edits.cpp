@@ -49,7 +49,8 @@ std::int64_t edit_documents(const Env& env, std::vector<std::string> ids, Revisi
       }
       author.document_id = record.id;
       author.at = env.clock.now();
-      if ((author.changes = changes_between(before, record.body)).empty()) continue;
+      author.changes = changes_between(before, record.body);
+      if (author.changes.empty()) continue;
       history.add(record.id, {author.to_record(record.rev)});
       writes.push_back({record.id, record.rev, &record.body});
     }
