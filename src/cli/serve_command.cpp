@@ -21,12 +21,12 @@ int serve(const Arguments& arguments) {
   const Signal& stop = interruption();
   log::set_style(log::Style::timed);
   Config config = config_from(arguments, ServerSettings::ignore);
+  HttpOptions options = http::listen_options(config.listen);
+  options.max_request_bytes = config.settings.limits.max_request_bytes;
   App app(std::move(config), App::Access::create);
   const Env& env = app.env();
   Keyring keys(env);
-  HttpOptions options =
-      http::listen_options(app.config().listen, !app.config().api_key.empty() || keys.is_in_use());
-  options.max_request_bytes = env.settings.limits.max_request_bytes;
+  if (app.config().api_key.empty() && !keys.is_in_use()) http::require_loopback(options.host);
 
   const Metrics& metrics = app.activity().measure(env.actors);
   Engine engine(env, app.activity(), Engine::Role::serve);

@@ -142,11 +142,11 @@ json::array owners_awaited(const Env& env, const TraceStatus& status) {
 
 Document describe_trace(const Env& env, const TraceStatus& status, const std::optional<Record>& root) {
   Document counts;
-  for (const std::string_view name :
-       {"open", "done", "stopped", "failed", "cancelled", "handed_off", "shared", "derived", "new", "changed",
-        "unchanged", "rejected", "retracted"}) {
+  for (const std::string_view name : {"open", "done", "stopped", "failed", "cancelled", "handed_off",
+                                      "shared", "derived", "new", "changed", "unchanged", "rejected"}) {
     counts[name] = count_of(status.counts, name);
   }
+  if (status.counts.contains("retracted")) counts["retracted"] = status.counts.at("retracted");
   Document stops;
   for (const auto& [name, count] : status.counts) {
     if (name.starts_with("stop:")) stops[name.substr(5)] = count;

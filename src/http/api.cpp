@@ -172,7 +172,7 @@ HttpHandler make_handler(const Services& services, Access access) {
           .lane = lane_of};
 }
 
-HttpOptions listen_options(std::string_view listen, bool has_api_key) {
+HttpOptions listen_options(std::string_view listen) {
   const auto colon = listen.rfind(':');
   HttpOptions options{.host = std::string(listen.substr(0, colon))};
   const std::string_view port = colon == std::string_view::npos ? "" : listen.substr(colon + 1);
@@ -181,13 +181,16 @@ HttpOptions listen_options(std::string_view listen, bool has_api_key) {
     throw UsageError(
         fmt::format("--listen takes HOST:PORT, such as 127.0.0.1:5000, not \"{}\"", printable(listen)));
   }
-  if (!has_api_key && !is_loopback(options.host)) {
+  return options;
+}
+
+void require_loopback(std::string_view host) {
+  if (!is_loopback(host)) {
     throw UsageError(
         fmt::format("to listen on {}, set STARFLOW_API_KEY or use `starflow keys add`; without a key the "
                     "server listens on loopback only",
-                    printable(options.host)));
+                    printable(host)));
   }
-  return options;
 }
 
 }  // namespace starflow::http

@@ -154,3 +154,16 @@ def test_the_two_releases_refuse_each_other(site):
     assert "still-served" in site.export()
     with pytest.raises(AssertionError, match="format 2"):
         serve_old(site)
+
+
+def test_what_the_old_release_derived_can_be_retracted(site):
+    make_old_store(site)
+    before = site.export()
+    parents = {document["extensions"]["star_server"]["parent_id"]: identifier
+               for identifier, document in sorted(before.items())
+               if "extensions" in document and document["extensions"]["star_server"].get("parent_id") in before}
+    parent, child = min(parents.items())
+    done = site.json("retract", parent)
+    assert not {parent, child} & set(site.export())
+    site.cli("restore", done["id"])
+    assert set(site.export()) == set(before)
