@@ -6,7 +6,7 @@
 #include "cli/output.hpp"
 #include "cli/run.hpp"
 #include "cli/shared_options.hpp"
-#include "graph/search.hpp"
+#include "graph/search_summary.hpp"
 #include "graph/walks.hpp"
 #include "model/json.hpp"
 #include "model/label.hpp"
@@ -43,10 +43,12 @@ const Column kRelationColumn{"RELATION",
                              [](const Document& entry) { return arrows(array_at(entry, "relations")); }};
 
 WalkFilter walk_filter_from(const Arguments& arguments) {
-  return as_usage([&] {
-    return WalkFilter(listed_words(arguments.values("--predicate")), arguments.value("--direction"),
-                      listed_words(arguments.values("--dtype")));
+  WalkFilter filter = as_usage([&] {
+    return WalkFilter::as_typed(arguments.values("--predicate"), arguments.value("--direction"),
+                                arguments.values("--dtype"));
   });
+  filter.any_end = arguments.has("--any-end");
+  return filter;
 }
 
 int print_entries(const Arguments& arguments, std::string_view plural, const std::vector<Column>& columns,
@@ -54,6 +56,18 @@ int print_entries(const Arguments& arguments, std::string_view plural, const std
   print_list(arguments, plural, columns, std::nullopt,
              [&](const Paging& paging) { return as_usage([&] { return fetch(paging); }); });
   return kComplete;
+}
+
+void print_search_summary(const Document& summary) {
+  const auto ids = [&](std::string_view key) {
+    return join(
+        map_to(array_at(summary, key), [](const json::value& id) { return printable(id.get_string()); }));
+  };
+  print_labelled("Matches", grouped(integer_at(summary, "count")));
+  print_labelled("Dtypes", all_counts(object_at(summary, "dtypes")));
+  print_labelled("Datasets", all_counts(object_at(summary, "datasets")));
+  print_labelled("Exactly", ids("exact"));
+  print_labelled("Retracted", ids("retracted"));
 }
 
 int search_store(const Arguments& arguments) {
@@ -66,6 +80,11 @@ int search_store(const Arguments& arguments) {
                               .dtypes = listed_words(arguments.values("--dtype")),
                               .query = query};
   const App app(std::move(config), App::Access::read);
+  if (arguments.has("--summary")) {
+    const Document summary = summarise_search(app.env(), app.graph(), filter);
+    print_result(arguments, summary, [&] { print_search_summary(summary); });
+    return kComplete;
+  }
   if (arguments.has("--count")) {
     const std::int64_t total = search_documents(app.graph(), filter, {.limit = 0}).total;
     print_result(arguments, {{"count", total}}, [&] { print_line(std::to_string(total)); });
@@ -125,7 +144,8 @@ Command search_command() {
        {"--dataset", "NAME", "Only this dataset"},
        kDtypeOption,
        kLimitOption,
-       {"--count", "", "Print only how many match"}},
+       {"--count", "", "Print only how many match"},
+       {"--summary", "", "Print only how many match, by dtype and by dataset"}},
       search_store};
 }
 
@@ -134,6 +154,7 @@ Command related_command() {
           "List the documents around one, the nearest first",
           {{"VALUE", "", "The document, by its value or its id", Option::Count::required},
            {"--depth", "N", "How many relations away (default: 1)"},
+           kAnyEndOption,
            kPredicateOption,
            kDirectionOption,
            kDtypeOption,

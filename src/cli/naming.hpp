@@ -33,4 +33,7 @@ struct PointedError : UsageError {
 /// Throws PointedError.
 void check_query(const Arguments& arguments, const std::string& query);
 
+inline const Option kAnyEndOption{"--any-end", "",
+                                  "Also the ends of relations that are not stored documents"};
+
 }  // namespace starflow::cli

@@ -61,7 +61,8 @@ void print_shown(const Document& shown) {
 
 int show_one_document(const Arguments& arguments) {
   const App app(config_from(arguments), App::Access::read);
-  const Document shown = show_document(app.graph(), document_named(app, arguments, arguments.value("VALUE")));
+  const Document shown = show_document(app.graph(), document_named(app, arguments, arguments.value("VALUE")),
+                                       arguments.has("--any-end"));
   print_result(arguments, shown, [&] { print_shown(shown); });
   return kComplete;
 }
@@ -69,11 +70,12 @@ int show_one_document(const Arguments& arguments) {
 }  // namespace
 
 Command show_command() {
-  return {
-      "show",
-      "Show a document, when and from whom it was seen, and its relations",
-      {{"VALUE", "", "The document, by its value or its id", Option::Count::required}, kValueDatasetOption},
-      show_one_document};
+  return {"show",
+          "Show a document, when and from whom it was seen, and its relations",
+          {{"VALUE", "", "The document, by its value or its id", Option::Count::required},
+           kValueDatasetOption,
+           kAnyEndOption},
+          show_one_document};
 }
 
 }  // namespace starflow::cli

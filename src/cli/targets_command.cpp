@@ -86,6 +86,24 @@ int add_targets(const Arguments& arguments) {
   return kComplete;
 }
 
+int change_one_target(const Arguments& arguments) {
+  Document request;
+  if (const auto every = span_from(arguments, "--every")) request["every"] = seconds_value(*every);
+  if (arguments.has("--report-changes") && arguments.has("--no-report-changes"))
+    throw UsageError("give --report-changes or --no-report-changes, not both");
+  if (arguments.has("--report-changes") || arguments.has("--no-report-changes"))
+    request["report_changes"] = arguments.has("--report-changes");
+  if (request.empty()) throw UsageError("give --every, --report-changes or --no-report-changes");
+  const App app(config_from(arguments), App::Access::change);
+  const Document schedule = change_schedule(app.env(), arguments.value("ID"), request);
+  print_result(arguments, schedule, [&] {
+    print_line(fmt::format("{} recurs every {}{}.", cell(schedule, "id"),
+                           span_text(seconds_to_millis(schedule.at("every").to_number<double>())),
+                           flag_at(schedule, "report_changes") ? ", and reports changes" : ""));
+  });
+  return kComplete;
+}
+
 int stop_one_target(const Arguments& arguments) {
   const App app(config_from(arguments), App::Access::change);
   const std::string id = arguments.value("ID");
@@ -101,7 +119,7 @@ Command targets_command() {
   const std::vector<Option> filters = {{"--actor", "NAME", "Only this actor's"}, kSinceOption, kLimitOption};
   return {
       "targets",
-      "List, add and stop targets",
+      "List, add, change and stop targets",
       filters,
       list_stored_targets,
       {{"list", "List stored targets, with the next firing of each that recurs", filters,
@@ -114,6 +132,13 @@ Command targets_command() {
          {"--report-changes", "", "Store a `change` document whenever a firing differs from the one before"},
          {"--dataset", "NAME", "The dataset of the target and of all it leads to"}},
         add_targets},
+       {"change",
+        "Change a recurring target's interval, or whether it reports changes",
+        {{"ID", "", "The target", Option::Count::required},
+         {"--every", "SPAN", "The new interval"},
+         {"--report-changes", "", "Store a `change` document whenever a firing differs from the one before"},
+         {"--no-report-changes", "", "No longer do so"}},
+        change_one_target},
        {"stop",
         "End a target's schedule, and keep the target",
         {{"ID", "", "The target", Option::Count::required}},

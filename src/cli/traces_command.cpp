@@ -9,6 +9,7 @@
 #include "cli/summary.hpp"
 #include "cli/trace_tree.hpp"
 #include "graph/trace_names.hpp"
+#include "graph/trace_search.hpp"
 #include "graph/traces.hpp"
 #include "model/error.hpp"
 #include "model/json.hpp"
@@ -86,8 +87,10 @@ int list_all_traces(const Arguments& arguments) {
   const std::vector<Column> columns = {
       column("TRACE", "id"), column("STATE", "state"), column("STARTED", "started"), count("OPEN", "open"),
       count("DONE", "done"), count("NEW", "new"),      {"STOPS", stops_of},          {"ROOT", root_of}};
-  print_list(arguments, "traces", columns, since_from(arguments, app.env()),
-             [&](const Paging& paging) { return list_traces(app.env(), filter, paging); });
+  print_list(arguments, "traces", columns, since_from(arguments, app.env()), [&](const Paging& paging) {
+    return as_usage(
+        [&] { return find_traces(app.env(), app.graph(), arguments.value("--query"), filter, paging); });
+  });
   return kComplete;
 }
 
@@ -166,6 +169,7 @@ int diff_two_traces(const Arguments& arguments) {
 
 Command traces_command() {
   const std::vector<Option> filters = {{"--root", "ID", "Only the traces of this document or target"},
+                                       {"--query", "QUERY", "Only those whose root this search finds"},
                                        {"--state", "STATE", "Only those in this state"},
                                        kValueDatasetOption,
                                        kSinceOption,

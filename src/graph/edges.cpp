@@ -31,6 +31,14 @@ WalkFilter::WalkFilter(std::vector<std::string> any_predicates, std::string_view
   for (auto& predicate : predicates) predicate = printable(predicate_of({{"predicate", predicate}}), 200);
 }
 
+WalkFilter WalkFilter::as_typed(const std::vector<std::string>& predicates, std::string_view direction,
+                                const std::vector<std::string>& dtypes) {
+  auto all = listed_words(predicates);
+  // A predicate may have a comma or spaces of its own.
+  std::ranges::remove_copy(predicates, std::back_inserter(all), "");
+  return {std::move(all), direction, listed_words(dtypes)};
+}
+
 bool WalkFilter::gives(std::string_view dtype) const {
   return dtypes.empty() || std::ranges::count(dtypes, dtype) > 0;
 }
@@ -57,13 +65,17 @@ void Edges::for_each(std::int64_t n, const WalkFilter& filter,
   auto rows = index_.prepare(
       "SELECT other, other_key, outward, predicate FROM edges WHERE n = ? AND other_key >= ? ORDER BY "
       "other_key");
-  auto stored = index_.prepare("SELECT dtype FROM nodes WHERE n = ? AND bytes > 0");
+  auto stored = index_.prepare("SELECT dtype FROM nodes WHERE n = ? AND bytes >= ?");
+  const std::int64_t least_bytes = filter.any_end ? 0 : 1;
   std::int64_t last = 0;
   for (rows.with(n, first_key); rows.next_row();) {
     const std::int64_t other = rows.integer(0);
-    if (other == n || other == last || !follows(filter, rows.integer(2) != 0, rows.text(3))) continue;
+    if ((other == n && !filter.any_end) || other == last ||
+        !follows(filter, rows.integer(2) != 0, rows.text(3)))
+      continue;
     last = other;
-    if (stored.with(other).next_row() && !visit({other, rows.integer(1), stored.text(0)})) return;
+    if (stored.with(other, least_bytes).next_row() && !visit({other, rows.integer(1), stored.text(0)}))
+      return;
   }
 }
 

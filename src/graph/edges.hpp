@@ -1,4 +1,4 @@
-// Reading the index's edges. Only a stored document is a neighbour, though relations to others may stay.
+// Reading the index's edges.
 #pragma once
 
 #include <limits>
@@ -13,6 +13,9 @@ struct WalkFilter {
   WalkFilter(std::vector<std::string> any_predicates, std::string_view direction,
              std::vector<std::string> any_dtypes = {});
   WalkFilter() = default;
+  /// Each word may be several, with commas between.
+  static WalkFilter as_typed(const std::vector<std::string>& predicates, std::string_view direction,
+                             const std::vector<std::string>& dtypes);
 
   bool gives(std::string_view dtype) const;
   WalkFilter reversed() const;
@@ -22,6 +25,8 @@ struct WalkFilter {
   std::vector<std::string> dtypes;
   bool outward = true;
   bool inward = true;
+  /// Else a neighbour is a stored document, and another one.
+  bool any_end = false;
 };
 
 /// The most documents that one walk may come to.

@@ -8,14 +8,15 @@
 
 namespace starflow {
 
-void add_documents(const Graph& graph, json::array& entries) {
+void add_documents(const Graph& graph, json::array& entries, bool keeps_all) {
   auto records = get_records(graph.store(), Table::documents, map_to(entries, [](const json::value& entry) {
                                return text_at(entry.get_object(), "id");
                              }));
   json::array stored;
   for (std::size_t i = 0; i < records.size(); ++i) {
-    if (auto& record = records[i])
-      stored.emplace_back(std::move(entries[i])).get_object()["document"] = with_rev(std::move(*record));
+    auto& record = records[i];
+    if (record) entries[i].get_object()["document"] = with_rev(std::move(*record));
+    if (record || keeps_all) stored.push_back(std::move(entries[i]));
   }
   entries = std::move(stored);
 }

@@ -18,8 +18,8 @@ struct Graph {
   }
 };
 
-/// Gives each {"id"} its "document" from the store, and removes those that have been deleted since.
-void add_documents(const Graph& graph, json::array& entries);
+/// Gives each {"id"} its "document" from the store. Those that are not stored go, unless it `keeps_all`.
+void add_documents(const Graph& graph, json::array& entries, bool keeps_all = false);
 
 /// A cursor that is a few numbers. `numbers_in` throws Invalid unless there are `count`.
 std::string cursor_of(std::initializer_list<std::int64_t> numbers);

@@ -84,6 +84,18 @@ Document describe_retracted(const Env& env, const Shelved& shelved) {
   return {{"named", is_named}, {"retractions", std::move(retractions)}};
 }
 
+std::vector<std::string> retracted_meant_by(const Env& env, const std::string& text,
+                                            const std::string& dataset) {
+  constexpr std::size_t kMostMeant = 10;
+  if (could_be_id(text) && !retracted_among(env, {text}).empty()) return {text};
+  const auto value = value_meant_by(text);
+  if (!value) return {};
+  auto ids = map_to(retracted_with(env, *value, dataset), [](const auto& each) { return each.second; });
+  ids.resize(std::min(ids.size(), kMostMeant));
+  std::erase_if(ids, [&](const std::string& id) { return retracted_among(env, {id}).empty(); });
+  return ids;
+}
+
 std::string any_document_meant_by(const Env& env, const Graph& graph, const std::string& text,
                                   const std::string& dataset,
                                   const std::function<void(const std::string&)>& remark) {

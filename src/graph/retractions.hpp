@@ -22,4 +22,8 @@ std::string any_document_meant_by(const Env& env, const Graph& graph, const std:
 /// Throws NotFound, and says why, if it is retracted.
 void require_in_graph(const Env& env, const std::string& id);
 
+/// The first few retracted documents that have this id, or this value in `dataset` or in any.
+std::vector<std::string> retracted_meant_by(const Env& env, const std::string& text,
+                                            const std::string& dataset);
+
 }  // namespace starflow

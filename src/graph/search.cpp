@@ -5,6 +5,7 @@
 #include "graph/documents.hpp"
 #include "model/envelope.hpp"
 #include "model/json.hpp"
+#include "ports/records.hpp"
 #include "search/entry.hpp"
 #include "search/matching.hpp"
 #include "search/node.hpp"
@@ -36,11 +37,23 @@ struct Matches {
   std::vector<Ranked> sorted;
 };
 
+// An id may hold any mark of the query language.
+Clause clause_meant_by(const Graph& graph, const std::string& query, search::Dialect dialect) {
+  if (dialect != search::Dialect::starflow || !fetch_document(graph.store(), query))
+    return search::parse_query(query, dialect);
+  Clause by_id{.kind = Clause::Kind::id, .text = query};
+  try {
+    return Clause::joined(Clause::Kind::any_of, {by_id, search::parse_query(query)});
+  } catch (const search::BadQuery&) {
+    return by_id;
+  }
+}
+
 class Search {
  public:
-  Search(const DocumentFilter& filter, search::Dialect dialect) {
+  Search(const Graph& graph, const DocumentFilter& filter, search::Dialect dialect) {
     std::vector<Clause> parts;
-    if (filter.query) parts.push_back(search::parse_query(*filter.query, dialect));
+    if (filter.query) parts.push_back(clause_meant_by(graph, *filter.query, dialect));
     const auto exactly = [](std::string_view field, const std::string& value) {
       return Clause::term(field, search::exact_term(value));
     };
@@ -103,7 +116,7 @@ void visit_in_order(sqlite::Connection& index, const Matches& matches, const Ran
 
 Listing matching_in_trace(const Env& env, const Graph& graph, const DocumentFilter& filter,
                           const Paging& paging) {
-  const Search search(filter, search::Dialect::starflow);
+  const Search search(graph, filter, search::Dialect::starflow);
   Listing all = list_documents(env, filter, paging);
   std::vector<bool> kept;
   graph.read(paging, [&](sqlite::Connection& index, search::Recent& recent) {
@@ -124,7 +137,7 @@ Listing matching_in_trace(const Env& env, const Graph& graph, const DocumentFilt
 
 SearchPage search_documents(const Graph& graph, const DocumentFilter& filter, const Paging& paging,
                             search::Dialect dialect) {
-  const Search search(filter, dialect);
+  const Search search(graph, filter, dialect);
   Ranked after{std::numeric_limits<std::int64_t>::max()};
   if (!paging.after.empty()) {
     const auto numbers = numbers_in(paging.after, 2);
@@ -150,6 +163,36 @@ SearchPage search_documents(const Graph& graph, const DocumentFilter& filter, co
   });
   add_documents(graph, page.listing.items);
   return page;
+}
+
+MatchCounts count_matches(const Graph& graph, const DocumentFilter& filter) {
+  // About as many rows as are read in the time that it takes to start anew.
+  constexpr std::int64_t kRowsForOneSeek = 12;
+  const Search search(graph, filter, search::Dialect::starflow);
+  MatchCounts counts;
+  graph.read({}, [&](sqlite::Connection& index, search::Recent& recent) {
+    const auto matches = search.matches(index, recent, false, false);
+    counts = {.total = matches->total};
+    const auto add = [](Counts& sums, std::string_view name, std::int64_t count) {
+      const auto known = sums.find(name);
+      (known == sums.end() ? sums[std::string(name)] : known->second) += count;
+    };
+    if (matches->total == index.integer("SELECT total(count) FROM totals")) {
+      for (auto rows = index.prepare("SELECT dtype, dataset, count FROM totals"); rows.next_row();)
+        add(counts.dtypes, rows.text(0), rows.integer(2)),
+            add(counts.datasets, rows.text(1), rows.integer(2));
+      return;
+    }
+    auto rows = index.prepare("SELECT dtype, dataset, n FROM nodes WHERE n >= ?");
+    std::int64_t at = -kRowsForOneSeek;
+    for (auto n = matches->set.find_first(); n != search::NodeSet::npos; n = matches->set.find_next(n)) {
+      const auto wanted = static_cast<std::int64_t>(n);
+      if (wanted - at >= kRowsForOneSeek) rows.with(wanted);
+      while (at < wanted && rows.next_row()) at = rows.integer(2);
+      if (at == wanted) add(counts.dtypes, rows.text(0), 1), add(counts.datasets, rows.text(1), 1);
+    }
+  });
+  return counts;
 }
 
 Listing find_documents(const Env& env, const Graph& graph, const DocumentFilter& filter,

@@ -18,6 +18,13 @@ struct SearchPage {
 SearchPage search_documents(const Graph& graph, const DocumentFilter& filter, const Paging& paging,
                             search::Dialect dialect = search::Dialect::starflow);
 
+struct MatchCounts {
+  std::int64_t total = 0;
+  Counts dtypes;
+  Counts datasets;
+};
+MatchCounts count_matches(const Graph& graph, const DocumentFilter& filter);
+
 /// Whole documents, by any filter. The index is asked only if the filter needs it.
 Listing find_documents(const Env& env, const Graph& graph, const DocumentFilter& filter,
                        const Paging& paging);

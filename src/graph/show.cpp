@@ -5,6 +5,7 @@
 #include <set>
 
 #include "graph/documents.hpp"
+#include "graph/edges.hpp"
 #include "model/envelope.hpp"
 #include "model/error.hpp"
 #include "model/indicator.hpp"
@@ -43,7 +44,7 @@ std::map<std::string, std::set<std::string>> documents_with(const Graph& graph, 
 
 json::value time_or_null(Millis time) { return time > 0 ? json::value(format_time(time)) : json::value(); }
 
-void add_relation_kinds(sqlite::Connection& index, std::int64_t n, Document& shown) {
+void add_relation_kinds(sqlite::Connection& index, std::int64_t n, bool any_end, Document& shown) {
   struct Kind {
     std::int64_t count = 0;
     std::int64_t last = 0;
@@ -51,14 +52,15 @@ void add_relation_kinds(sqlite::Connection& index, std::int64_t n, Document& sho
   };
   std::map<std::pair<bool, std::string>, Kind> kinds;
   bool has_more = false;
-  auto rows = index.prepare(
-      "SELECT outward, predicate, other, id FROM edges JOIN nodes ON nodes.n = other "
-      "WHERE edges.n = ? AND bytes > 0 ORDER BY other_key");
+  auto rows =
+      index.prepare(any_end ? "SELECT outward, predicate, other FROM edges WHERE n = ? ORDER BY other_key"
+                            : "SELECT outward, predicate, other FROM edges JOIN nodes ON nodes.n = other "
+                              "WHERE edges.n = ? AND bytes > 0 ORDER BY other_key");
   for (rows.with(n); rows.next_row();) {
     Kind& kind = kinds[{rows.integer(0) == 0, std::string(rows.text(1))}];
     if (std::exchange(kind.last, rows.integer(2)) != rows.integer(2) &&
         static_cast<std::size_t>(++kind.count) <= kShownNeighbours)
-      kind.ids.emplace_back(rows.text(3));
+      kind.ids.emplace_back(Edges(index).id_of_node(kind.last).first);
     if (kinds.size() > kMostRelationKinds) kinds.erase(std::prev(kinds.end())), has_more = true;
   }
   json::array listed;
@@ -83,6 +85,16 @@ std::set<std::string> namesakes_of(const Graph& graph, const Document& document)
   const auto value = indicator_of(document);
   const std::string dataset(dataset_of(document));
   return value ? documents_with(graph, *value, dataset)[dataset] : std::set<std::string>();
+}
+
+std::set<std::string> documents_meant_by(const Graph& graph, const std::string& text,
+                                         const std::string& dataset) {
+  if (fetch_document(graph.store(), text)) return {text};
+  std::set<std::string> all;
+  if (const auto value = value_meant_by(text)) {
+    for (auto& [name, ids] : documents_with(graph, *value, dataset)) all.merge(ids);
+  }
+  return all;
 }
 
 std::string document_meant_by(const Graph& graph, const std::string& text, const std::string& dataset,
@@ -111,7 +123,7 @@ std::string document_meant_by(const Graph& graph, const std::string& text, const
   return keyed;
 }
 
-Document show_document(const Graph& graph, const std::string& id) {
+Document show_document(const Graph& graph, const std::string& id, bool any_end) {
   json::array entries(1, Document{{"id", id}});
   add_documents(graph, entries);
   if (entries.empty()) throw_no_document(id);
@@ -124,7 +136,7 @@ Document show_document(const Graph& graph, const std::string& id) {
     shown["first_seen"] = time_or_null(seen.first());
     shown["last_seen"] = time_or_null(seen.last());
     shown["sightings"] = std::move(by_source);
-    add_relation_kinds(index, node.n, shown);
+    add_relation_kinds(index, node.n, any_end, shown);
   });
   return std::move(shown);
 }

@@ -133,7 +133,7 @@ Listing answer(const Graph& graph, const WalkFilter& filter, const Paging& pagin
     fill(edges, recent, page);
     listing = std::move(page.listing);
   });
-  add_documents(graph, listing.items);
+  add_documents(graph, listing.items, filter.any_end);
   return listing;
 }
 
@@ -147,8 +147,9 @@ Listing list_related(const Graph& graph, const std::string& id, std::int64_t dep
     const auto listed = [](const std::vector<std::string>& words) {
       return json::array(words.begin(), words.end());
     };
-    const std::string question = to_json(json::array{"related", id, depth, listed(filter.predicates),
-                                                     listed(filter.dtypes), filter.outward, filter.inward});
+    const std::string question =
+        to_json(json::array{"related", id, depth, listed(filter.predicates), listed(filter.dtypes),
+                            filter.outward, filter.inward, filter.any_end});
     if (paging.after.empty()) recent.forget(question);
     // The nearest are in order in the index, so a page of them costs the same at any hub.
     if (page.start.depth <= 1) {

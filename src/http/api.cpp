@@ -141,8 +141,10 @@ const std::vector<Route>& routes() {
   static const std::vector<Route> all = [] {
     std::vector<Route> list;
     add_intake_routes(list);
+    add_bulk_route(list);
     add_import_route(list);
     add_query_routes(list);
+    add_dead_letter_routes(list);
     add_graph_routes(list);
     add_correction_routes(list);
     add_key_routes(list);

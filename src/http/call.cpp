@@ -86,6 +86,8 @@ Paging Call::paging(Millis now) const {
 
 HttpResponse json_response(const Document& body) { return {.body = to_json(body)}; }
 
+HttpResponse done_response(const std::string& id) { return json_response({{"status", "ok"}, {"id", id}}); }
+
 HttpResponse list_response(std::string_view plural, Listing listing) {
   Document body;
   body[plural] = std::move(listing.items);

@@ -46,6 +46,8 @@ struct Call {
 };
 
 HttpResponse json_response(const Document& body);
+/// For a request that has only removed something.
+HttpResponse done_response(const std::string& id);
 /// {"<plural>": […], "next": cursor or null}
 HttpResponse list_response(std::string_view plural, Listing listing);
 /// The answer to the exception that is being handled.

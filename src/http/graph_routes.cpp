@@ -1,6 +1,6 @@
 // Finding documents, and asking about them.
 #include "graph/retractions.hpp"
-#include "graph/search.hpp"
+#include "graph/search_summary.hpp"
 #include "graph/show.hpp"
 #include "graph/traces.hpp"
 #include "graph/walks.hpp"
@@ -27,8 +27,10 @@ std::string document_of(const Services& services, const Call& call, const std::s
 }
 
 WalkFilter walk_filter_of(const Call& call) {
-  return {listed_words(call.parameters("predicate")), call.parameter("direction"),
-          listed_words(call.parameters("dtype"))};
+  WalkFilter filter = WalkFilter::as_typed(call.parameters("predicate"), call.parameter("direction"),
+                                           call.parameters("dtype"));
+  filter.any_end = call.flag("any_end");
+  return filter;
 }
 
 Listing get_documents(const Services& services, const Call& call, const Paging& paging) {
@@ -38,6 +40,10 @@ Listing get_documents(const Services& services, const Call& call, const Paging& 
 HttpResponse get_count(const Services& services, Call& call) {
   return json_response(
       {{"count", search_documents(services.index.graph(), filter_of(services, call), {.limit = 0}).total}});
+}
+
+HttpResponse get_summary(const Services& services, Call& call) {
+  return json_response(summarise_search(services.env, services.index.graph(), filter_of(services, call)));
 }
 
 HttpResponse get_export(const Services& services, Call& call) {
@@ -60,7 +66,8 @@ HttpResponse get_export(const Services& services, Call& call) {
 }
 
 HttpResponse get_shown(const Services& services, Call& call) {
-  return json_response(show_document(services.index.graph(), document_of(services, call, call.name)));
+  return json_response(
+      show_document(services.index.graph(), document_of(services, call, call.name), call.flag("any_end")));
 }
 
 HttpResponse get_why(const Services& services, Call& call) {
@@ -103,6 +110,13 @@ void add_graph_routes(std::vector<Route>& routes) {
                     "Count",
                     get_count});
   routes.push_back({"GET",
+                    "/documents/summary",
+                    "How many documents match, by dtype and by dataset",
+                    {"q", "dataset", "dtype", "seen_since"},
+                    "",
+                    "Summary",
+                    get_summary});
+  routes.push_back({"GET",
                     "/export",
                     "Download documents as jsonl, csv, graphml, dot, list, stix or misp",
                     {"format", "q", "dataset", "dtype", "trace", "since", "seen_since", "columns", "defang"},
@@ -113,7 +127,7 @@ void add_graph_routes(std::vector<Route>& routes) {
   routes.push_back({"GET",
                     "/document/{id}/show",
                     "A document, by id or value, with its sightings and its relations by predicate",
-                    {"dataset"},
+                    {"dataset", "any_end"},
                     "",
                     "Shown",
                     get_shown});
@@ -125,8 +139,8 @@ void add_graph_routes(std::vector<Route>& routes) {
                     "Why",
                     get_why});
   routes.push_back(list_route("/document/{id}/related", "The documents around one, the nearest first",
-                              {"depth", "predicate", "direction", "dtype", "dataset"}, "related:Walked",
-                              get_related));
+                              {"depth", "predicate", "direction", "dtype", "dataset", "any_end"},
+                              "related:Walked", get_related));
   routes.push_back(list_route("/path", "A shortest way between two documents",
                               {"from", "to", "predicate", "direction", "dataset"}, "path:Walked", get_path));
   routes.push_back(list_route("/common", "The neighbours that documents share; give id for each",

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include "formats/reader.hpp"
 #include "graph/documents.hpp"
 #include "http/routes.hpp"
 #include "items/arrival.hpp"
@@ -9,15 +8,10 @@
 #include "model/error.hpp"
 #include "model/json.hpp"
 #include "model/text.hpp"
-#include "pipeline/ingest/intake.hpp"
 #include "pipeline/ingest/intents.hpp"
-#include "ports/records.hpp"
 
 namespace starflow::http {
 namespace {
-
-constexpr std::size_t kBulkBatch = 2000;
-constexpr std::size_t kMostListedErrors = 1000;
 
 // The path says what the body leaves out, and may not say otherwise. Returns whether it added the member.
 bool take_from_path(Document& document, std::string_view key, std::string_view value) {
@@ -87,106 +81,6 @@ void patch_document(const Services& services, Call& call, const Respond& respond
   submit_one(services, call, std::move(patch), std::move(source), respond);
 }
 
-class Bulk {
- public:
-  Bulk(const Env& env, std::string key_name) : env_(env), key_name_(std::move(key_name)) {}
-
-  void add(InputItem input) {
-    try {
-      if (!input.document) throw Invalid(input.error);
-      Message source = local_source(kIngestKey, *input.document, std::move(input.bytes));
-      items_.push_back(make_item(std::move(*input.document), source, env_.settings, env_.clock.now()));
-      items_.back().key_name = key_name_;
-      indexes_.push_back(total_);
-      bytes_ += footprint(items_.back().document);
-    } catch (const Invalid& error) {
-      fail(total_, error.what());
-    }
-    ++total_;
-    if (items_.size() >= kBulkBatch || bytes_ >= kIngestBytes) flush();
-  }
-
-  Document finish() {
-    flush();
-    std::ranges::sort(errors_, {},
-                      [](const json::value& error) { return integer_at(error.get_object(), "index"); });
-    Document result{{"total", total_},
-                    {"succeeded", total_ - failed_},
-                    {"failed", failed_},
-                    {"errors", std::move(errors_)},
-                    {"dead_letters", dead_letters_}};
-    if (retracted_ > 0) result["retracted"] = retracted_;
-    return result;
-  }
-
- private:
-  void flush() {
-    const StageTimer timer(env_, stage::kIngest);
-    const auto outcomes = submit(env_, items_);
-    for (std::size_t i = 0; i < outcomes.size(); ++i) {
-      if (outcomes[i].rejected()) ++dead_letters_;
-      if (outcomes[i].fate == Fate::retracted) ++retracted_;
-      if (outcomes[i].fate == Fate::refused) fail(indexes_[i], outcomes[i].message);
-    }
-    items_.clear();
-    indexes_.clear();
-    bytes_ = 0;
-  }
-
-  void fail(std::size_t index, std::string_view message) {
-    if (++failed_ <= kMostListedErrors)
-      errors_.emplace_back(Document{{"index", index}, {"msg", as_utf8(message)}});
-  }
-
-  const Env& env_;
-  std::string key_name_;
-  std::vector<Item> items_;
-  std::vector<std::size_t> indexes_;
-  std::size_t bytes_ = 0;
-  std::size_t total_ = 0;
-  std::size_t failed_ = 0;
-  std::size_t dead_letters_ = 0;
-  std::size_t retracted_ = 0;
-  json::array errors_;
-};
-
-bool starts_array(std::string_view body) {
-  body = without_bom(body);
-  const auto start = body.find_first_not_of(" \t\r\n");
-  return start != std::string_view::npos && body[start] == '[';
-}
-
-// As opposed to sound JSON that is no document.
-bool is_syntax_error(const InputItem& input, const SizeLimits& limits) {
-  if (input.document || input.bytes.size() > limits.max_document_bytes) return false;
-  try {
-    parse_json(input.bytes);
-    return false;
-  } catch (const Malformed&) {
-    return true;
-  } catch (const Invalid&) {
-    return false;
-  }
-}
-
-HttpResponse post_bulk(const Services& services, Call& call) {
-  require_ready(services.env);
-  Bulk bulk(services.env, call.bearer.name);
-  DocumentReader reader(read_from(call.request.body), services.env.settings.limits);
-  std::optional<InputItem> input = reader.next();
-  std::optional<InputItem> next = input && !input->document ? reader.next() : std::nullopt;
-  // A body that is one fault and nothing else is a bad request, not a list with a bad item.
-  if (input && !input->document && !next) throw Invalid(input->error);
-  const bool is_array = starts_array(call.request.body);
-  for (; input; input = next ? std::exchange(next, {}) : reader.next()) {
-    // Lines stand alone, but nobody knows how many items a broken array was meant to have.
-    if (is_array && is_syntax_error(*input, services.env.settings.limits))
-      throw Malformed(fmt::format("line {}: {}", input->line, input->error));
-    bulk.add(std::move(*input));
-  }
-  return json_response(bulk.finish());
-}
-
 }  // namespace
 
 void add_intake_routes(std::vector<Route>& routes) {
@@ -206,13 +100,6 @@ void add_intake_routes(std::vector<Route>& routes) {
                     "Document",
                     nullptr,
                     post_target});
-  routes.push_back({"POST",
-                    "/documents/bulk",
-                    "Ingest an array of documents, or JSON Lines",
-                    {},
-                    "[Document]",
-                    "BulkResult",
-                    post_bulk});
   routes.push_back({"PATCH",
                     "/document/{id}",
                     "Merge a patch into a document",

@@ -17,7 +17,7 @@ HttpResponse post_key(const Services& services, Call& call) {
 HttpResponse delete_key(const Services& services, Call& call) {
   revoke_key(services.env, call.name);
   services.keys.refresh();
-  return json_response({{"status", "ok"}, {"id", call.name}});
+  return done_response(call.name);
 }
 
 Listing get_keys(const Services& services, const Call& /*call*/, const Paging& paging) {

@@ -21,14 +21,15 @@ constexpr std::string_view kShapes = R"({
   "Target": {"target?": "string", "delay?": "number", "recurring?": "boolean", "options?": "array", "scope?": "object",
              "report_changes?": "boolean"},
   "BulkResult": {"total": "integer", "succeeded": "integer", "failed": "integer", "errors": "array", "dead_letters": "integer",
-                 "retracted?": "integer"},
+                 "retracted?": "integer", "found?": "object", "outcomes?": "object"},
   "Import": {"source_id": "string", "name": "string", "format": "string", "dataset": "string", "found": "object",
              "repeats": "integer", "relations": "integer", "skipped": "object", "rejected": "integer", "errors": "array",
              "trace_id?": "string", "stored?": "integer", "duplicates?": "integer", "retracted?": "integer",
              "dead_letters?": "integer", "indicators?": "array"},
   "Event": {"_id": "string", "timestamp": "number", "actorName": "string", "eventType": "string"},
   "Schedule": {"id": "string", "actor": "string", "target": "string", "dataset": "string", "every": "number",
-               "next": "string", "last_trace": "string"},
+               "next": "string", "last_trace": "string", "report_changes?": "boolean"},
+  "ScheduleChange": {"id?": "string", "every?": "number", "report_changes?": "boolean"},
   "Actor": {"name": "string", "enabled": "boolean", "on": "array", "repeatable": "boolean", "transient": "boolean",
             "concurrency": "integer", "rate": "number", "timeout": "number", "backlog": "integer", "done": "integer",
             "retried": "integer", "failed": "integer", "contacts": "string", "max_tlp": "string", "key?": "object",
@@ -71,16 +72,18 @@ constexpr std::string_view kShapes = R"({
   "DeadLetter": {"id": "string", "time": "string", "reason": "string", "message": "string", "exchange": "string",
                  "routing_key": "string", "body?": "string", "body_base64?": "string", "cut?": "boolean",
                  "actor?": "string", "trace_id?": "string", "step?": "string", "message_id?": "string"},
+  "LetterCounts": {"count": "integer", "reasons": "object", "actors": "object", "more": "boolean"},
   "Count": {"count": "integer"},
+  "Summary": {"count": "integer", "dtypes": "object", "datasets": "object", "exact": "array", "retracted": "array"},
   "Shown": {"id": "string", "document": "object", "first_seen": ["string", "null"], "last_seen": ["string", "null"],
             "sightings": "array", "relations": "array", "more_relations": "boolean"},
-  "Walked": {"id": "string", "document": "object", "depth": "integer", "from?": "string",
+  "Walked": {"id": "string", "document?": "object", "depth": "integer", "from?": "string",
              "relations?": ["array", "object"]},
   "Rows": {"rows": "array"},
   "Hits": {"total_rows": "integer", "bookmark": "string", "rows": "array"},
   "Data": {"status": "string", "data": "object"},
   "KeyedTarget": {"status": "string", "target_id": "string", "request_id": "string"},
-  "Replayed": {"id": "string", "outcome": "string", "trace_id?": "string"}
+  "Replayed": {"id": "string", "outcome": "string", "trace_id?": "string", "msg?": "string"}
 })";
 
 Document component_schemas() {

@@ -1,22 +1,19 @@
 #include "graph/documents.hpp"
 #include "graph/trace_names.hpp"
+#include "graph/trace_search.hpp"
 #include "graph/traces.hpp"
 #include "http/routes.hpp"
 #include "items/arrival.hpp"
 #include "model/json.hpp"
 #include "service/actors.hpp"
 #include "service/changes.hpp"
-#include "service/dead_letters.hpp"
 #include "service/targets.hpp"
 
 namespace starflow::http {
 namespace {
 
-// A route about the one thing that its path names.
-auto about_one(Document (*operation)(const Env&, const std::string&)) {
-  return [operation](const Services& services, Call& call) {
-    return json_response(operation(services.env, call.name));
-  };
+HttpResponse get_one_document(const Services& services, Call& call) {
+  return json_response(get_document(services.env, call.name));
 }
 
 auto about_trace(Document (*operation)(const Env&, const std::string&)) {
@@ -25,11 +22,9 @@ auto about_trace(Document (*operation)(const Env&, const std::string&)) {
   };
 }
 
-auto removing(void (*operation)(const Env&, const std::string&)) {
-  return [operation](const Services& services, Call& call) {
-    operation(services.env, call.name);
-    return json_response({{"status", "ok"}, {"id", call.name}});
-  };
+HttpResponse delete_document(const Services& services, Call& call) {
+  remove_document(services.env, call.name);
+  return done_response(call.name);
 }
 
 // A bare array has no place for a cursor, so it is streamed whole.
@@ -74,21 +69,21 @@ HttpResponse post_continue(const Services& services, Call& call) {
                               body.empty() ? Document() : parse_body(body, services.env.settings.limits)));
 }
 
-HttpResponse post_replay(const Services& services, Call& call) {
-  const std::string as = call.parameter("as");
-  if (!as.empty() && as != "update") throw BadRequest("as can only be \"update\"");
-  return json_response(replay_dead_letter(services.env, call.name, as == "update"));
+HttpResponse patch_schedule(const Services& services, Call& call) {
+  return json_response(change_schedule(services.env, call.name,
+                                       parse_body(call.request.body, services.env.settings.limits),
+                                       call.bearer.name));
+}
+
+HttpResponse delete_schedule(const Services& services, Call& call) {
+  stop_target(services.env, call.name, call.bearer.name);
+  return done_response(call.name);
 }
 
 void add_document_routes(std::vector<Route>& routes) {
-  routes.push_back({"GET", "/document/{id}", "Read a document", {}, "", "Document", about_one(get_document)});
-  routes.push_back({"DELETE",
-                    "/document/{id}",
-                    "Delete a document, and end its schedule",
-                    {},
-                    "",
-                    "Ok",
-                    removing(remove_document)});
+  routes.push_back({"GET", "/document/{id}", "Read a document", {}, "", "Document", get_one_document});
+  routes.push_back(
+      {"DELETE", "/document/{id}", "Delete a document, and end its schedule", {}, "", "Ok", delete_document});
   routes.push_back(list_route("/events", "List actor events, newest first",
                               {"actor", "type", "trace", "since"}, "events:Event",
                               [](const Services& services, const Call& call, const Paging& paging) {
@@ -109,6 +104,20 @@ void add_document_routes(std::vector<Route>& routes) {
                               [](const Services& services, const Call& /*call*/, const Paging& paging) {
                                 return list_schedules(services.env, paging);
                               }));
+  routes.push_back({"PATCH",
+                    "/schedules/{id}",
+                    "Change how often a target recurs, or whether it reports changes",
+                    {},
+                    "ScheduleChange",
+                    "ScheduleChange",
+                    patch_schedule});
+  routes.push_back({"DELETE",
+                    "/schedules/{id}",
+                    "End a target's schedule, and keep the target",
+                    {},
+                    "",
+                    "Ok",
+                    delete_schedule});
   routes.push_back(
       {"GET", "/actors", "List the local actors", {"limit", "after"}, "", "actors:Actor", get_actors});
 }
@@ -122,9 +131,9 @@ void add_trace_routes(std::vector<Route>& routes) {
     };
   };
   routes.push_back(
-      list_route("/traces", "List traces, newest first", {"root", "dataset", "state", "since"},
+      list_route("/traces", "List traces, newest first", {"root", "q", "dataset", "state", "since"},
                  "traces:Trace", [](const Services& services, const Call& call, const Paging& paging) {
-                   return list_traces(services.env,
+                   return find_traces(services.env, services.index.graph(), call.parameter("q"),
                                       {root_meant_by(services.env, services.index.graph(),
                                                      call.parameter("root"), call.parameter("dataset")),
                                        call.parameter("state")},
@@ -183,27 +192,6 @@ std::string trace_of(const Services& services, const Call& call, const std::stri
 void add_query_routes(std::vector<Route>& routes) {
   add_document_routes(routes);
   add_trace_routes(routes);
-  routes.push_back(list_route("/dead-letters", "List dead letters, newest first", {"since"},
-                              "dead_letters:DeadLetter",
-                              [](const Services& services, const Call& /*call*/, const Paging& paging) {
-                                return list_dead_letters(services.env, paging);
-                              }));
-  routes.push_back({"GET",
-                    "/dead-letters/{id}",
-                    "Read a dead letter, with its whole original",
-                    {},
-                    "",
-                    "DeadLetter",
-                    about_one(get_dead_letter)});
-  routes.push_back({"POST",
-                    "/dead-letters/{id}/replay",
-                    "Process a dead letter again; with as=update, as a patch",
-                    {"as"},
-                    "",
-                    "Replayed",
-                    post_replay});
-  routes.push_back(
-      {"DELETE", "/dead-letters/{id}", "Drop a dead letter", {}, "", "Ok", removing(drop_dead_letter)});
 }
 
 }  // namespace starflow::http

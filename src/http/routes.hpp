@@ -64,8 +64,10 @@ std::string any_document_of(const Services& services, const Call& call, const st
 Route for_admins(Route route);
 
 void add_intake_routes(std::vector<Route>& routes);
+void add_bulk_route(std::vector<Route>& routes);
 void add_import_route(std::vector<Route>& routes);
 void add_query_routes(std::vector<Route>& routes);
+void add_dead_letter_routes(std::vector<Route>& routes);
 void add_graph_routes(std::vector<Route>& routes);
 void add_correction_routes(std::vector<Route>& routes);
 void add_key_routes(std::vector<Route>& routes);

@@ -17,8 +17,40 @@
 #include "pipeline/timers/schedules.hpp"
 #include "pipeline/traces/status.hpp"
 #include "ports/records.hpp"
+#include "service/request_body.hpp"
 
 namespace starflow {
+namespace {
+
+// Each field goes where the target's generation has it. Returns the target as it then is.
+Document patch_recurring(const Env& env, const std::string& id, const Document& fields,
+                         const std::string& key_name) {
+  const Document target = get_document(env, id);
+  if (!is_target(target) || !is_recurring(target)) {
+    throw Invalid(
+        fmt::format("\"{}\" is not a recurring target; to stop a one-shot, cancel its trace", printable(id)));
+  }
+  const Document& data = object_at(target, "data");
+  std::vector<Item> patch(1);
+  patch.front() = {.mode = Mode::patch, .document = {{"_id", id}, {"dtype", "target"}}};
+  patch.front().key_name = key_name;
+  Document& top = patch.front().document;
+  for (const auto& member : fields) {
+    const bool is_inner =
+        data.contains(member.key()) || (!target.contains(member.key()) && data.contains("recurring"));
+    (is_inner ? top.emplace("data", Document()).first->value().get_object() : top)[member.key()] =
+        member.value();
+  }
+  const Outcome outcome = submit(env, patch).front();
+  if (outcome.rejected()) throw Invalid(outcome.message);
+  return get_document(env, id);
+}
+
+}  // namespace
+
+json::value seconds_value(Millis span) {
+  return span % 1000 == 0 ? json::value(span / 1000) : json::value(static_cast<double>(span) / 1000);
+}
 
 Document make_target(std::string_view actor, std::string_view subject, std::string_view dataset, Millis every,
                      Millis now) {
@@ -29,8 +61,7 @@ Document make_target(std::string_view actor, std::string_view subject, std::stri
                   {"dataset", dataset},
                   {"actor", actor},
                   {"target", subject},
-                  {"delay", every % 1000 == 0 ? json::value(every / 1000)
-                                              : json::value(static_cast<double>(every) / 1000)},
+                  {"delay", seconds_value(every)},
                   {"recurring", every > 0},
                   {"options", json::array()},
                   {"sources", json::array()}};
@@ -90,24 +121,30 @@ Listing list_schedules(const Env& env, const Paging& paging) {
                                         {"every", static_cast<double>(integer_at(schedule, "wait")) / 1000},
                                         {"next", format_time(integer_at(schedule, "due"))},
                                         {"last_trace", string_at(schedule, "last_trace")}});
+    if (reports_changes(target->body)) listing.items.back().get_object()["report_changes"] = true;
   }
   return listing;
 }
 
-void stop_target(const Env& env, const std::string& id) {
-  const Document target = get_document(env, id);
-  if (!is_target(target) || !is_recurring(target)) {
-    throw Invalid(
-        fmt::format("\"{}\" is not a recurring target; to stop a one-shot, cancel its trace", printable(id)));
+void stop_target(const Env& env, const std::string& id, const std::string& key_name) {
+  patch_recurring(env, id, {{"recurring", false}}, key_name);
+}
+
+Document change_schedule(const Env& env, const std::string& id, const Document& request,
+                         const std::string& key_name) {
+  const RequestBody asked(request, {"every", "report_changes"});
+  if (request.empty()) throw Invalid("give one or both of: every, report_changes");
+  Document fields;
+  if (const auto* every = request.if_contains("every")) {
+    if (!every->is_number() || every->to_number<double>() < 1)
+      throw Invalid("every must be a number of seconds, at least 1");
+    fields["delay"] = *every;
   }
-  std::vector<Item> patch(1);
-  patch.front() = {.mode = Mode::patch, .document = {{"_id", id}, {"dtype", "target"}}};
-  if (object_at(target, "data").contains("recurring")) {
-    patch.front().document["data"] = {{"recurring", false}};
-  } else {
-    patch.front().document["recurring"] = false;
-  }
-  if (const Outcome outcome = submit(env, patch).front(); outcome.rejected()) throw Invalid(outcome.message);
+  if (asked.has("report_changes")) fields["report_changes"] = asked.flag("report_changes");
+  const Document target = patch_recurring(env, id, fields, key_name);
+  return {{"id", id},
+          {"every", static_cast<double>(delay_of(target)) / 1000},
+          {"report_changes", reports_changes(target)}};
 }
 
 void take_up_unfinished(const Env& env, const std::vector<Item*>& targets) {

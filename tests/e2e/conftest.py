@@ -79,3 +79,21 @@ def other():
     """A web server at another origin."""
     with WebServer("127.0.0.2") as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    from browser import CHROMIUM, DRIVER, Browser  # Only the console's tests need Selenium.
+    if not (CHROMIUM and DRIVER):
+        skip_or_fail("chromium and chromedriver are not both on PATH")
+    browser = Browser()
+    yield browser
+    browser.driver.quit()
+
+
+@pytest.fixture
+def page(chromium):
+    """Name it after the site, so that it leaves before the servers end."""
+    yield chromium
+    print(chromium.text()[:3000])
+    chromium.leave()

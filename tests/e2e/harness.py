@@ -18,7 +18,7 @@ BINARY = Path(os.environ.get("STARFLOW_BINARY", ROOT / "build" / "starflow")).re
 # Sanitizers distort memory use and slow everything down, so tests of size scale down or skip.
 SANITIZED = bool(os.environ.get("STARFLOW_SANITIZED"))
 CASES = ROOT / "tests" / "cases"
-PATIENCE = 120
+PATIENCE = float(os.environ.get("STARFLOW_TEST_PATIENCE", 120))
 
 # Wraps the body of a test's actor. See Site.actor.
 ACTOR_PROGRAM = '''\

@@ -149,3 +149,7 @@ def links_of(site):
 def contents(site):
     """All that is stored, without revisions."""
     return {identifier: {**document, "_rev": None} for identifier, document in site.export().items()}
+
+
+def relation(source, predicate, target, **fields):
+    return {"dtype": "relation", "source": source, "predicate": predicate, "target": target, **fields}

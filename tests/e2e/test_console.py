@@ -4,31 +4,12 @@ import re
 from urllib.parse import urlencode
 
 import pytest
-from browser import CHROMIUM, DRIVER, Browser
-from conftest import skip_or_fail
 from harness import ROOT, eventually
 from samples import add_walker, node, node_id, release, wait_for_calls
 from selenium.webdriver.common.keys import Keys
 
-pytestmark = [pytest.mark.large, pytest.mark.xdist_group("console")]
+pytestmark = pytest.mark.large
 MESSAGES = ROOT / "examples" / "messages.jsonl"
-DIALOG = "//dialog"
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    if not (CHROMIUM and DRIVER):
-        skip_or_fail("chromium and chromedriver are not both on PATH")
-    browser = Browser()
-    yield browser
-    browser.driver.quit()
-
-
-@pytest.fixture
-def page(chromium, embedded):
-    yield chromium
-    print(chromium.text()[:3000])
-    chromium.leave()
 
 
 def open_trace(page, server, actor):
@@ -74,15 +55,16 @@ def test_a_dropped_file_is_found_explained_and_given_to_an_actor(embedded, page)
     server = embedded.serve()
     page.open(server)
     page.drop(embedded.folder / embedded.write("in.jsonl", MESSAGES.read_text() + '{"no": "dtype"}\n'))
-    page.sees("4 of 5 documents accepted", "Document 5:", within=".uploads")
+    page.sees("Found 4 documents", "Line 5:", within=".uploads")
+    page.click("Store")
+    page.sees("4 stored", "Line 5:", within=".uploads")
     for number in range(1, 5):
         server.ended(f"message-{number}")
 
     page.click("See the documents")
-    page.fill("dataset", "demo")
-    page.fill("dtype", "domain" + Keys.ENTER)
-    eventually(lambda: page.text("td:nth-child(2)").split() == ["domain"] * 3)
-    page.fill("id", "url:demo:https://login.parcel-tracking.test/verify" + Keys.ENTER)
+    page.click("domain3")
+    eventually(lambda: page.text("td:nth-child(3)").split() == ["domain"] * 3)
+    page.search("url:demo:https://login.parcel-tracking.test/verify")
     page.click("https://login.parcel-tracking.test/verify")
     page.sees("← extracted-from", "→ derived-from", within=".relations")
     page.click("login.parcel-tracking.test")
@@ -111,13 +93,13 @@ def test_a_graph_grows_in_place_through_cancel_and_continue(embedded, page):
     page.sees("cancelled", within=".badge")
     embedded.write("go", "")
     page.click("Continue")
-    page.click("Continue", within=DIALOG)
+    page.confirm("Continue")
     page.sees("truncated", "1 stopped by depth", within="header")
     page.sees("stopped", within=".legend")
     assert page.nodes(4)["link:default:3"]["mark"] == "stopped"
 
     page.click("Continue")
-    page.click("Continue", within=DIALOG)
+    page.confirm("Continue")
     last = page.nodes(5)
     assert last["link:default:3"]["mark"] == ""
     assert all(last[name]["at"] == node["at"] for name, node in first.items())
@@ -145,7 +127,7 @@ def test_a_failure_is_marked_counted_and_replayed(embedded, page):
     page.sees("the registry is down", within="tbody")
     embedded.write("mended", "")
     page.click("Replay")
-    page.sees("No dead letters")
+    page.sees("No dead letters", "The replay succeeded")
     eventually(lambda: server.document("answer:default:1"))
 
 
@@ -180,13 +162,9 @@ def test_the_key_is_asked_for_kept_for_the_tab_and_sent_with_an_export(embedded,
     page.sees("Your invoice is overdue", within="h1")
     assert page.script("return [localStorage.length, document.cookie]") == [0, ""]
 
-    page.devtools("Browser.setDownloadBehavior", behavior="allow", downloadPath=str(embedded.folder))
     page.click("Export")
-    page.choose("format", "dot")
-    page.click("Download")
-    saved = embedded.folder / f"trace-{trace}.dot"
-    eventually(lambda: saved.exists() and saved.read_bytes().strip().endswith(b"}"))
-    assert saved.read_bytes() == server.request("GET", f"/export?format=dot&trace={trace}").body
+    saved = page.download(embedded.folder, f"trace-{trace}.dot", "dot")
+    assert saved == server.request("GET", f"/export?format=dot&trace={trace}").body
 
 
 def test_hostile_text_stays_text_and_any_id_survives_a_reload(embedded, page):
@@ -217,13 +195,6 @@ def test_hostile_text_stays_text_and_any_id_survives_a_reload(embedded, page):
 
 
 def test_the_keyboard_reaches_a_node_and_the_theme(embedded, page):
-    def tab_to(words):
-        for _ in range(30):
-            page.press(Keys.TAB)
-            if words in page.script("const e = document.activeElement; return e.ariaLabel ?? e.innerText"):
-                return
-        pytest.fail(f"Tab does not reach {words}")
-
     def is_dark():
         return page.script("return getComputedStyle(document.documentElement).colorScheme") == "dark"
 
@@ -234,22 +205,22 @@ def test_the_keyboard_reaches_a_node_and_the_theme(embedded, page):
     page.open(server)
     page.sees("Your invoice", within="tbody")
     assert is_dark()
-    tab_to("Light or dark")
+    page.tab_to("Light or dark")
     page.press(Keys.ENTER)
     assert not is_dark()
-    tab_to("Your invoice")
+    page.tab_to("Your invoice")
     page.press(Keys.ENTER)
     page.nodes(3)
-    tab_to("The graph")
+    page.tab_to("The graph")
     zoom = page.graph("cy.zoom()")
     page.press("-")
     assert page.graph("cy.zoom()") < zoom
-    tab_to("Find a node")
+    page.tab_to("Find a node")
     page.press("domain", Keys.DOWN, Keys.ENTER)
     page.sees("billing.example.org", "recordType", within="aside")
     assert page.graph("cy.nodes('.chosen').id()") == "ndomain:demo:billing.example.org"
     page.press(Keys.ESCAPE)
-    assert page.script("return document.activeElement.innerText").strip() == "billing.example.org"
+    eventually(lambda: page.script("return document.activeElement.innerText").strip() == "billing.example.org")
 
 
 def test_a_hidden_tab_asks_for_nothing(embedded, page):
@@ -266,7 +237,7 @@ def test_a_hidden_tab_asks_for_nothing(embedded, page):
             document.dispatchEvent(new Event("visibilitychange"));
             setTimeout(() => done([...counts, calls]));
         }));
-        location.hash = "#/actors";""")
+        location.hash = "#/events";""")
     assert asked == [0, 1]
 
 
@@ -283,7 +254,7 @@ def test_a_large_graph_shows_a_part_and_expands(embedded, page):
     assert page.text(".part") == ""
 
 
-def test_the_console_counts_a_traces_documents_as_the_command_does(page, embedded):
+def test_the_console_counts_a_traces_documents_as_the_command_does(embedded, page):
     add_walker(embedded, {"root": ["a", "b"], "a": ["b", "root"]})
     embedded.run([node("root")])
     (trace,) = embedded.json("traces")

@@ -17,10 +17,11 @@ BODIES = {"/new/document/{dtype}": {"text": "t"}, "/new/target/{actor}": {"targe
           "/traces/{id}/continue": {"max_depth": 12}, "/import": b"192.0.2.7",
           "/retractions": {"actor": "probe", "dry_run": True}, "/reruns": {"actor": "url-extractor"},
           "/tags": {"values": ["watch"], "add": ["t"]}, "/keys": {"name": "made", "role": "read"},
-          "/api/v1/documents": {"dtype": "note"}, "/api/v1/documents/bulk": [{"dtype": "note"}],
+          "/schedules/{id}": {"every": 7200}, "/api/v1/documents": {"dtype": "note"}, "/api/v1/documents/bulk": [{"dtype": "note"}],
           "/api/v1/targets": {"actor": "probe", "target": "t", "dataset": "d", "idempotency_key": "k"}}
 QUERIES = {"/path": "from=watch&to=finding:default:k", "/common": "id=watch&id=asked",
-           "/dataset-size": "dataset=default",
+           "/dataset-size": "dataset=default", "/dead-letters/drop": "reason=conflict&limit=1",
+           "/dead-letters/replay": "reason=conflict&as=update",
            **dict.fromkeys(["/search", "/api/v1/search", "/api/v1/documents/search"], "q=dtype:finding")}
 
 
@@ -41,13 +42,14 @@ def populate(site):
     trace = server.ended("watch")["id"]
     server.ended(server.post("/new/target/probe", {"_id": "asked", "target": "t"})["_id"])
     kept, replayed = (letter["id"] for letter in server.list("/dead-letters"))
+    server.post("/documents/bulk", [{"_id": "x", "dtype": "note", "n": n} for n in range(3)])
     server.post("/keys", {"name": "listed", "role": "read"})
     server.post("/documents/bulk", [{"_id": name, "dtype": "note", "dataset": name} for name in "abc"])
     listed, restored = (server.post("/retractions", {"values": [name]})["id"] for name in "ab")
     return server, {"/retractions": listed, "/retractions/{id}/restore": restored, "/keys": "made", "/datasets": "c",
                     "/new/document": "note", "/new/target": "probe", "/targets": "probe", "/traces": trace,
                     "/document": "finding:default:k", "/dead-letters": kept, "/dead-letters/{id}/replay": replayed,
-                    "/api/v1/documents": "finding:default:k"}
+                    "/api/v1/documents": "finding:default:k", "/schedules": "watch"}
 
 
 def test_every_documented_operation_answers_in_its_documented_shape(site):

@@ -15,12 +15,18 @@ async function ask(): Promise<void> {
   const refused = sessionStorage.getItem(STORED) !== null;
   const input = h("input", { type: "password", name: "key", required: true, autocomplete: "off" });
   const body = [
-    h("p", {}, "This server has STARFLOW_API_KEY set. The key is kept until you close this tab."),
+    h("p", {}, "This server asks for a key. It is kept until you close this tab."),
     field("API key", input),
     refused && h("p", { className: "problem", role: "alert" }, "The server refused that key."),
   ];
-  while (!(await openDialog("Enter the API key", body, "Unlock", { cancellable: false })));
+  while (!(await openDialog({ title: "Enter the API key", body, verb: "Unlock", insists: true })));
   sessionStorage.setItem(STORED, input.value.trim());
+  dispatchEvent(new Event("keychange"));
+}
+
+export function forgetKey(): void {
+  sessionStorage.removeItem(STORED);
+  location.reload();
 }
 
 /** All requests that are refused at one time wait for one dialog. */

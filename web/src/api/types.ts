@@ -1,6 +1,7 @@
 // The API's answers, as far as the console reads them.
 
 export type Fields = Record<string, unknown>;
+export type Counts = Record<string, number>;
 
 export interface Doc extends Fields {
   _id: string;
@@ -17,15 +18,22 @@ export interface Trace {
   started: string;
   budgets: Record<Budget, number>;
   counts: Record<"open" | "done" | "stopped" | "failed" | "cancelled" | "handed_off" | "shared" | "new", number>;
-  stops: Record<string, number>;
+  stops: Counts;
   waiting_on: string[];
-  waiting?: { actor: string; message: string; until: string }[];
+  waiting?: (Hold & { actor: string })[];
+}
+
+export interface Hold {
+  reason: string;
+  message: string;
+  until: string;
 }
 
 export interface Step {
   actor: string;
   input_id: string;
   state: string;
+  depth: number;
   outputs: string[];
   parent_id?: string;
   reason?: string;
@@ -46,7 +54,88 @@ export interface Link {
 export interface Why {
   chains: { root_id: string; missing?: boolean; links: Link[] }[];
   more_chains: boolean;
-  not_run: { actor: string; reason: string; message?: string }[];
+  origins: { trace_id?: string }[];
+  not_run: { actor: string; reason: string; message?: string; trace_id?: string }[];
+  retracted?: { named: boolean; retractions: Retraction[] };
+}
+
+/** The relations of one kind at a document. */
+export interface Kind {
+  predicate: string;
+  direction: "in" | "out";
+}
+
+export interface Shown {
+  first_seen: string | null;
+  last_seen: string | null;
+  sightings: { source: string; count: number; last_seen: string | null }[];
+  relations: (Kind & { count: number })[];
+  more_relations: boolean;
+}
+
+export interface Walked {
+  id: string;
+  document?: Doc;
+  from?: string;
+  relations?: Kind[];
+}
+
+export interface Summary {
+  count: number;
+  dtypes: Counts;
+  datasets: Counts;
+  exact: string[];
+  retracted: string[];
+}
+
+export interface FieldChange {
+  field: string;
+  old?: unknown;
+  new?: unknown;
+}
+
+export interface Revision {
+  time: string | null;
+  change: string;
+  by: string;
+  fields: FieldChange[];
+  trace_id?: string;
+  reason?: string;
+}
+
+export interface Diff {
+  before: string;
+  appeared: string[];
+  changed: string[];
+  gone: string[];
+  not_looked_at: string[];
+  changes: (FieldChange & { id: string })[];
+  relations_appeared: Link[];
+  relations_gone: Link[];
+}
+
+export interface Retraction {
+  id: string;
+  time: string;
+  state: string;
+  key?: string;
+  reason?: string;
+  ids?: string[];
+  named?: number;
+  query?: string;
+  trace?: string;
+  actor?: string;
+  rerun?: string;
+  removed?: Counts;
+  stayed?: Counts;
+  removed_ids?: string[];
+  stayed_ids?: string[];
+}
+
+export interface Rerun {
+  inputs: number;
+  input_ids: string[];
+  trace_id?: string;
 }
 
 export interface Actor {
@@ -57,7 +146,11 @@ export interface Actor {
   backlog: number;
   done: number;
   retried: number;
-  failed: number;
+  contacts: string;
+  key?: { variable: string; required: boolean; given: boolean };
+  quotas: { quota: string; used: number; renews: string }[];
+  waiting?: Hold;
+  waiting_steps: number;
 }
 
 export interface Schedule {
@@ -68,6 +161,7 @@ export interface Schedule {
   every: number;
   next: string;
   last_trace: string;
+  report_changes?: boolean;
 }
 
 export interface DeadLetter {
@@ -82,12 +176,47 @@ export interface DeadLetter {
   trace_id?: string;
 }
 
-export interface BulkResult {
-  total: number;
-  succeeded: number;
+export interface LetterCounts {
+  count: number;
+  reasons: Counts;
+  actors: Counts;
+  more: boolean;
+}
+
+export interface Replayed {
+  id: string;
+  outcome: string;
+  trace_id?: string;
+  msg?: string;
+}
+
+export interface LineError {
+  line: number;
+  msg: string;
+}
+
+export interface BulkReport {
   failed: number;
-  dead_letters: number;
-  errors: { index: number; msg: string }[];
+  errors: LineError[];
+  found: Counts;
+  outcomes: Counts;
+}
+
+export interface ImportReport {
+  format: string;
+  found: Counts;
+  skipped: Counts;
+  repeats: number;
+  relations: number;
+  rejected: number;
+  errors: LineError[];
+  indicators?: { dtype: string; value: string }[];
+  source_id: string;
+  trace_id?: string;
+  stored?: number;
+  duplicates?: number;
+  retracted?: number;
+  dead_letters?: number;
 }
 
 export interface Page<Item> {

@@ -1,5 +1,5 @@
-import type { Doc } from "../api/types";
-import { type Child, div, h } from "../ui/dom";
+import type { Doc, FieldChange } from "../api/types";
+import { type Child, div, h, span } from "../ui/dom";
 import { asText, shorten } from "../ui/format";
 import { objectAt } from "./read";
 
@@ -27,4 +27,9 @@ export function fieldList(doc: Doc): Child {
     h("dl", {}, ...rows.flatMap(([key, value]) => [h("dt", {}, key), h("dd", {}, valueText(value))])),
     h("details", { ontoggle }, h("summary", {}, "All of it, as JSON"), whole),
   );
+}
+
+export function changedValues({ old, new: now }: FieldChange): HTMLElement {
+  const side = (tag: "del" | "ins", value: unknown): Child => (value === undefined ? span("muted", "not set") : h(tag, {}, valueText(value)));
+  return span("change", side("del", old), " → ", side("ins", now));
 }

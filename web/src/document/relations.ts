@@ -1,51 +1,77 @@
-import { getMany, getPage } from "../api/client";
-import type { Doc, Link, Trace, Why } from "../api/types";
-import { type Child, h, span } from "../ui/dom";
+// All of a document's relations: a paged group for each predicate and direction.
+import { getPage, type Pages, path } from "../api/client";
+import type { Kind, Shown, Walked } from "../api/types";
+import { attempt } from "../ui/actions";
+import { type Child, div, h, span, update, updateRows } from "../ui/dom";
 import { number } from "../ui/format";
+import { lines, PagedList } from "../ui/list";
 import { note } from "../ui/parts";
-import { datasetOf, linkOf } from "./read";
-import { documentLink } from "./why";
+import { type Named, nameOf } from "./labels";
 
-const MOST_SEARCHED = 3000;
-const MOST_TRACES = 3;
-const BATCH = 25;
+const OPEN_GROUPS = 6;
 
-export interface Relations {
-  links: Link[];
-  /** The traces that reached the document or started at it. */
-  traces: string[];
-  partial: boolean;
+export interface RelationLooks {
+  size: number;
+  neighbour: (named: Named) => Child;
+  /** What can be done with a whole group. */
+  control?: (kind: Kind) => Child;
 }
 
-/**
- * `why` gives the relations that end at a document. Those that start at it are
- * searched for in its dataset and, if that is too large or they may lie elsewhere, in its traces.
- */
-export async function findRelations(doc: Doc, why: Why): Promise<Relations> {
-  const incoming = why.chains.flatMap((chain) => chain.links.slice(-1));
-  const rooted = await getPage<Trace>("/traces", { root: doc._id, limit: "10" });
-  const traces = [...new Set([...incoming.flatMap((link) => link.trace_id ?? []), ...rooted.items.map(({ id }) => id)])];
-  const places = [{ dataset: datasetOf(doc) }, ...traces.slice(0, MOST_TRACES).map((trace) => ({ trace }))];
-  const pages = await Promise.all(
-    places.map((place) => getMany<Doc>("/documents", { ...place, dtype: "relation" }, MOST_SEARCHED)),
-  );
-  const found = [...incoming.filter((link) => link.predicate), ...pages.flatMap((page) => page.items.map(linkOf))]
-    .filter((link) => link.source === doc._id || link.target === doc._id)
-    .map((link) => [JSON.stringify([link.source, link.predicate, link.target]), link] as const);
-  return { links: [...new Map(found).values()], traces, partial: pages.some((page) => page.next) };
+/** With no kind, all its neighbours. */
+export function neighbourPages(id: string, kind?: Kind): Pages<Walked> {
+  return async (position) => {
+    const { items, next } = await getPage<Walked>(path`/document/${id}/related`, { ...kind, ...position, any_end: "true" });
+    // The server reads an empty predicate as any, and one with commas as several.
+    return { items: items.filter(({ relations }) => !kind || relations?.some(({ predicate }) => predicate === kind.predicate)), next };
+  };
 }
 
-export function relationList(id: string, links: Link[], show = documentLink): Child[] {
-  if (links.length === 0) return [note("None found.")];
-  const row = ({ source, predicate, target }: Link): HTMLElement =>
-    h("li", {}, span("how", `${source === id ? "→" : "←"} ${predicate ?? ""}`), show(source === id ? target : source));
-  const list = h("ul", { className: "relations" });
-  const more = h("button", { className: "quiet", onclick: extend });
-  function extend(): void {
-    list.append(...links.slice(list.children.length, list.children.length + BATCH).map(row));
-    more.textContent = `Show more of ${number(links.length)}`;
-    more.hidden = list.children.length === links.length;
+class Group {
+  private readonly total = span("muted");
+  private readonly list: PagedList<Walked>;
+  private readonly details: HTMLDetailsElement;
+  readonly element: HTMLElement;
+  private listed?: number;
+  private count = 0;
+
+  constructor(id: string, { predicate, direction }: Kind, looks: RelationLooks, open: boolean) {
+    const kind = { predicate, direction };
+    const line = ({ id, document }: Walked): Child[] => [looks.neighbour(nameOf(id, document)), !document && span("muted", "not stored")];
+    const rows = lines<Walked>("neighbours", ({ id }) => id, line);
+    this.list = new PagedList({ load: neighbourPages(id, kind), rows, empty: () => note("None."), size: looks.size });
+    const title = h("b", { title: direction === "in" ? "They point here" : "It points to them" }, `${direction === "in" ? "←" : "→"} ${predicate || "(no predicate)"}`);
+    this.details = h("details", { open }, h("summary", {}, title, " ", this.total), this.list.element);
+    this.details.ontoggle = () => attempt(this.details, () => this.show(this.count));
+    this.element = div("group", this.details, looks.control?.(kind));
   }
-  extend();
-  return [list, more];
+
+  async show(count: number): Promise<void> {
+    update(this.total, number((this.count = count)));
+    if (!this.details.open || this.listed === count) return;
+    this.listed = count;
+    await this.list.refresh().catch((error: unknown) => {
+      this.listed = undefined;
+      throw error;
+    });
+  }
+}
+
+export class Relations {
+  private readonly list = h("ul", { className: "relations" });
+  private readonly remark = note("Loading…");
+  readonly element = div("", this.list, this.remark);
+  private groups = new Map<string, Group>();
+
+  constructor(private readonly id: string, private readonly looks: RelationLooks) {}
+
+  async show({ relations, more_relations }: Shown): Promise<void> {
+    const shown = relations.map((kind, place) => {
+      const key = `${kind.direction} ${kind.predicate}`;
+      return { key, count: kind.count, group: this.groups.get(key) ?? new Group(this.id, kind, this.looks, place < OPEN_GROUPS) };
+    });
+    this.groups = new Map(shown.map(({ key, group }) => [key, group]));
+    updateRows(this.list, "li", shown.map(({ key, group }) => [key, [group.element]]));
+    update(this.remark, relations.length === 0 && "It has none.", more_relations && `It has more than these ${relations.length} kinds of relation.`);
+    await Promise.all(shown.map(({ group, count }) => group.show(count)));
+  }
 }

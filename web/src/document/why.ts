@@ -1,22 +1,12 @@
 import type { Why } from "../api/types";
+import { link } from "../ui/address";
 import { type Child, div, h, span } from "../ui/dom";
 import { asText, count } from "../ui/format";
-import { badge, dot, note } from "../ui/parts";
-import { link } from "../ui/view";
-import { lookUp } from "./labels";
+import { badge, note } from "../ui/parts";
+import { documentLink } from "./labels";
+import { explainStop } from "./stops";
 
 const OPEN_CHAINS = 2;
-
-/** A link to a document, which shows its id until its name is known. */
-export function documentLink(id: string): HTMLElement {
-  const anchor = link("document", { id }, id);
-  const element = span("type", dot(""), anchor);
-  void lookUp(id).then(({ label, dtype }) => {
-    anchor.textContent = label;
-    element.firstChild?.replaceWith(dot(dtype));
-  });
-  return element;
-}
 
 function chainList({ root_id, missing, links }: Why["chains"][number]): HTMLElement {
   const steps = links.map(({ target, predicate, actor }) => {
@@ -40,12 +30,13 @@ export function whyChains({ chains, more_chains }: Why): Child[] {
 }
 
 export function notRun(entries: Why["not_run"]): Child[] {
-  return entries.map(({ actor, reason, message }) =>
+  return entries.map(({ actor, reason, message, trace_id }) =>
     div(
       "not-run",
       h("b", {}, actor),
-      message === undefined ? badge(`not run: ${reason}`, "truncated") : badge("failed"),
-      message && note(message),
+      message === undefined ? badge(reason === "fanout" ? "outputs left out" : "did not run", "truncated") : badge("failed"),
+      message === undefined ? trace_id && link("trace", { id: trace_id }, "Its trace") : link("dead-letters", { actor }, "Dead letters"),
+      note(message ?? explainStop(reason)),
     ),
   );
 }

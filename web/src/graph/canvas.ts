@@ -2,11 +2,12 @@
 import cytoscape, { type Core, type ElementDefinition } from "cytoscape";
 import { colourOf } from "../document/colours";
 import { number, shorten } from "../ui/format";
-import { grow } from "./growth";
+import { grow, growTo, type Sprout } from "./growth";
 import { Layout } from "./layout";
 import { type Graph, type GraphNode, otherEnd } from "./model";
 import { graphStyle } from "./style";
 
+const SMALL = 80;
 const LARGE = 400;
 const MOST_NAMED_EDGES = 12;
 const MARGIN = 28;
@@ -14,6 +15,18 @@ const CLOSEST_FIT = 1.2;
 
 // Nodes and edges share one space of ids.
 const nodeKey = (id: string): string => `n${id}`;
+
+export interface Gestures {
+  /** With an empty id, the background was clicked. */
+  open: (id: string) => void;
+  expand: (id: string) => void;
+  toggle: (id: string) => void;
+  select: (ids: string[]) => void;
+}
+
+function idOf({ target }: cytoscape.EventObject): string {
+  return (target as cytoscape.NodeSingular).id().slice(1);
+}
 
 export class Canvas {
   readonly drawn = new Set<string>();
@@ -23,28 +36,52 @@ export class Canvas {
   /** Whether the picture is fitted as it grows, which it is until the user moves it. */
   private following = true;
 
-  constructor(container: HTMLElement, signal: AbortSignal, onChoose: (id: string) => void) {
+  constructor(container: HTMLElement, signal: AbortSignal, gestures: Gestures) {
     this.cy = cytoscape({
       container,
       style: graphStyle(false),
       minZoom: 0.02,
       maxZoom: 3,
       autounselectify: true,
-      boxSelectionEnabled: false,
+      boxSelectionEnabled: true,
       textureOnViewport: true,
     });
-    this.cy.on("tap", (event) => onChoose(event.target === this.cy ? "" : (event.target as cytoscape.NodeSingular).id().slice(1)));
+    this.cy.on("tap", (event) => {
+      const { shiftKey, ctrlKey, metaKey } = event.originalEvent;
+      if (event.target === this.cy) gestures.open("");
+      else (shiftKey || ctrlKey || metaKey ? gestures.toggle : gestures.open)(idOf(event));
+    });
+    this.cy.on("dbltap", "node", (event) => gestures.expand(idOf(event)));
+    // Each node in a box comes by itself.
+    const boxed: string[] = [];
+    this.cy.on("box", "node", (event) => {
+      if (boxed.push(idOf(event)) === 1) queueMicrotask(() => gestures.select(boxed.splice(0)));
+    });
     this.cy.on("dragpan scrollzoom pinchzoom drag", () => (this.following = false));
     this.cy.on("resize", () => this.follow());
     addEventListener("themechange", () => this.cy.style(graphStyle(this.large)), { signal });
     signal.addEventListener("abort", () => this.cy.destroy());
   }
 
-  /** Brings what is drawn up to date, and adds at most `room` nodes: anywhere, or beyond the node `from`. */
-  draw(graph: Graph, room: number, from?: string): void {
-    const sprouts = grow(graph, this.drawn, room, from);
+  /** Brings what is drawn up to date, with all of `wanted`, and adds others until there are `most`. */
+  draw(graph: Graph, most: number, wanted: string[]): void {
+    for (const id of this.drawn) if (!graph.nodes.has(id)) this.drawn.delete(id);
+    const added = this.plant(grow(graph, this.drawn, most - this.drawn.size)) + this.plant(growTo(graph, this.drawn, wanted));
+    this.paint(graph, added > 0);
+  }
+
+  /** Adds at most `room` nodes beyond one. */
+  unfold(graph: Graph, id: string, room: number): void {
+    if (this.drawn.has(id) && this.plant(grow(graph, this.drawn, room, id)) > 0) this.paint(graph, true);
+  }
+
+  private plant(sprouts: Sprout[]): number {
     this.layout.add(sprouts);
     for (const { id } of sprouts) this.drawn.add(id);
+    return sprouts.length;
+  }
+
+  private paint(graph: Graph, hasGrown: boolean): void {
     if (!this.large && this.drawn.size > LARGE) this.cy.style(graphStyle((this.large = true)));
 
     const added: ElementDefinition[] = [];
@@ -52,12 +89,13 @@ export class Canvas {
       for (const id of this.drawn) {
         const node = graph.nodes.get(id);
         if (!node) continue;
-        const data = this.looks(node, id === graph.root);
+        const data = this.looks(node, graph.roots.has(id));
         const present = this.cy.getElementById(nodeKey(id));
         const { x = 0, y = 0 } = this.layout.places.get(id) ?? {};
         if (present.empty()) added.push({ data: { ...data, id: nodeKey(id) }, position: { x, y } });
         else if (Object.entries(data).some(([key, value]) => present.data(key) !== value)) present.data(data);
       }
+      this.cy.nodes().filter((node) => !this.drawn.has(node.id().slice(1))).remove();
       this.cy.edges().filter((edge) => !graph.edges.has(edge.id())).remove();
       for (const [id, { source, target, predicate }] of graph.edges) {
         if (!this.drawn.has(source) || !this.drawn.has(target) || this.cy.hasElementWithId(id)) continue;
@@ -65,31 +103,34 @@ export class Canvas {
       }
       this.cy.add(added);
     });
-    if (sprouts.length > 0) this.follow();
+    if (hasGrown) this.follow();
   }
 
   /** How many of its neighbours are not drawn. */
-  folded(node: GraphNode): number {
+  private folded(node: GraphNode): number {
     return new Set(node.links.map((link) => otherEnd(link, node.id)).filter((id) => !this.drawn.has(id))).size;
   }
 
-  highlight(id: string): void {
-    this.cy.elements(".chosen").removeClass("chosen named");
+  highlight(id: string, selected: string[]): void {
+    this.cy.elements(".chosen, .picked").removeClass("chosen named picked");
+    for (const each of selected) this.cy.getElementById(nodeKey(each)).addClass("picked");
     const node = this.cy.getElementById(nodeKey(id));
     const edges = node.connectedEdges();
     node.union(edges).addClass("chosen");
     if (edges.length <= MOST_NAMED_EDGES) edges.addClass("named");
   }
 
-  /** Brings a node into sight, close enough to read. */
-  reveal(id: string): void {
+  /** Puts a node in the middle, close enough to read. */
+  centre(id: string): void {
     const node = this.cy.getElementById(nodeKey(id));
     if (node.empty()) return;
-    const { x, y } = node.position();
-    const { x1, x2, y1, y2 } = this.cy.extent();
-    if (x > x1 && x < x2 && y > y1 && y < y2 && this.cy.zoom() > 0.5) return;
     this.following = false;
     this.cy.zoom(Math.max(this.cy.zoom(), 0.9)).center(node);
+  }
+
+  /** Whether all of it can be read at once. */
+  isSmall(): boolean {
+    return this.drawn.size <= SMALL;
   }
 
   zoomBy(factor: number): void {

@@ -32,3 +32,31 @@ export function grow(graph: Graph, drawn: Set<string>, room: number, from?: stri
   }
   return sprouts;
 }
+
+/** What it takes to draw these nodes: each with the shortest way to it from one that is drawn, if there is a way. */
+export function growTo(graph: Graph, drawn: Set<string>, ids: Iterable<string>): Sprout[] {
+  const present = new Set(drawn);
+  const sprouts: Sprout[] = [];
+  for (const id of ids) {
+    if (present.has(id) || !graph.nodes.has(id)) continue;
+    const towards = new Map<string, string | undefined>([[id, undefined]]);
+    let parent = nearest(graph, present, towards);
+    for (let next = parent === undefined ? id : towards.get(parent); next !== undefined; next = towards.get(next)) {
+      sprouts.push({ id: next, parent });
+      present.add((parent = next));
+    }
+  }
+  return sprouts;
+}
+
+/** Breadth first from the one key of `towards`, which learns the way back from each node. */
+function nearest(graph: Graph, wanted: Set<string>, towards: Map<string, string | undefined>): string | undefined {
+  for (const id of towards.keys()) {
+    for (const link of graph.nodes.get(id)?.links ?? []) {
+      const other = otherEnd(link, id);
+      if (!towards.has(other)) towards.set(other, id);
+      if (wanted.has(other)) return other;
+    }
+  }
+  return undefined;
+}

@@ -1,45 +1,69 @@
-// The chosen node, beside the graph.
-import { get, getDocument, isNotFound, path } from "../api/client";
-import type { Why } from "../api/types";
-import { fieldList } from "../document/fields";
-import { relationList } from "../document/relations";
-import { runActorForm } from "../document/targets";
-import { notRun, whyChains } from "../document/why";
-import { div, h } from "../ui/dom";
-import { messageOf } from "../ui/format";
+// The open node, beside the graph. It follows the document for as long as it is open.
+import { isNotFound } from "../api/client";
+import type { Doc, Kind } from "../api/types";
+import { Panels } from "../document/panels";
+import { labelOf } from "../document/read";
+import { action } from "../ui/actions";
+import { link } from "../ui/address";
+import { div, h, update } from "../ui/dom";
+import { shorten } from "../ui/format";
 import { note, section, typeTag } from "../ui/parts";
-import { link } from "../ui/view";
-import type { Graph, GraphNode } from "./model";
+import { poll, type View } from "../ui/view";
+import { type Afterwards, documentActions } from "../work/toolbar";
 import { nodeButton } from "./node-list";
 
-export function inspector(graph: Graph, node: GraphNode, choose: (id: string) => void): HTMLElement {
-  const { id } = node;
-  const neighbour = (other: string): HTMLElement => nodeButton(graph.nodes.get(other) ?? node, choose);
-  const relations = section("Relations", ...relationList(id, node.links, neighbour));
-  const body = div("stack", note("Loading…"));
-  const load = async (): Promise<HTMLElement> => {
-    const [doc, why] = await Promise.all([getDocument(id), get<Why>(path`/document/${id}/why`)]);
-    return div(
-      "stack",
-      ...notRun(why.not_run),
-      section("Fields", fieldList(doc)),
-      section("Why it is here", ...whyChains(why)),
-      relations,
-      section("Run an actor on this", runActorForm(doc)),
-    );
-  };
-  void load()
-    .catch((error: unknown) =>
-      div("stack", note(isNotFound(error) ? "It is not stored: it may be transient, or deleted." : messageOf(error)), relations),
-    )
-    .then((loaded) => body.replaceWith(loaded));
+export interface NodeActions extends Afterwards {
+  /** With an empty id, it goes back to the list. */
+  open: (id: string) => void;
+  expand: (ids: string[], kind?: Kind) => void;
+  hide: (ids: string[]) => void;
+}
 
-  const back = h("button", { className: "quiet", onclick: () => choose("") }, "← All nodes");
-  return h(
-    "div",
-    { className: "stack inspector", tabIndex: -1 },
-    div("spread", back, link("document", { id }, "Open document")),
-    div("titles", node.dtype && typeTag(node.dtype), h("h3", {}, node.label)),
-    body,
-  );
+export class Inspector {
+  readonly element: HTMLElement;
+  readonly refresh: () => void;
+  private readonly closing = new AbortController();
+
+  constructor(view: View, readonly id: string, actions: NodeActions) {
+    const expand = (label: string, kind?: Kind): HTMLElement => action(label, () => actions.expand([id], kind), kind ? "quiet" : "");
+    const panels = new Panels(id, { size: 10, neighbour: (named) => nodeButton(named, actions.open), control: (kind) => expand("Expand", kind) }, actions.changed);
+    const title = div("titles", note("Loading…"));
+    let name = id;
+    const { run, tag, retract } = documentActions(() => ({ name: shorten(name, 60), ids: [id] }), actions);
+    const ifStored = [expand("Expand all"), run, tag, retract];
+    const tools = h("div", { className: "tools", hidden: true }, ...ifStored, action("Hide", () => actions.hide([id])));
+    const relations = section("Relations", panels.relations.element);
+    const body = h(
+      "div",
+      { className: "stack", hidden: true },
+      panels.retracted.element,
+      panels.notRun.element,
+      panels.tags.element,
+      relations,
+      section("Fields", panels.fields.element),
+      section("Why it is here", panels.why.element),
+      section("Sightings", panels.sightings.element),
+    );
+    const back = h("button", { className: "quiet", onclick: () => actions.open("") }, "← All nodes");
+    this.element = h("div", { className: "stack inspector", tabIndex: -1 }, div("spread", back, link("document", { id }, "Open document")), title, tools, body);
+
+    function found(doc?: Doc, isKnown = true): void {
+      name = doc ? labelOf(doc) : id;
+      update(title, doc && typeTag(doc.dtype), h("h3", {}, name), !isKnown && note("It is not stored: it may be transient, or deleted, or only named by a relation."));
+      for (const part of [...ifStored, relations]) part.hidden = !doc;
+      body.hidden = !isKnown;
+      tools.hidden = false;
+    }
+    const missing = (error: unknown): void => {
+      if (!isNotFound(error)) throw error;
+      found(undefined, false);
+    };
+    view.signal.addEventListener("abort", () => this.closing.abort(), { signal: this.closing.signal });
+    this.refresh = poll(view, () => panels.refresh(found).catch(missing), this.closing.signal);
+  }
+
+  close(): void {
+    this.closing.abort();
+    this.element.remove();
+  }
 }

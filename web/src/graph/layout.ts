@@ -40,7 +40,8 @@ export class Layout {
   /** A cell is the size of a node, so it holds at most one. */
   private readonly cells = new Map<number, Point>();
 
-  add(sprouts: Sprout[]): void {
+  add(wanted: Sprout[]): void {
+    const sprouts = wanted.filter(({ id }) => !this.places.has(id));
     const sizes = new Map<string | undefined, number>();
     for (const { id, parent } of [...sprouts].reverse()) {
       sizes.set(parent, (sizes.get(parent) ?? 0) + (sizes.get(id) ?? 0) + 1);

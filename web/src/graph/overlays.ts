@@ -20,7 +20,7 @@ export function legend(graph: Graph): Child[] {
     ...[...types]
       .sort(([, one], [, other]) => other - one)
       .slice(0, MOST_TYPES)
-      .map(([dtype, total]) => entry(dot(dtype), dtype || "other", total)),
+      .map(([dtype, total]) => entry(dot(dtype), dtype || "not stored", total)),
     ...MARKS.map((mark) => entry(span(`mark ${mark}`), mark, nodes.filter((node) => node.mark === mark).length)),
   ];
 }

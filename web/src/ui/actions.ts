@@ -2,33 +2,41 @@
 import { type Child, div, h } from "./dom";
 import { messageOf } from "./format";
 
+const MOST_NOTICES = 3;
+const NOTICE_MS = { done: 8000, pending: 8000, failed: 20_000 };
+
 export const notices = h("div", { className: "notices", role: "status" });
 
-export function notify(message: string, kind: "done" | "failed" = "done"): void {
-  const notice = div(`notice ${kind}`, message);
-  notices.replaceChildren(notice);
-  setTimeout(() => notice.remove(), kind === "done" ? 5000 : 15_000);
+export function notify(kind: keyof typeof NOTICE_MS, ...message: Child[]): void {
+  const dismiss = h("button", { className: "quiet", ariaLabel: "Dismiss", onclick: () => notice.remove() }, "×");
+  const notice = div(`notice ${kind}`, h("p", {}, ...message), dismiss);
+  // What was pending has been overtaken.
+  for (const older of notices.querySelectorAll(".pending")) older.remove();
+  notices.append(notice);
+  if (notices.children.length > MOST_NOTICES) notices.firstChild?.remove();
+  setTimeout(() => notice.remove(), NOTICE_MS[kind]);
 }
 
 /** Runs `work` unless the element is still busy with it, and reports a failure. */
-export function attempt(element: HTMLElement, work: () => Promise<void>): void {
+export function attempt(element: HTMLElement, work: () => unknown): void {
   if (element.ariaBusy) return;
   element.ariaBusy = "true";
-  work()
-    .catch((error: unknown) => notify(messageOf(error), "failed"))
+  new Promise((resolve) => resolve(work()))
+    .catch((error: unknown) => notify("failed", messageOf(error)))
     .finally(() => (element.ariaBusy = null));
 }
 
-export function action(label: string, work: () => Promise<void>, className = ""): HTMLButtonElement {
-  const button = h("button", { type: "button", className, onclick: () => attempt(button, work) }, label);
+/** With the class `writes`, it is not offered to a key that may only read. */
+export function action(label: string, work: () => unknown, className = ""): HTMLButtonElement {
+  const button = h("button", { type: "button", className: `action ${className}`, onclick: () => attempt(button, work) }, label);
   return button;
 }
 
-export function form(className: string, submit: () => Promise<void> | void, ...children: Child[]): HTMLFormElement {
+export function form(className: string, submit: () => unknown, ...children: Child[]): HTMLFormElement {
   const element = h("form", { className }, ...children);
   element.onsubmit = (event) => {
     event.preventDefault();
-    attempt(element, async () => submit());
+    attempt(element, submit);
   };
   return element;
 }

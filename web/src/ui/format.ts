@@ -9,6 +9,10 @@ export function count(value: number, noun: string): string {
   return `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 }
 
+export function sum(counts: Record<string, number> = {}): number {
+  return Object.values(counts).reduce((all, each) => all + each, 0);
+}
+
 export function duration(seconds: number): string {
   const [unit, size] = UNITS.find(([, size]) => seconds >= size) ?? ["s", 1];
   return `${number(seconds / size)} ${unit}`;

@@ -1,51 +1,72 @@
-import { get, getDocument, path } from "../api/client";
-import type { Why } from "../api/types";
-import { fieldList } from "../document/fields";
-import { datasetOf, labelOf, linkOf } from "../document/read";
-import { findRelations, relationList } from "../document/relations";
-import { runActorForm } from "../document/targets";
-import { documentLink, notRun, whyChains } from "../document/why";
-import { type Child, div, h, span } from "../ui/dom";
-import { heading, note, section, typeTag } from "../ui/parts";
-import { link, poll, type View } from "../ui/view";
+import { getPage } from "../api/client";
+import type { Doc, Trace, Why } from "../api/types";
+import { namedLink } from "../document/labels";
+import { Panels } from "../document/panels";
+import { datasetOf, labelOf } from "../document/read";
+import { neighboursOf } from "../graph/workspace";
+import { action, form } from "../ui/actions";
+import { go, link } from "../ui/address";
+import { type Child, div, h, span, update } from "../ui/dom";
+import { shorten } from "../ui/format";
+import { card, typeTag } from "../ui/parts";
+import { poll, type View } from "../ui/view";
+import { ActorPicker } from "../work/actor-picker";
+import { runActor } from "../work/run";
+import { documentActions } from "../work/toolbar";
 
-function card(title: string, ...children: Child[]): HTMLElement {
-  return div("card padded", section(title, ...children));
+const MOST_TRACES = 5;
+
+async function traceLinks(id: string, { chains, origins }: Why): Promise<Child[]> {
+  const rooted = await getPage<Trace>("/traces", { root: id, limit: String(MOST_TRACES) });
+  const reached = [...chains.flatMap(({ links }) => links.slice(-1)), ...origins].flatMap(({ trace_id }) => trace_id ?? []);
+  const traces = [...new Set([...rooted.items.map((trace) => trace.id), ...reached])].slice(0, MOST_TRACES);
+  return traces.map((trace) => link("trace", { id: trace, node: id }, `Trace ${trace.slice(0, 8)}`));
 }
 
 export function documentView(view: View): void {
   const id = view.parameter("id");
-  // Read once, so that it holds still for its reader; polling only repeats a failed attempt.
-  let shown = false;
-  poll(view, async () => {
-    if (shown) return;
-    const [doc, why] = await Promise.all([getDocument(id), get<Why>(path`/document/${id}/why`)]);
-    const { links, traces, partial } = await findRelations(doc, why);
-    const dataset = datasetOf(doc);
-    const ends = doc.dtype === "relation" && linkOf(doc);
-    const inGraph = traces.slice(0, 10).map((trace) => link("trace", { id: trace, node: id }, `Trace ${trace.slice(0, 8)}`));
-    view.root.append(
-      heading(labelOf(doc), span("facts", typeTag(doc.dtype), link("documents", { dataset }, `Dataset ${dataset}`), ...inGraph)),
+  const changed = (): void => refresh();
+  const explore = (trace: string[] = []): void => go("explore", { doc: id, open: neighboursOf(id), trace });
+  const panels = new Panels(id, { size: 50, neighbour: namedLink }, changed);
+  const title = h("h1");
+  const facts = span("facts");
+  const traces = span("facts");
+  const { tag, save, retract } = documentActions(() => ({ name: shorten(title.textContent, 60), ids: [id] }), { changed, started: explore });
+  const picker = new ActorPicker();
+  const run = form("row", async () => explore(await runActor(picker, [id])), picker.element, h("button", {}, "Run"));
+  const ifStored = [
+    div("actions", action("Explore", () => explore(), "primary"), tag, save, retract),
+    card("Relations", panels.relations.element),
+    div("writes", card("Run an actor on this", run)),
+  ] as const;
+  const page = [
+    h("header", {}, div("titles", title, div("facts", facts, traces)), ifStored[0]),
+    panels.retracted.element,
+    div(
+      "columns",
+      div("stack", card("Its ends", panels.ends.element), card("Fields", panels.fields.element), ifStored[1]),
       div(
-        "columns",
-        div(
-          "stack",
-          card("Fields", fieldList(doc)),
-          ends && card("Its ends", h("p", {}, documentLink(ends.source)), h("p", {}, documentLink(ends.target))),
-          card(
-            "Relations",
-            ...relationList(id, links),
-            partial && note("There are too many relations to search, so some that start here may be missing."),
-          ),
-        ),
-        div(
-          "stack",
-          card("Why it is here", ...whyChains(why)),
-          why.not_run.length > 0 && card("Why it went no further", ...notRun(why.not_run)),
-          card("Run an actor on this", runActorForm(doc)),
-        ),
+        "stack",
+        card("Tags and note", panels.tags.element),
+        card("Why it is here", panels.why.element),
+        card("Why it went no further", panels.notRun.element),
+        ifStored[2],
+        card("Sightings", panels.sightings.element),
+        card("History", panels.history.element),
       ),
-    );
-    shown = true;
+    ),
+  ];
+
+  function found(doc?: Doc): void {
+    if (!title.isConnected) view.root.append(...page);
+    update(title, doc ? labelOf(doc) : id);
+    update(facts, doc && typeTag(doc.dtype), doc && link("documents", { dataset: datasetOf(doc) }, `Dataset ${datasetOf(doc)}`));
+    for (const part of ifStored) part.hidden = !doc;
+  }
+
+  const refresh = poll(view, async () => {
+    update(traces, ...(await traceLinks(id, await panels.refresh(found))));
+    return 5000;
   });
+  poll(view, () => picker.load().then(() => 30_000));
 }

@@ -1,4 +1,4 @@
-import { path, post, request, withQuery } from "../api/client";
+import { path, post } from "../api/client";
 import type { Budget, Trace } from "../api/types";
 import { openDialog } from "../ui/dialog";
 import { div, field, h } from "../ui/dom";
@@ -11,7 +11,9 @@ const BUDGETS: [Budget, string, string][] = [
   ["max_fanout", "Outputs of a step", "fanout"],
 ];
 
-const FORMATS = { jsonl: "JSON Lines", csv: "CSV, for a spreadsheet", graphml: "GraphML, for Gephi", dot: "DOT, for Graphviz" };
+export function canContinue({ state, stops }: Trace): boolean {
+  return state === "cancelled" || ["tlp", ...BUDGETS.map(([, , reason]) => reason)].some((reason) => stops[reason]);
+}
 
 export async function continueTrace({ id, budgets, stops }: Trace): Promise<void> {
   const inputs = BUDGETS.map(([name, label, reason]) => {
@@ -23,17 +25,9 @@ export async function continueTrace({ id, budgets, stops }: Trace): Promise<void
     h("p", {}, "Stopped and cancelled steps are tried again under these budgets. Any that ran out is doubled."),
     div("pairs", ...inputs.map(({ element }) => element)),
   ];
-  if (!(await openDialog("Continue this trace", body, "Continue"))) return;
-  const raised = inputs.map(({ name, input }) => [name, input.valueAsNumber] as const).filter(([name, value]) => value > budgets[name]);
-  await post(path`/traces/${id}/continue`, JSON.stringify(Object.fromEntries(raised)));
-}
-
-/** A plain link could not carry the API key. */
-export async function exportTrace(trace: string): Promise<void> {
-  const select = h("select", { name: "format" }, ...Object.entries(FORMATS).map(([format, name]) => new Option(name, format)));
-  if (!(await openDialog("Export this trace", [field("Format", select)], "Download"))) return;
-  const response = await request("GET", withQuery("/export", { format: select.value, trace }));
-  const href = URL.createObjectURL(await response.blob());
-  h("a", { href, download: `trace-${trace}.${select.value}` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  const submit = (): Promise<unknown> => {
+    const raised = inputs.map(({ name, input }) => [name, input.valueAsNumber] as const).filter(([name, value]) => value > budgets[name]);
+    return post(path`/traces/${id}/continue`, Object.fromEntries(raised), { long: true });
+  };
+  await openDialog({ title: "Continue this trace", body, verb: "Continue", submit });
 }

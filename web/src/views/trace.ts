@@ -1,46 +1,61 @@
 import { get, path, post } from "../api/client";
 import type { Trace } from "../api/types";
-import { lookUp } from "../document/labels";
+import { subjectOf } from "../document/labels";
+import { explainStop } from "../document/stops";
 import { Explorer } from "../graph/explorer";
 import { action } from "../ui/actions";
-import { div, h, span, update } from "../ui/dom";
-import { count } from "../ui/format";
+import { link } from "../ui/address";
+import { type Child, div, h, span, update } from "../ui/dom";
+import { count, number } from "../ui/format";
 import { badge, time } from "../ui/parts";
-import { link, poll, type View } from "../ui/view";
-import { continueTrace, exportTrace } from "./trace-controls";
+import { poll, type View } from "../ui/view";
+import { askToExport } from "../work/export";
+import { askToRetract } from "../work/retract";
+import { canContinue, continueTrace } from "./trace-controls";
 import { progress, setbacks } from "./traces";
 
+function explanations({ stops, budgets }: Trace, leftOut: number): Child[] {
+  const lost = leftOut > 0 && `${count(leftOut, "output")} left out, past the limit of ${number(budgets.max_fanout)}. `;
+  return Object.keys(stops).map((reason) => h("p", {}, reason === "fanout" && lost && h("b", {}, lost), explainStop(reason)));
+}
+
 export function traceView(view: View): void {
-  const id = view.parameter("id");
+  let id = view.parameter("id");
   const read = (): Promise<Trace> => get(path`/traces/${id}`);
   const thenRefresh = (work: () => Promise<unknown>) => () => work().then(refresh);
-  const cancel = action("Cancel", thenRefresh(() => post(path`/traces/${id}/cancel`)));
-  const resume = action("Continue", thenRefresh(async () => continueTrace(await read())), "primary");
+  const cancel = action("Cancel", thenRefresh(() => post(path`/traces/${id}/cancel`)), "writes");
+  const resume = action("Continue", thenRefresh(async () => continueTrace(await read())), "primary writes");
+  const retract = action("Retract", async () => (await askToRetract("what this trace derived", { trace: id })) && explorer?.reload(), "writes");
+  const save = action("Export", () => askToExport("this trace", { trace: id }, `trace-${id}`));
   const title = div("title");
   const facts = div("facts");
-  const actions = div("actions", link("events", { trace: id }, "Events"), action("Export", () => exportTrace(id)), cancel, resume);
+  const links = div("actions");
+  const explained = div("explained");
   let explorer: Explorer | undefined;
 
   const refresh = poll(view, async () => {
     const trace = await read();
-    const root = await lookUp(trace.root_id);
+    const subject = await subjectOf(trace);
     if (view.signal.aborted) return;
+    id = trace.id;
     if (!explorer) {
-      view.root.classList.add("full");
-      view.root.append(h("header", {}, div("titles", title, facts), actions));
+      view.root.append(h("header", {}, div("titles", title, facts), div("actions", links, save, retract, cancel, resume)), explained);
       explorer = new Explorer(view, refresh);
     }
-    update(title, h("h1", {}, root.label), badge(trace.state));
+    update(title, h("h1", {}, subject.label), badge(trace.state));
     update(
       facts,
       progress(trace),
       span("", count(trace.counts.new, "document"), " derived"),
       ...setbacks(trace),
-      span("", root.actor && `${root.actor}, `, time(trace.started)),
+      span("", subject.actor && `${subject.actor}, `, time(trace.started)),
+      span("mono", id.slice(0, 8)),
     );
+    update(links, trace.origin === "firing" && link("diff", { id }, "Changes"), link("events", { trace: id }, "Events"));
     cancel.hidden = trace.state !== "running";
-    resume.hidden = trace.state !== "cancelled" && !["depth", "hops", "documents", "fanout"].some((reason) => trace.stops[reason]);
-    await explorer.show(trace);
-    return trace.state === "running" ? 1000 : 5000;
+    resume.hidden = !canContinue(trace);
+    const isBusy = await explorer.show(trace);
+    update(explained, ...explanations(trace, explorer.leftOut()));
+    return isBusy ? 1000 : 5000;
   });
 }
