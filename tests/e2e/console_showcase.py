@@ -1,5 +1,10 @@
-"""Remakes docs/images/console.png from a made-up investigation. With --measure, times a graph of 2,000 nodes."""
+"""Remakes docs/images/console.png from a made-up investigation.
 
+With --measure, times a graph of 2,000 nodes. With --million, times searches and pages in a store of 1,000,000.
+"""
+
+import json
+import statistics
 import sys
 import tempfile
 from pathlib import Path
@@ -98,11 +103,42 @@ def measure(site, page):
     print(f"dragging it: {(cpu_seconds() - began) / frames * 1000:.1f} ms of CPU a frame")
 
 
+# Goes to an address, and gives the milliseconds until each selector has a match.
+TIME_TO_SHOW = """
+    const [address, selectors, done] = arguments, began = performance.now();
+    location.hash = address;
+    const look = () => selectors.every((selector) => document.querySelector(selector))
+        ? done(performance.now() - began) : setTimeout(look, 2);
+    look();
+    """
+
+
+def million(site, page):
+    sys.path.insert(0, str(ROOT / "bench"))
+    from asking import graph
+    with (site.folder / "input.jsonl").open("w") as file:
+        file.writelines(json.dumps(document) + "\n" for document in graph(1_000_000))
+    site.cli("run", "input.jsonl")
+    print(site.cli("search", "*", "--count").stdout.strip(), "documents")
+    server = site.serve()
+    found, whole = ["tbody tr", ".facet a"], [".fields", ".neighbours a", ".history li", "a[href^='#/documents']"]
+    views = {f"documents?{urlencode({'q': q})}": found for q in (
+        "10[.]0[.]3[.]7", "h777", "group7x", "*.zone7.example.org", "common", "dtype:relation", "*")}
+    views |= {"documents": found, "document?id=h300000": [*whole, ".chain"], "document?id=hub": whole}
+    for view, selectors in views.items():
+        times = []
+        for _ in range(5):
+            page.open(server, "schedules")
+            page.sees("Nothing is scheduled")
+            times.append(page.driver.execute_async_script(TIME_TO_SHOW, f"#/{view}", selectors))
+        print(f"{view}: median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         scratch, browser = Site(Path(folder)), Browser()
         try:
-            (measure if sys.argv[1:] == ["--measure"] else screenshot)(scratch, browser)
+            {"--measure": measure, "--million": million, "": screenshot}["".join(sys.argv[1:])](scratch, browser)
         finally:
             browser.driver.quit()
             for process in scratch.processes:

@@ -21,7 +21,7 @@ BODIES = {"/new/document/{dtype}": {"text": "t"}, "/new/target/{actor}": {"targe
           "/api/v1/targets": {"actor": "probe", "target": "t", "dataset": "d", "idempotency_key": "k"}}
 QUERIES = {"/path": "from=watch&to=finding:default:k", "/common": "id=watch&id=asked",
            "/dataset-size": "dataset=default", "/dead-letters/drop": "reason=conflict&limit=1",
-           "/dead-letters/replay": "reason=conflict&as=update",
+           "/dead-letters/replay": "reason=conflict&as=update&limit=1",
            **dict.fromkeys(["/search", "/api/v1/search", "/api/v1/documents/search"], "q=dtype:finding")}
 
 

@@ -45,6 +45,7 @@ const tabs = new Map(
 function open(view: View): void {
   const found = ROUTES.find(({ name }) => name === view.name);
   for (const [tab, anchor] of tabs) anchor.ariaCurrent = tab === found?.tab ? "page" : null;
+  if (found) tabs.get(found.tab)?.scrollIntoView({ block: "nearest", inline: "center" });
   document.title = `${found?.title ?? "Not found"} · Starflow`;
   // The menu leads back to the explorer as it was left.
   if (view.name === "explore") {

@@ -15,7 +15,10 @@ const LONG_PATIENCE_MS = 15 * 60_000;
 
 export class ApiError extends Error {
   /** `status` is zero if there was no answer. */
-  constructor(readonly status: number, message: string) {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
     super(message);
   }
 }
@@ -48,7 +51,12 @@ export function path(parts: TemplateStringsArray, ...names: string[]): string {
 
 /** Leaves out empty values. */
 export function withQuery(base: string, query: Query): string {
-  const pairs = Object.entries(query).flatMap(([key, values]) => [values].flat().filter(Boolean).map((value) => [key, value]));
+  const pairs = Object.entries(query).flatMap(([key, values]) =>
+    [values]
+      .flat()
+      .filter(Boolean)
+      .map((value) => [key, value]),
+  );
   return pairs.length > 0 ? `${base}?${new URLSearchParams(pairs).toString()}` : base;
 }
 
@@ -70,12 +78,19 @@ async function exchange(url: string, init: RequestInit, long = false): Promise<[
 }
 
 async function failure({ status }: Response, body: Blob): Promise<ApiError> {
-  const { msg } = await body.text().then((text) => JSON.parse(text) as { msg?: string }).catch(() => ({ msg: undefined }));
+  const { msg } = await body
+    .text()
+    .then((text) => JSON.parse(text) as { msg?: string })
+    .catch(() => ({ msg: undefined }));
   return new ApiError(status, msg ?? `The server answered ${status}.`);
 }
 
 /** Throws unless the answer is a success. On a 401 it waits for the key, and tries again. */
-export async function request(method: string, url: string, { body, long }: Options = {}): Promise<{ headers: Headers; body: Blob }> {
+export async function request(
+  method: string,
+  url: string,
+  { body, long }: Options = {},
+): Promise<{ headers: Headers; body: Blob }> {
   for (;;) {
     const headers = authorization();
     const [response, answer] = await exchange(url, { method, body, headers }, long);

@@ -4,8 +4,16 @@ import { asText, shorten } from "../ui/format";
 import { objectAt } from "./read";
 
 const ENVELOPE = new Set([
-  "_id", "_rev", "dtype", "extensions", "version", "schema_version",
-  "dateAdded", "dateUpdated", "date_added", "date_updated",
+  "_id",
+  "_rev",
+  "dtype",
+  "extensions",
+  "version",
+  "schema_version",
+  "dateAdded",
+  "dateUpdated",
+  "date_added",
+  "date_updated",
 ]);
 const MOST_FIELDS = 200;
 const MOST_CHARACTERS = 2000;
@@ -30,6 +38,7 @@ export function fieldList(doc: Doc): Child {
 }
 
 export function changedValues({ old, new: now }: FieldChange): HTMLElement {
-  const side = (tag: "del" | "ins", value: unknown): Child => (value === undefined ? span("muted", "not set") : h(tag, {}, valueText(value)));
+  const side = (tag: "del" | "ins", value: unknown): Child =>
+    value === undefined ? span("muted", "not set") : h(tag, {}, valueText(value));
   return span("change", side("del", old), " → ", side("ins", now));
 }

@@ -25,7 +25,14 @@ const known = new Map<string, { named: Promise<Named>; at: number }>();
 export function nameOf(id: string, doc?: Doc): Named {
   if (!doc) return { id, label: id, dtype: "", dataset: "", actor: "", subject: "" };
   const ofTarget = (key: string): string => (doc.dtype === "target" ? textAt(doc, key) : "");
-  return { id, label: labelOf(doc), dtype: doc.dtype, dataset: datasetOf(doc), actor: ofTarget("actor"), subject: ofTarget("target") };
+  return {
+    id,
+    label: labelOf(doc),
+    dtype: doc.dtype,
+    dataset: datasetOf(doc),
+    actor: ofTarget("actor"),
+    subject: ofTarget("target"),
+  };
 }
 
 export function lookUp(id: string): Promise<Named> {
@@ -46,7 +53,8 @@ export function forgetNames(): void {
 /** What a trace is about. A target that names a stored document stands for that, and a rerun has no document. */
 export async function subjectOf({ root_id }: Trace): Promise<Named> {
   const root = await lookUp(root_id);
-  if (!root.dtype && root_id.startsWith(RERUN)) return { ...root, id: "", label: `Run of ${root_id.slice(RERUN.length)} on stored documents` };
+  if (!root.dtype && root_id.startsWith(RERUN))
+    return { ...root, id: "", label: `Run of ${root_id.slice(RERUN.length)} on stored documents` };
   const named = root.subject && root.subject.length <= 512 ? await lookUp(root.subject) : undefined;
   return named?.dtype ? { ...named, actor: root.actor } : root;
 }

@@ -25,8 +25,21 @@ function tagList({ tags, note: text }: ReturnType<typeof annotationOf>): Child[]
 
 function endList(doc?: Doc): Child[] {
   const links = doc?.dtype === "relation" ? linksOf(doc) : [];
-  const targets = lines<string>("neighbours", (id) => id, (id) => [documentLink(id)]);
-  return links[0] ? [documentLink(links[0].source), div("how", `↓ ${links[0].predicate ?? ""}`), pagedItems(links.map(({ target }) => target), targets)] : [];
+  const targets = lines<string>(
+    "neighbours",
+    (id) => id,
+    (id) => [documentLink(id)],
+  );
+  return links[0]
+    ? [
+        documentLink(links[0].source),
+        div("how", `↓ ${links[0].predicate ?? ""}`),
+        pagedItems(
+          links.map(({ target }) => target),
+          targets,
+        ),
+      ]
+    : [];
 }
 
 function sightingList({ first_seen, last_seen, sightings }: Pick<Shown, "first_seen" | "last_seen" | "sightings">): Child[] {
@@ -35,7 +48,9 @@ function sightingList({ first_seen, last_seen, sightings }: Pick<Shown, "first_s
     h("dd", {}, count(times, "time"), last && ", last ", time(last)),
   ];
   return [
-    first_seen ? h("p", {}, "First seen ", time(first_seen), ", and last ", time(last_seen), ".") : note("When it was seen is not known."),
+    first_seen
+      ? h("p", {}, "First seen ", time(first_seen), ", and last ", time(last_seen), ".")
+      : note("When it was seen is not known."),
     h("dl", {}, ...sightings.flatMap(row)),
   ];
 }
@@ -44,7 +59,8 @@ function revisionLine({ time: when, change, by, fields, trace_id, reason }: Revi
   return [
     div("facts", badge(change, ""), span("", `by ${by}`), time(when), traceLink(trace_id)),
     reason && note(reason),
-    fields.length > 0 && h("dl", {}, ...fields.slice(0, MOST_FIELDS).flatMap((each) => [h("dt", {}, each.field), h("dd", {}, changedValues(each))])),
+    fields.length > 0 &&
+      h("dl", {}, ...fields.slice(0, MOST_FIELDS).flatMap((each) => [h("dt", {}, each.field), h("dd", {}, changedValues(each))])),
     fields.length > MOST_FIELDS && note(`${number(fields.length - MOST_FIELDS)} more fields changed.`),
   ];
 }
@@ -62,7 +78,11 @@ export class Panels {
   readonly history: PagedList<Revision>;
 
   /** `changed` is called when the user has changed the graph from here. */
-  constructor(private readonly id: string, looks: RelationLooks, private readonly changed: () => void) {
+  constructor(
+    private readonly id: string,
+    looks: RelationLooks,
+    private readonly changed: () => void,
+  ) {
     this.relations = new Relations(id, looks);
     const rows = lines<Revision>("history", (revision) => JSON.stringify(revision), revisionLine);
     const load: Pages<Revision> = (position) => getPage(path`/document/${id}/history`, position);
@@ -78,7 +98,11 @@ export class Panels {
     this.fields.show(doc, () => [doc && fieldList(doc)]);
     this.ends.show(doc, endList);
     this.tags.show(doc && annotationOf(doc), (annotation) => (annotation ? tagList(annotation) : []));
-    const [answer] = await Promise.all([why.then((told) => this.showWhy(told)), doc && this.showSurroundings(), this.history.refresh()]);
+    const [answer] = await Promise.all([
+      why.then((told) => this.showWhy(told)),
+      doc && this.showSurroundings(),
+      this.history.refresh(),
+    ]);
     return answer;
   }
 

@@ -3,8 +3,21 @@ import type { Doc, Fields, Link } from "../api/types";
 import { shorten } from "../ui/format";
 
 const NAMING_FIELDS = [
-  "record", "url", "ip", "name", "title", "email", "address", "subnet", "cve", "username", "subject", "target", "content",
-  "message", "content_hash",
+  "record",
+  "url",
+  "ip",
+  "name",
+  "title",
+  "email",
+  "address",
+  "subnet",
+  "cve",
+  "username",
+  "subject",
+  "target",
+  "content",
+  "message",
+  "content_hash",
 ];
 const NAMESPACE = "org.starintel/core@1/";
 
@@ -34,7 +47,10 @@ export function annotationOf(doc: Doc): { tags: string[]; note: string } {
 /** An end is an id, an object that refers to one, or a list of either. */
 function idsIn(end: unknown): string[] {
   if (Array.isArray(end)) return [...new Set(end.flatMap(idsIn))];
-  const named = typeof end === "object" && end !== null ? ["document_id", "id", "entity_id", "external_id"].map((key) => (end as Fields)[key]) : [end];
+  const named =
+    typeof end === "object" && end !== null
+      ? ["document_id", "id", "entity_id", "external_id"].map((key) => (end as Fields)[key])
+      : [end];
   return named.filter((id): id is string => typeof id === "string" && id !== "").slice(0, 1);
 }
 

@@ -22,7 +22,10 @@ export function neighbourPages(id: string, kind?: Kind): Pages<Walked> {
   return async (position) => {
     const { items, next } = await getPage<Walked>(path`/document/${id}/related`, { ...kind, ...position, any_end: "true" });
     // The server reads an empty predicate as any, and one with commas as several.
-    return { items: items.filter(({ relations }) => !kind || relations?.some(({ predicate }) => predicate === kind.predicate)), next };
+    return {
+      items: items.filter(({ relations }) => !kind || relations?.some(({ predicate }) => predicate === kind.predicate)),
+      next,
+    };
   };
 }
 
@@ -36,10 +39,17 @@ class Group {
 
   constructor(id: string, { predicate, direction }: Kind, looks: RelationLooks, open: boolean) {
     const kind = { predicate, direction };
-    const line = ({ id, document }: Walked): Child[] => [looks.neighbour(nameOf(id, document)), !document && span("muted", "not stored")];
+    const line = ({ id, document }: Walked): Child[] => [
+      looks.neighbour(nameOf(id, document)),
+      !document && span("muted", "not stored"),
+    ];
     const rows = lines<Walked>("neighbours", ({ id }) => id, line);
     this.list = new PagedList({ load: neighbourPages(id, kind), rows, empty: () => note("None."), size: looks.size });
-    const title = h("b", { title: direction === "in" ? "They point here" : "It points to them" }, `${direction === "in" ? "←" : "→"} ${predicate || "(no predicate)"}`);
+    const title = h(
+      "b",
+      { title: direction === "in" ? "They point here" : "It points to them" },
+      `${direction === "in" ? "←" : "→"} ${predicate || "(no predicate)"}`,
+    );
     this.details = h("details", { open }, h("summary", {}, title, " ", this.total), this.list.element);
     this.details.ontoggle = () => attempt(this.details, () => this.show(this.count));
     this.element = div("group", this.details, looks.control?.(kind));
@@ -62,7 +72,10 @@ export class Relations {
   readonly element = div("", this.list, this.remark);
   private groups = new Map<string, Group>();
 
-  constructor(private readonly id: string, private readonly looks: RelationLooks) {}
+  constructor(
+    private readonly id: string,
+    private readonly looks: RelationLooks,
+  ) {}
 
   async show({ relations, more_relations }: Shown): Promise<void> {
     const shown = relations.map((kind, place) => {
@@ -70,8 +83,16 @@ export class Relations {
       return { key, count: kind.count, group: this.groups.get(key) ?? new Group(this.id, kind, this.looks, place < OPEN_GROUPS) };
     });
     this.groups = new Map(shown.map(({ key, group }) => [key, group]));
-    updateRows(this.list, "li", shown.map(({ key, group }) => [key, [group.element]]));
-    update(this.remark, relations.length === 0 && "It has none.", more_relations && `It has more than these ${relations.length} kinds of relation.`);
+    updateRows(
+      this.list,
+      "li",
+      shown.map(({ key, group }) => [key, [group.element]]),
+    );
+    update(
+      this.remark,
+      relations.length === 0 && "It has none.",
+      more_relations && `It has more than these ${relations.length} kinds of relation.`,
+    );
     await Promise.all(shown.map(({ group, count }) => group.show(count)));
   }
 }

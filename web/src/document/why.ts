@@ -13,7 +13,12 @@ function chainList({ root_id, missing, links }: Why["chains"][number]): HTMLElem
     const how = [asText(actor ?? ""), predicate].filter(Boolean).join(" · ");
     return h("li", {}, div("how", how), documentLink(target));
   });
-  return h("ol", { className: "chain" }, h("li", {}, missing ? span("muted", `${root_id} (not stored)`) : documentLink(root_id)), ...steps);
+  return h(
+    "ol",
+    { className: "chain" },
+    h("li", {}, missing ? span("muted", `${root_id} (not stored)`) : documentLink(root_id)),
+    ...steps,
+  );
 }
 
 export function whyChains({ chains, more_chains }: Why): Child[] {
@@ -34,8 +39,10 @@ export function notRun(entries: Why["not_run"]): Child[] {
     div(
       "not-run",
       h("b", {}, actor),
-      message === undefined ? badge(reason === "fanout" ? "outputs left out" : "did not run", "truncated") : badge("failed"),
-      message === undefined ? trace_id && link("trace", { id: trace_id }, "Its trace") : link("dead-letters", { actor }, "Dead letters"),
+      message === undefined ? badge("did not run", "truncated") : badge("failed"),
+      message === undefined
+        ? trace_id && link("trace", { id: trace_id }, "Its trace")
+        : link("dead-letters", { actor }, "Dead letters"),
       note(message ?? explainStop(reason)),
     ),
   );

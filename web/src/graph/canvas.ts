@@ -9,7 +9,7 @@ import { graphStyle } from "./style";
 
 const SMALL = 80;
 const LARGE = 400;
-const MOST_NAMED_EDGES = 12;
+const MOST_NAMED_EDGES = 16;
 const MARGIN = 28;
 const CLOSEST_FIT = 1.2;
 
@@ -95,8 +95,14 @@ export class Canvas {
         if (present.empty()) added.push({ data: { ...data, id: nodeKey(id) }, position: { x, y } });
         else if (Object.entries(data).some(([key, value]) => present.data(key) !== value)) present.data(data);
       }
-      this.cy.nodes().filter((node) => !this.drawn.has(node.id().slice(1))).remove();
-      this.cy.edges().filter((edge) => !graph.edges.has(edge.id())).remove();
+      this.cy
+        .nodes()
+        .filter((node) => !this.drawn.has(node.id().slice(1)))
+        .remove();
+      this.cy
+        .edges()
+        .filter((edge) => !graph.edges.has(edge.id()))
+        .remove();
       for (const [id, { source, target, predicate }] of graph.edges) {
         if (!this.drawn.has(source) || !this.drawn.has(target) || this.cy.hasElementWithId(id)) continue;
         added.push({ data: { id, source: nodeKey(source), target: nodeKey(target), label: shorten(predicate ?? "", 24) } });
@@ -112,12 +118,13 @@ export class Canvas {
   }
 
   highlight(id: string, selected: string[]): void {
-    this.cy.elements(".chosen, .picked").removeClass("chosen named picked");
+    this.cy.elements(".chosen, .named, .picked").removeClass("chosen named picked");
     for (const each of selected) this.cy.getElementById(nodeKey(each)).addClass("picked");
     const node = this.cy.getElementById(nodeKey(id));
     const edges = node.connectedEdges();
     node.union(edges).addClass("chosen");
     if (edges.length <= MOST_NAMED_EDGES) edges.addClass("named");
+    if (this.cy.edges().length <= MOST_NAMED_EDGES) this.cy.edges().addClass("named");
   }
 
   /** Puts a node in the middle, close enough to read. */
@@ -156,7 +163,13 @@ export class Canvas {
 
   private looks(node: GraphNode, isRoot: boolean): Record<string, string | number> {
     const folded = this.folded(node);
-    const name = shorten(node.label.slice(0, 100).replace(/^https?:\/\//, "").replace(/\s+/g, " "), 22);
+    const name = shorten(
+      node.label
+        .slice(0, 100)
+        .replace(/^https?:\/\//, "")
+        .replace(/\s+/g, " "),
+      22,
+    );
     return {
       label: folded > 0 ? `${name} +${number(folded)}` : name,
       colour: colourOf(node.dtype),

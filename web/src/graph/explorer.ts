@@ -23,9 +23,17 @@ const UNFOLDED = 500;
 
 /** How the actors that the user has run from here are doing. */
 function runs(traces: Trace[]): Child {
-  const told = traces.find(({ state }) => state === "running") ?? traces.filter(({ state }) => state !== "complete").at(-1) ?? traces.at(-1);
+  const told =
+    traces.find(({ state }) => state === "running") ?? traces.filter(({ state }) => state !== "complete").at(-1) ?? traces.at(-1);
   const found = traces.reduce((all, { counts }) => all + counts.new, 0);
-  return told && span("type", badge(told.state), link("trace", { id: told.id }, `${count(traces.length, "run")}, ${count(found, "new document")}`));
+  return (
+    told &&
+    span(
+      "type",
+      badge(told.state),
+      link("trace", { id: told.id }, `${count(traces.length, "run")}, ${count(found, "new document")}`),
+    )
+  );
 }
 
 export class Explorer {
@@ -37,7 +45,11 @@ export class Explorer {
   private readonly list = new NodeList(this.selection, (id) => this.jumpTo(id));
   private readonly legend = h("div", { className: "legend", role: "group", ariaLabel: "Legend" });
   private readonly part = h("div", { className: "part", role: "status" });
-  private readonly invitation = emptyState("explore", "Start from any document", "Find one with the box in the list of nodes, or choose Explore on a search.");
+  private readonly invitation = emptyState(
+    "explore",
+    "Start from any document",
+    "Find one with the box in the list of nodes, or choose Explore on a search.",
+  );
   private readonly side = h("aside", {}, this.list.element);
   private inspector?: Inspector;
   private reading: Reading = { pieces: [], missing: 0, running: 0, others: [] };
@@ -59,9 +71,17 @@ export class Explorer {
   };
 
   /** `refresh` must lead to a call of `show`. */
-  constructor(private readonly view: View, private readonly refresh: () => void) {
+  constructor(
+    private readonly view: View,
+    private readonly refresh: () => void,
+  ) {
     this.workspace = new Workspace(view, { parts: refresh, node: () => this.inspect() });
-    this.bar = new SelectionBar(this.selection, () => this.selection.ids().filter((id) => this.graph.nodes.get(id)?.dtype), this.workspace, this.actions);
+    this.bar = new SelectionBar(
+      this.selection,
+      () => this.selection.ids().filter((id) => this.graph.nodes.get(id)?.dtype),
+      this.workspace,
+      this.actions,
+    );
     const ariaLabel = "The graph. Arrow keys move it, + and - zoom, 0 fits. Its nodes are also in a list.";
     const surface = h("div", { className: "canvas", tabIndex: 0, role: "application", ariaLabel });
     const stage = div("stage", surface, this.invitation, div("overlays", this.bar.element, this.part), this.legend);
@@ -89,7 +109,11 @@ export class Explorer {
     const before = this.reading.pieces;
     const hidden = this.workspace.all("hide");
     this.reading = reading;
-    if (this.hidden !== JSON.stringify(hidden) || before.length !== reading.pieces.length || reading.pieces.some((piece, at) => piece !== before[at])) {
+    if (
+      this.hidden !== JSON.stringify(hidden) ||
+      before.length !== reading.pieces.length ||
+      reading.pieces.some((piece, at) => piece !== before[at])
+    ) {
       this.hidden = JSON.stringify(hidden);
       this.graph = assemble(reading.pieces, new Set(hidden));
       this.draw(before.length === 0);
@@ -100,7 +124,7 @@ export class Explorer {
 
   /** How many outputs the view's own trace did not keep. */
   leftOut(): number {
-    return this.reading.pieces[0]?.leftOut ?? 0;
+    return (this.reading.pieces[0]?.leftOut ?? []).reduce((all, step) => all + step.count, 0);
   }
 
   /** For when the store has changed in a way that no trace tells. */
@@ -127,7 +151,10 @@ export class Explorer {
     this.list.show(graph);
     update(this.legend, ...legend(graph));
     this.invitation.hidden = graph.nodes.size > 0;
-    this.selection.set(this.selection.ids().filter((id) => !graph.nodes.has(id)), false);
+    this.selection.set(
+      this.selection.ids().filter((id) => !graph.nodes.has(id)),
+      false,
+    );
     if (!isFirst) this.inspector?.refresh();
   }
 
@@ -142,8 +169,13 @@ export class Explorer {
     update(
       this.part,
       (graph.cut || shown < graph.nodes.size) &&
-        span("type", `Showing ${number(shown)} of ${graph.cut ? "at least " : ""}${number(graph.nodes.size)} nodes.`, action("Show more", more)),
-      hidden.length > 0 && action(`Show ${number(hidden.length)} hidden`, () => this.workspace.remove("hide", this.workspace.all("hide"))),
+        span(
+          "type",
+          `Showing ${number(shown)} of ${graph.cut ? "at least " : ""}${number(graph.nodes.size)} nodes.`,
+          action("Show more", more),
+        ),
+      hidden.length > 0 &&
+        action(`Show ${number(hidden.length)} hidden`, () => this.workspace.remove("hide", this.workspace.all("hide"))),
       runs(reading.others),
       reading.missing > 0 && span("muted", "Some of what this address names is no longer stored."),
     );
@@ -172,6 +204,8 @@ export class Explorer {
     this.list.element.inert = id !== "";
     if (this.inspector) this.side.append(this.inspector.element);
     else if (before && hadFocus) this.list.focus(before.id);
+    // On a narrow screen it lies below the graph.
+    if (id) this.side.scrollIntoView({ block: "nearest" });
     if (this.graph.nodes.has(id)) {
       if (!this.canvas.drawn.has(id)) this.canvas.draw(this.graph, 0, [id]);
       else this.canvas.unfold(this.graph, id, UNFOLDED);
@@ -182,6 +216,7 @@ export class Explorer {
 
   private highlight(): void {
     this.canvas.highlight(this.workspace.node(), this.selection.ids());
+    this.inspector?.showLeftOut(this.reading.pieces.flatMap(({ leftOut = [] }) => leftOut));
     this.selection.tick(this.list.element);
     this.bar.update();
   }

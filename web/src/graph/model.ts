@@ -36,8 +36,14 @@ export interface Piece {
   marks?: [id: string, mark: Mark][];
   pinned?: boolean;
   cut?: boolean;
-  /** Outputs past a step's limit. */
-  leftOut?: number;
+  leftOut?: LeftOut[];
+}
+
+/** The outputs of one step that were past its limit. */
+export interface LeftOut {
+  id: string;
+  actor: string;
+  count: number;
 }
 
 export function otherEnd(link: Link, id: string): string {
@@ -45,7 +51,13 @@ export function otherEnd(link: Link, id: string): string {
 }
 
 export function assemble(pieces: Piece[], hidden: Set<string>): Graph {
-  const graph: Graph = { roots: new Set(), pinned: new Set(), nodes: new Map(), edges: new Map(), cut: pieces.some(({ cut }) => cut) };
+  const graph: Graph = {
+    roots: new Set(),
+    pinned: new Set(),
+    nodes: new Map(),
+    edges: new Map(),
+    cut: pieces.some(({ cut }) => cut),
+  };
   for (const { nodes, roots = [], pinned } of pieces) {
     for (const id of roots) graph.roots.add(id);
     for (const { id, label, dtype } of nodes) {

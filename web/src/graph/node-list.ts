@@ -17,22 +17,51 @@ const TYPING_MS = 300;
 
 export function nodeButton(node: Listed, choose: (id: string) => void): HTMLElement {
   const mark = node.mark && h("span", { className: `mark ${node.mark}`, role: "img", ariaLabel: node.mark });
-  return h("button", { className: "node", title: node.id, onclick: () => choose(node.id) }, dot(node.dtype), span("name", node.label), mark);
+  return h(
+    "button",
+    { className: "node", title: node.id, onclick: () => choose(node.id) },
+    dot(node.dtype),
+    span("name", node.label),
+    mark,
+  );
 }
 
 export class NodeList {
-  private readonly search = h("input", { type: "search", name: "node", placeholder: "Find a node, or a document to add", ariaLabel: "Find a node" });
+  private readonly search = h("input", {
+    type: "search",
+    name: "node",
+    placeholder: "Find a node, or a document to add",
+    ariaLabel: "Find a node",
+  });
   private readonly list = h("ul", { className: "nodes" });
   private readonly rest = note();
   private readonly offers = h("ul", { className: "offers" });
   private readonly inStore = section("Add from the store", this.offers);
-  private readonly all = action("Select all", () => this.selection.set(this.found().map(({ id }) => id), true), "quiet");
-  readonly element = div("node-list", div("spread", h("h2", {}, "Nodes"), this.all), this.search, this.list, this.rest, this.inStore);
+  private readonly all = action(
+    "Select all",
+    () =>
+      this.selection.set(
+        this.found().map(({ id }) => id),
+        true,
+      ),
+    "quiet",
+  );
+  readonly element = div(
+    "node-list",
+    div("spread", h("h2", {}, "Nodes"), this.all),
+    this.search,
+    this.list,
+    this.rest,
+    this.inStore,
+  );
   private nodes: GraphNode[] = [];
   private offered: Listed[] = [];
   private problem = "";
 
-  constructor(private readonly selection: Selection, private readonly choose: (id: string) => void) {
+  constructor(
+    private readonly selection: Selection,
+    private readonly choose: (id: string) => void,
+  ) {
     let typing: number | undefined;
     this.search.oninput = () => {
       this.offered = [];
@@ -59,13 +88,17 @@ export class NodeList {
   }
 
   focus(id: string): void {
-    ([...this.list.querySelectorAll("button")].find((button) => button.title === id) ?? this.search).focus({ preventScroll: true });
+    ([...this.list.querySelectorAll("button")].find((button) => button.title === id) ?? this.search).focus({
+      preventScroll: true,
+    });
   }
 
   private found(): GraphNode[] {
     const wanted = this.search.value.trim().toLowerCase();
     const offered = new Set(this.offered.map(({ id }) => id));
-    const found = this.nodes.filter(({ id, label, dtype, mark = "" }) => offered.has(id) || `${label} ${id} ${dtype} ${mark}`.toLowerCase().includes(wanted));
+    const found = this.nodes.filter(
+      ({ id, label, dtype, mark = "" }) => offered.has(id) || `${label} ${id} ${dtype} ${mark}`.toLowerCase().includes(wanted),
+    );
     const isExact = ({ id, label }: GraphNode): number => Number(id === wanted || label.toLowerCase() === wanted);
     return wanted ? found.sort((one, other) => isExact(other) - isExact(one)) : found;
   }
@@ -73,11 +106,13 @@ export class NodeList {
   private async askStore(): Promise<void> {
     const typed = this.search.value;
     if (!typed.trim()) return;
-    const { items } = await getPage<Doc>("/documents", { q: typed.trim(), limit: String(MOST_OFFERED) }).catch((error: unknown) => {
-      // What is half typed is often no query.
-      if (!isRefusal(error)) this.problem = messageOf(error);
-      return { items: [] };
-    });
+    const { items } = await getPage<Doc>("/documents", { q: typed.trim(), limit: String(MOST_OFFERED) }).catch(
+      (error: unknown) => {
+        // What is half typed is often no query.
+        if (!isRefusal(error)) this.problem = messageOf(error);
+        return { items: [] };
+      },
+    );
     if (typed !== this.search.value) return;
     this.offered = items.filter(({ dtype }) => dtype !== "relation").map((doc) => nameOf(doc._id, doc));
     this.render();
@@ -86,15 +121,27 @@ export class NodeList {
   private render(): void {
     const found = this.found();
     const focused = this.list.querySelector<HTMLElement>("button:focus")?.title;
-    const row = (node: GraphNode): [string, HTMLElement[]] => [node.id, [this.selection.checkbox(node.id, node.label), nodeButton(node, this.choose)]];
+    const row = (node: GraphNode): [string, HTMLElement[]] => [
+      node.id,
+      [this.selection.checkbox(node.id, node.label), nodeButton(node, this.choose)],
+    ];
     updateRows(this.list, "li", found.slice(0, MOST_LISTED).map(row));
     if (focused !== undefined) this.focus(focused);
     const listed = new Set(found.map(({ id }) => id));
     const others = this.offered.filter(({ id }) => !listed.has(id));
-    updateRows(this.offers, "li", others.map((node) => [node.id, [nodeButton(node, this.choose)]]));
+    updateRows(
+      this.offers,
+      "li",
+      others.map((node) => [node.id, [nodeButton(node, this.choose)]]),
+    );
     this.inStore.hidden = others.length === 0;
     this.all.hidden = found.length === 0;
     const unlisted = found.length - MOST_LISTED;
-    update(this.rest, found.length === 0 && this.search.value && "No node matches. ", this.problem, unlisted > 0 && `${number(unlisted)} more: type to narrow the list.`);
+    update(
+      this.rest,
+      found.length === 0 && this.search.value && "No node matches. ",
+      this.problem,
+      unlisted > 0 && `${number(unlisted)} more: type to narrow the list.`,
+    );
   }
 }

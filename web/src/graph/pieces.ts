@@ -15,7 +15,10 @@ const RECORDS_PER_NODE = 5;
 
 function walkedPiece(entries: Walked[]): Piece {
   const links = entries.flatMap(({ id, from = "", relations = [] }) =>
-    relations.map(({ predicate, direction }): Link => (direction === "out" ? { source: from, predicate, target: id } : { source: id, predicate, target: from })),
+    relations.map(
+      ({ predicate, direction }): Link =>
+        direction === "out" ? { source: from, predicate, target: id } : { source: id, predicate, target: from },
+    ),
   );
   return { nodes: entries.map(({ id, document }) => nameOf(id, document)), links, pinned: true };
 }
@@ -30,7 +33,8 @@ async function readDocument(id: string): Promise<Piece> {
 
 async function readRelationsAmong(ids: string[]): Promise<Piece> {
   const q = `${anyOf("source", ids)} ${anyOf("target", ids)}`;
-  const found = ids.length > 1 && fitsInAddress(q) ? await getMany<Doc>("/documents", { q, dtype: "relation" }, MOST_OF_A_PIECE) : undefined;
+  const found =
+    ids.length > 1 && fitsInAddress(q) ? await getMany<Doc>("/documents", { q, dtype: "relation" }, MOST_OF_A_PIECE) : undefined;
   return { nodes: [], links: found?.items.flatMap(linksOf) ?? [] };
 }
 
@@ -38,11 +42,16 @@ async function readOpening([id, most, direction, predicate = ""]: Opening): Prom
   const pages = neighbourPages(id, direction && { direction, predicate });
   const [{ items }, centre] = await Promise.all([fill(pages, Math.min(most, MOST_OF_A_PIECE)), lookUp(id)]);
   const piece = walkedPiece(items);
-  return { ...piece, nodes: [centre, ...piece.nodes] };
+  return { ...piece, nodes: items.length > 0 ? [centre, ...piece.nodes] : [] };
 }
 
 export async function readPath(from: string, to: string): Promise<Piece> {
   return walkedPiece((await getMany<Walked>("/path", { from, to }, MOST_OF_A_PIECE)).items);
+}
+
+/** Of a run that has nothing to show, as when its document is retracted, not even the target is drawn. */
+function withoutLoneRoot(piece: Piece): Piece {
+  return piece.nodes.length > 1 ? piece : { ...piece, nodes: [] };
 }
 
 export interface Reading {
@@ -79,11 +88,21 @@ export class PieceReader {
     };
     const pieces = await Promise.all([
       // Shared work goes on without a change in the trace that waits for it.
-      ...traces.map((trace) => once([trace, nodes, trace.waiting_on.length > 0 && Date.now()], () => readTrace(trace, RECORDS_PER_NODE * nodes))),
+      ...traces.map((trace) =>
+        once([trace, nodes, trace.waiting_on.length > 0 && Date.now()], () =>
+          readTrace(trace, RECORDS_PER_NODE * nodes).then(trace === own ? undefined : withoutLoneRoot),
+        ),
+      ),
       ...docs.map((id) => once(["doc", id], () => readDocument(id))),
       once(["among", docs], () => readRelationsAmong(docs)),
-      ...workspace.all("open").map(listIn).map((opening) => once(["open", opening], () => readOpening(opening as Opening))),
-      ...workspace.all("path").map(listIn).map(([from, to]) => once(["path", from, to], () => readPath(String(from), String(to)))),
+      ...workspace
+        .all("open")
+        .map(listIn)
+        .map((opening) => once(["open", opening], () => readOpening(opening as Opening))),
+      ...workspace
+        .all("path")
+        .map(listIn)
+        .map(([from, to]) => once(["path", from, to], () => readPath(String(from), String(to)))),
     ]);
     for (const key of kept.keys()) if (!inUse.has(key)) kept.delete(key);
     return {

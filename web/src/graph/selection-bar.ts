@@ -17,7 +17,12 @@ export class SelectionBar {
   readonly element: HTMLElement;
 
   /** `stored` gives those of the selected that are stored documents. */
-  constructor(private readonly selection: Selection, stored: () => string[], workspace: Workspace, actions: NodeActions) {
+  constructor(
+    private readonly selection: Selection,
+    stored: () => string[],
+    workspace: Workspace,
+    actions: NodeActions,
+  ) {
     function documents(): string[] {
       if (stored().length === 0) throw new Error("None of these is a stored document.");
       return stored();
@@ -32,12 +37,25 @@ export class SelectionBar {
       if (way.length === 0) throw new Error("No chain of relations joins these two.");
       workspace.remove("hide", way);
       workspace.add("path", [JSON.stringify([from, to])]);
-      notify("done", way.length === 2 ? "They are related directly." : `The shortest path has ${number(way.length - 1)} relations.`);
+      notify(
+        "done",
+        way.length === 2 ? "They are related directly." : `The shortest path has ${number(way.length - 1)} relations.`,
+      );
     }
     const subject = (): Subject => subjectOfIds(documents());
     this.path = action("Find the path", findPath);
-    const buttons = [this.path, action("Expand", expand), ...Object.values(documentActions(subject, actions)), action("Hide", () => actions.hide(selection.ids()))];
-    this.element = h("div", { className: "toolbar selected", role: "group", ariaLabel: "The selected nodes", hidden: true }, this.chosen, ...buttons);
+    const buttons = [
+      this.path,
+      action("Expand", expand),
+      ...Object.values(documentActions(subject, actions)),
+      action("Hide", () => actions.hide(selection.ids())),
+    ];
+    this.element = h(
+      "div",
+      { className: "toolbar selected", role: "group", ariaLabel: "The selected nodes", hidden: true },
+      this.chosen,
+      ...buttons,
+    );
   }
 
   update(): void {

@@ -14,7 +14,15 @@ export function graphStyle(large: boolean): StylesheetJson {
   const ring = (name: string): object => ({ "outline-width": 3, "outline-offset": 3, "outline-color": colour(name) });
   const size = large ? "mapData(size, 0, 40, 10, 60)" : "data(size)";
   return [
-    { selector: "core", style: { "outside-texture-bg-opacity": 0, "active-bg-opacity": 0, "selection-box-color": colour("accent"), "selection-box-opacity": 0.15 } as Css.Core },
+    {
+      selector: "core",
+      style: {
+        "outside-texture-bg-opacity": 0,
+        "active-bg-opacity": 0,
+        "selection-box-color": colour("accent"),
+        "selection-box-opacity": 0.15,
+      } as Css.Core,
+    },
     {
       selector: "node",
       style: {
@@ -47,7 +55,10 @@ export function graphStyle(large: boolean): StylesheetJson {
     { selector: "node[mark = 'stopped']", style: { ...ring("amber"), shape: "round-rectangle" } },
     { selector: "node[mark = 'failed']", style: { ...ring("red"), shape: "diamond" } },
     { selector: "node[?folded]", style: { "font-weight": 700, "border-width": 3, "border-color": colour("text") } },
-    { selector: "node.picked", style: { "border-width": 5, "border-color": colour("accent"), "font-weight": 700, color: colour("accent") } },
+    {
+      selector: "node.picked",
+      style: { "border-width": 5, "border-color": colour("accent"), "font-weight": 700, color: colour("accent") },
+    },
     {
       selector: "node.chosen",
       style: {
@@ -64,7 +75,7 @@ export function graphStyle(large: boolean): StylesheetJson {
     },
     {
       selector: "edge.named",
-      style: { ...text, label: "data(label)", color: colour("accent"), "font-size": 11, "text-rotation": "autorotate" },
+      style: { ...text, label: "data(label)", color: colour("muted"), "font-size": 10, "text-rotation": "autorotate" },
     },
   ];
 }

@@ -24,11 +24,14 @@ async function readDocuments({ id }: Trace, most: number): Promise<{ documents: 
   return { documents: [...reached.items.map(({ id, dtype }) => ({ _id: id, dtype })), ...items], cut: true };
 }
 
-/** Adds all that led to one of `ids`. So a transient is drawn where it links others, and what was retracted is not. */
+/** Adds what led to one of `ids`, if none of them did. So a transient is drawn where it links others, and what was retracted is not. */
 function addAncestors(ids: Set<string>, derivations: Link[]): void {
   const inputs = new Map<string, string[]>();
   for (const { source, target } of derivations) if (!inputs.get(target)?.push(source)) inputs.set(target, [source]);
-  for (const id of ids) for (const input of inputs.get(id) ?? []) ids.add(input);
+  for (const id of ids) {
+    const leads = inputs.get(id) ?? [];
+    if (!leads.some((input) => input !== id && ids.has(input))) for (const input of leads) ids.add(input);
+  }
 }
 
 /** Reads about `most` records of each kind. */
@@ -41,13 +44,25 @@ export async function readTrace(trace: Trace, most: number): Promise<Piece> {
 
   const stored = documents.filter(({ _id, dtype }) => dtype !== "relation" && _id !== trace.root_id);
   const named = new Map([subject, ...stored.map((doc) => nameOf(doc._id, doc))].map((node) => [node.id, node]));
-  const relations = documents.filter(({ dtype }) => dtype === "relation").flatMap(linksOf).map((link) => ({ ...link, source: meant(link.source), target: meant(link.target) }));
+  const relations = documents
+    .filter(({ dtype }) => dtype === "relation")
+    .flatMap(linksOf)
+    .map((link) => ({ ...link, source: meant(link.source), target: meant(link.target) }));
   // A relation may belong to an earlier trace, or not exist. Steps and lineage then tell what led to what.
   const derivations = steps.items.flatMap(({ input_id, outputs }) => outputs.map((output) => ledTo(input_id, output)));
-  const kin = [...steps.items.map((step) => ledTo(step.parent_id, step.input_id)), ...stored.map((doc) => ledTo(textAt(lineageOf(doc), "parent_id"), doc._id))];
-  const marks = steps.items.flatMap((step) => [markOf(step) ?? []].flat().map((mark): [string, Mark] => [meant(step.input_id), mark]));
+  const kin = [
+    ...steps.items.map((step) => ledTo(step.parent_id, step.input_id)),
+    ...stored.map((doc) => ledTo(textAt(lineageOf(doc), "parent_id"), doc._id)),
+  ];
+  const marks = steps.items.flatMap((step) =>
+    [markOf(step) ?? []].flat().map((mark): [string, Mark] => [meant(step.input_id), mark]),
+  );
 
-  const ids = new Set([...named.keys(), ...relations.flatMap(({ source, target }) => [source, target]), ...marks.map(([id]) => id)]);
+  const ids = new Set([
+    ...named.keys(),
+    ...relations.flatMap(({ source, target }) => [source, target]),
+    ...marks.map(([id]) => id),
+  ]);
   if (!subject.id) for (const step of steps.items) if (step.depth === 0) ids.add(step.input_id);
   if (cut) for (const { target } of derivations) ids.add(target);
   addAncestors(ids, derivations);
@@ -61,6 +76,8 @@ export async function readTrace(trace: Trace, most: number): Promise<Piece> {
     kin,
     marks,
     cut: cut || steps.next !== null,
-    leftOut: steps.items.reduce((all, { left_out = 0 }) => all + left_out, 0),
+    leftOut: steps.items.flatMap(({ input_id, actor, left_out }) =>
+      left_out ? { id: meant(input_id), actor, count: left_out } : [],
+    ),
   };
 }

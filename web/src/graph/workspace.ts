@@ -31,7 +31,10 @@ export class Workspace {
   /** As they were while the node was open. */
   private behindPanel?: Query;
 
-  constructor(private readonly view: View, listeners: { parts: () => void; node: () => void }) {
+  constructor(
+    private readonly view: View,
+    listeners: { parts: () => void; node: () => void },
+  ) {
     const node = this.node();
     if (node && !entry().panel) {
       history.replaceState({ ...entry(), underPanel: true }, "", view.addressWith({ node: "" }));

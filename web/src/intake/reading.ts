@@ -24,7 +24,8 @@ export interface Settings {
 }
 
 /** The two routes' reports, in one shape. */
-export interface Reading extends Partial<Pick<ImportReport, "indicators" | "skipped" | "repeats" | "relations" | "trace_id" | "source_id">> {
+export interface Reading
+  extends Partial<Pick<ImportReport, "indicators" | "skipped" | "repeats" | "relations" | "trace_id" | "source_id">> {
   format: string;
   found: Counts;
   refused: number;
@@ -33,7 +34,10 @@ export interface Reading extends Partial<Pick<ImportReport, "indicators" | "skip
 }
 
 async function readDocuments(file: File, dry_run: string): Promise<Reading> {
-  const report = await call<BulkReport>("POST", withQuery("/documents/bulk", { details: "true", dry_run }), { body: file, long: true });
+  const report = await call<BulkReport>("POST", withQuery("/documents/bulk", { details: "true", dry_run }), {
+    body: file,
+    long: true,
+  });
   return { ...report, format: DOCUMENTS, refused: report.failed };
 }
 

@@ -27,9 +27,15 @@ function scrolling(label: string, rows: HTMLElement[]): Child {
 }
 
 function errorList({ refused, errors }: Reading): Child[] {
-  const row = ({ line, msg }: Reading["errors"][number]): HTMLElement => h("li", {}, line > 0 && h("b", {}, `Line ${line}: `), msg);
+  const row = ({ line, msg }: Reading["errors"][number]): HTMLElement =>
+    h("li", {}, line > 0 && h("b", {}, `Line ${line}: `), msg);
   return [
-    refused > 0 && h("b", { className: "problem" }, `${count(refused, "error")}${refused > errors.length ? `, of which the first ${number(errors.length)} are listed` : ""}`),
+    refused > 0 &&
+      h(
+        "b",
+        { className: "problem" },
+        `${count(refused, "error")}${refused > errors.length ? `, of which the first ${number(errors.length)} are listed` : ""}`,
+      ),
     scrolling("Errors", errors.map(row)),
   ];
 }
@@ -38,9 +44,16 @@ export function previewOf(reading: Reading): Child[] {
   const { found, indicators = [], skipped = {}, repeats = 0, relations = 0 } = reading;
   const left = Object.entries(skipped).map(([type, total]) => `${number(total)} ${type}`);
   return [
-    h("b", {}, sum(found) > 0 ? `Found ${foundIn(reading)}. Nothing is stored yet.` : "Nothing was recognised. Another format may fit."),
+    h(
+      "b",
+      {},
+      sum(found) > 0 ? `Found ${foundIn(reading)}. Nothing is stored yet.` : "Nothing was recognised. Another format may fit.",
+    ),
     sum(found) > 0 && typeCounts(found),
-    scrolling("Indicators", indicators.map(({ dtype, value }) => h("li", { className: "pair" }, typeTag(dtype), span("mono", shorten(value, 300))))),
+    scrolling(
+      "Indicators",
+      indicators.map(({ dtype, value }) => h("li", { className: "pair" }, typeTag(dtype), span("mono", shorten(value, 300)))),
+    ),
     indicators.length > 0 && indicators.length < sum(found) && note(`These are the first ${number(indicators.length)}.`),
     relations > 0 && note(`There are ${count(relations, "relation")} among them.`),
     repeats > 0 && note(`${count(repeats, "value")} came again.`),

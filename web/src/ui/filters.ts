@@ -24,5 +24,10 @@ export function filters(view: View, all: Record<string, Filter>): HTMLElement {
   };
   read();
   view.follow(Object.keys(all), read);
-  return form("row filters", apply, ...controls.map((control) => field(all[control.name]?.label ?? "", control)), h("button", {}, "Find"));
+  return form(
+    "row filters",
+    apply,
+    ...controls.map((control) => field(all[control.name]?.label ?? "", control)),
+    h("button", {}, "Find"),
+  );
 }

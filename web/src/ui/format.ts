@@ -1,5 +1,9 @@
 const numbers = new Intl.NumberFormat("en", { maximumFractionDigits: 1 });
-const UNITS = [["d", 86400], ["h", 3600], ["min", 60]] as const;
+const UNITS = [
+  ["d", 86400],
+  ["h", 3600],
+  ["min", 60],
+] as const;
 
 export function number(value: number): string {
   return numbers.format(value);

@@ -20,13 +20,26 @@ export function table<Item>(key: (item: Item) => string, columns: Column<Item>[]
   const cells = (item: Item): Child[] => columns.map(([, cell, className = ""]) => h("td", { className }, cell(item)));
   return {
     frame: div("card scrolls", h("table", {}, h("thead", {}, h("tr", {}, ...titles)), body)),
-    fill: (items) => updateRows(body, "tr", items.map((item) => [key(item), cells(item)])),
+    fill: (items) =>
+      updateRows(
+        body,
+        "tr",
+        items.map((item) => [key(item), cells(item)]),
+      ),
   };
 }
 
 export function lines<Item>(className: string, key: (item: Item) => string, line: (item: Item) => Child[]): Rows<Item> {
   const frame = h("ul", { className });
-  return { frame, fill: (items) => updateRows(frame, "li", items.map((item) => [key(item), line(item)])) };
+  return {
+    frame,
+    fill: (items) =>
+      updateRows(
+        frame,
+        "li",
+        items.map((item) => [key(item), line(item)]),
+      ),
+  };
 }
 
 /** For what has come all at once. */
@@ -48,7 +61,11 @@ export class PagedList<Item> {
   private readonly content = div("listing", note("Loading…"));
   private readonly previous = this.turner("Previous page", () => this.earlier());
   private readonly following = this.turner("Next page", () => this.page.next ?? "");
-  readonly element = div("paged", this.content, h("nav", { className: "pager", ariaLabel: "Pages" }, this.previous, this.following));
+  readonly element = div(
+    "paged",
+    this.content,
+    h("nav", { className: "pager", ariaLabel: "Pages" }, this.previous, this.following),
+  );
   page: Page<Item> = { items: [], next: null };
   protected after = "";
   /** Cursors lead only forward, so the way back is remembered. */
@@ -72,7 +89,8 @@ export class PagedList<Item> {
     const { items, next } = this.page;
     const { rows, empty } = this.listing;
     rows.fill(items);
-    if (items.length === 0) update(this.content, next ? note("None so far. There is more to look through on the next page.") : empty());
+    if (items.length === 0)
+      update(this.content, next ? note("None so far. There is more to look through on the next page.") : empty());
     else if (this.content.firstChild !== rows.frame) this.content.replaceChildren(rows.frame);
     this.previous.disabled = !this.after;
     this.following.disabled = !next;
@@ -108,7 +126,12 @@ export class PagedList<Item> {
 export class LiveList<Item> extends PagedList<Item> {
   readonly refreshNow: () => void;
 
-  constructor(private readonly view: View, filters: string[], listing: Listing<Item>, pause?: number) {
+  constructor(
+    private readonly view: View,
+    filters: string[],
+    listing: Listing<Item>,
+    pause?: number,
+  ) {
     super(listing);
     this.after = view.parameter("after");
     this.refreshNow = poll(view, () => this.refresh().then(() => pause));

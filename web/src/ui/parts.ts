@@ -42,7 +42,10 @@ export function typeTag(dtype: string): HTMLElement {
 
 /** Such as "3 domain, 1 host", in their colours. */
 export function typeCounts(counts: Counts = {}): HTMLElement {
-  return div("facts", ...Object.entries(counts).map(([dtype, total]) => span("type", dot(dtype), `${number(total)} ${shorten(dtype, 40)}`)));
+  return div(
+    "facts",
+    ...Object.entries(counts).map(([dtype, total]) => span("type", dot(dtype), `${number(total)} ${shorten(dtype, 40)}`)),
+  );
 }
 
 export function time(when: string | number | null): Child {

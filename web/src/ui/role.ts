@@ -7,7 +7,12 @@ import { icon } from "./icons";
 const RETRY_MS = 2000;
 
 export function keyButton(): HTMLElement {
-  const button = h("button", { className: "quiet key", title: "Forget this key, and enter another", hidden: true, onclick: forgetKey });
+  const button = h("button", {
+    className: "quiet key",
+    title: "Forget this key, and enter another",
+    hidden: true,
+    onclick: forgetKey,
+  });
   const ask = (): void => {
     get<{ name: string; role: string }>("/whoami").then(
       ({ name, role }) => {

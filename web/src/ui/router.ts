@@ -12,12 +12,9 @@ export function route(stage: HTMLElement, open: (view: View) => void): void {
   const places = new Map<string | undefined, number>();
   let restoring: ResizeObserver | undefined;
 
-  /** The list that was scrolled has yet to be loaded. */
+  /** What was scrolled has yet to be loaded, and comes in parts. */
   function restore(top: number, content: HTMLElement): void {
-    const observer = (restoring = new ResizeObserver(() => {
-      stage.scrollTop = top;
-      if (stage.scrollTop >= top - 1) observer.disconnect();
-    }));
+    const observer = (restoring = new ResizeObserver(() => (stage.scrollTop = top)));
     observer.observe(content);
     setTimeout(() => observer.disconnect(), RESTORING_MS);
   }
@@ -45,5 +42,7 @@ export function route(stage: HTMLElement, open: (view: View) => void): void {
 
   // A change of the fragment is a popstate too.
   for (const type of ["popstate", "addresschange"]) addEventListener(type, show);
+  for (const type of ["wheel", "pointerdown", "keydown"])
+    addEventListener(type, () => restoring?.disconnect(), { passive: true });
   show();
 }

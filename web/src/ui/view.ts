@@ -14,7 +14,10 @@ export class View {
   private readonly followers: [keys: string[], changed: () => void][] = [];
   private readonly failures = new Map<unknown, unknown>();
 
-  constructor(readonly name: string, private query: URLSearchParams) {}
+  constructor(
+    readonly name: string,
+    private query: URLSearchParams,
+  ) {}
 
   parameter(key: string): string {
     return this.query.get(key) ?? "";
@@ -44,7 +47,10 @@ export class View {
   }
 
   addressWith(changes: Query): string {
-    return address(this.name, { ...Object.fromEntries([...this.query.keys()].map((key) => [key, this.parameters(key)])), ...changes });
+    return address(this.name, {
+      ...Object.fromEntries([...this.query.keys()].map((key) => [key, this.parameters(key)])),
+      ...changes,
+    });
   }
 
   /** Changes parameters that it follows. Back undoes a `push`. */

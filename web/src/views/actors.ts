@@ -38,7 +38,14 @@ function failures({ name, failed, failedMore }: Row): Child {
 
 function buttons({ name, enabled, on }: Actor): Child {
   const rerun = on.length > 0 && action("Rerun", () => askToRerun({ actor: name }));
-  return enabled && div("actions", rerun, action("Retract", () => askToRetract(`what ${name} derived`, { actor: name }), "quiet"));
+  return (
+    enabled &&
+    div(
+      "actions",
+      rerun,
+      action("Retract", () => askToRetract(`what ${name} derived`, { actor: name }), "quiet"),
+    )
+  );
 }
 
 export function actorsView(view: View): void {
@@ -55,20 +62,28 @@ export function actorsView(view: View): void {
     before = { at, done: new Map(actors.map(({ name, done }) => [name, done])) };
     return { items: items.sort((one, other) => Number(other.enabled) - Number(one.enabled)), next: null };
   }
-  const rows = table<Row>(({ name }) => name, [
-    ["Actor", ({ name, enabled }) => span("type", link("events", { actor: name }, name), !enabled && badge("off"))],
-    ["Subscribes to", ({ on }) => div("chips", ...on.map((topic) => span("chip", topic)), span("muted", "its targets")), "wide"],
-    ["Backlog", ({ backlog }) => number(backlog), "number"],
-    ["Rate", ({ pace }) => (pace === undefined ? "–" : `${number(pace)}/s`), "number"],
-    ["Limit", ({ rate }) => (rate > 0 ? `${rate}/s` : "none"), "number"],
-    ["Done", ({ done }) => number(done), "number"],
-    ["Retried", ({ retried }) => number(retried), "number"],
-    ["Failed", failures, "number"],
-    ["Contacts, key and quota", terms],
-    ["Actions", buttons, "number writes"],
-  ]);
+  const rows = table<Row>(
+    ({ name }) => name,
+    [
+      ["Actor", ({ name, enabled }) => span("type", link("events", { actor: name }, name), !enabled && badge("off"))],
+      [
+        "Subscribes to",
+        ({ on }) => div("chips", ...on.map((topic) => span("chip", topic)), span("muted", "its targets")),
+        "wide",
+      ],
+      ["Backlog", ({ backlog }) => number(backlog), "number"],
+      ["Rate", ({ pace }) => (pace === undefined ? "–" : `${number(pace)}/s`), "number"],
+      ["Limit", ({ rate }) => (rate > 0 ? `${rate}/s` : "none"), "number"],
+      ["Done", ({ done }) => number(done), "number"],
+      ["Retried", ({ retried }) => number(retried), "number"],
+      ["Failed", failures, "number"],
+      ["Contacts, key and quota", terms],
+      ["Actions", buttons, "number writes"],
+    ],
+  );
   rows.frame.classList.add("dense");
-  const empty = (): Child => emptyState("actors", "No local actors", "Declare one in the config file, or turn one on with --enable.");
+  const empty = (): Child =>
+    emptyState("actors", "No local actors", "Declare one in the config file, or turn one on with --enable.");
   const about = "Done and Retried count since this server started. Failed counts the dead letters that still wait for you.";
   view.root.append(heading("Actors", about), new LiveList(view, [], { load, rows, empty }).element);
 }

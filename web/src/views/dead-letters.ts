@@ -26,7 +26,13 @@ async function showOriginal(id: string): Promise<void> {
 
 function askToDrop({ id, message }: DeadLetter): Promise<boolean> {
   const body = [note(shorten(message, 300)), h("p", {}, "Its original is deleted for good.")];
-  return openDialog({ title: "Drop this dead letter?", body, verb: "Drop", submit: () => call("DELETE", path`/dead-letters/${id}`), grave: true });
+  return openDialog({
+    title: "Drop this dead letter?",
+    body,
+    verb: "Drop",
+    submit: () => call("DELETE", path`/dead-letters/${id}`),
+    grave: true,
+  });
 }
 
 function total({ count: letters, more }: LetterCounts): string {
@@ -35,14 +41,26 @@ function total({ count: letters, more }: LetterCounts): string {
 
 async function askForAll(verb: "replay" | "drop", filter: Record<string, string>, changed: () => void): Promise<void> {
   const counts = await get<LetterCounts>("/dead-letters/count", filter);
-  const kinds = note(Object.entries(counts.reasons).map(([reason, letters]) => `${number(letters)} ${reason}`).join(", "));
+  const kinds = note(
+    Object.entries(counts.reasons)
+      .map(([reason, letters]) => `${number(letters)} ${reason}`)
+      .join(", "),
+  );
   const merges = checkbox("update", "As updates, which overwrite the stored values");
   const areConflicts = counts.reasons.conflict === counts.count;
-  const caution = counts.reasons.conflict !== undefined && note("A conflict stays, unless it is replayed as an update. For that, filter by the reason conflict.");
+  const caution =
+    counts.reasons.conflict !== undefined &&
+    note("A conflict stays, unless it is replayed as an update. For that, filter by the reason conflict.");
   const submit = (): Promise<void> => actOnAll(verb, filter, merges.input.checked ? "update" : "", changed);
   await openDialog(
     verb === "drop"
-      ? { title: `Drop ${total(counts)}?`, body: [kinds, h("p", {}, "Their originals are deleted for good.")], verb: "Drop", submit, grave: true }
+      ? {
+          title: `Drop ${total(counts)}?`,
+          body: [kinds, h("p", {}, "Their originals are deleted for good.")],
+          verb: "Drop",
+          submit,
+          grave: true,
+        }
       : { title: `Replay ${total(counts)}?`, body: [kinds, areConflicts ? merges.element : caution], verb: "Replay", submit },
   );
 }
@@ -65,19 +83,23 @@ export function deadLettersView(view: View): void {
       : emptyState("dead-letters", "No dead letters", "Nothing has failed, or all that did has been dealt with.");
   const list = new LiveList(view, KEYS, {
     load: (position) => getPage<DeadLetter>("/dead-letters", { ...view.pick(KEYS), ...position }),
-    rows: table<DeadLetter>(({ id }) => id, [
-      ["Reason", ({ reason }) => badge(reason, "failed")],
-      ["Message", ({ message }) => span("wraps", shorten(message, 300)), "wide"],
-      ["From", ({ actor, routing_key }) => shorten(actor ?? routing_key, 40)],
-      ["Trace", ({ trace_id }) => traceLink(trace_id)],
-      ["When", (letter) => time(letter.time)],
-      ["Actions", buttons, "number"],
-    ]),
+    rows: table<DeadLetter>(
+      ({ id }) => id,
+      [
+        ["Reason", ({ reason }) => badge(reason, "failed")],
+        ["Message", ({ message }) => span("wraps", shorten(message, 300)), "wide"],
+        ["From", ({ actor, routing_key }) => shorten(actor ?? routing_key, 40)],
+        ["Trace", ({ trace_id }) => traceLink(trace_id)],
+        ["When", (letter) => time(letter.time)],
+        ["Actions", buttons, "number"],
+      ],
+    ),
     empty,
   });
 
   const counted = h("b", { className: "chosen" });
-  const forAll = (label: string, verb: "replay" | "drop"): HTMLElement => action(label, () => askForAll(verb, view.pick(KEYS), changed), "writes");
+  const forAll = (label: string, verb: "replay" | "drop"): HTMLElement =>
+    action(label, () => askForAll(verb, view.pick(KEYS), changed), "writes");
   const all = [forAll("Replay all", "replay"), forAll("Drop all", "drop")];
   const recount = poll(view, async () => {
     const counts = await get<LetterCounts>("/dead-letters/count", view.pick(KEYS));
@@ -86,5 +108,9 @@ export function deadLettersView(view: View): void {
   });
   view.follow(KEYS, recount);
   const about = "What could not be processed is kept here. Mend the cause, then replay it.";
-  view.root.append(heading("Dead letters", about), filters(view, FILTERS), div("stack", div("toolbar", counted, ...all), list.element));
+  view.root.append(
+    heading("Dead letters", about),
+    filters(view, FILTERS),
+    div("stack", div("toolbar", counted, ...all), list.element),
+  );
 }

@@ -31,26 +31,38 @@ export function documentView(view: View): void {
   const title = h("h1");
   const facts = span("facts");
   const traces = span("facts");
-  const { tag, save, retract } = documentActions(() => ({ name: shorten(title.textContent, 60), ids: [id] }), { changed, started: explore });
+  const { tag, save, retract } = documentActions(() => ({ name: shorten(title.textContent, 60), ids: [id] }), {
+    changed,
+    started: explore,
+  });
   const picker = new ActorPicker();
   const run = form("row", async () => explore(await runActor(picker, [id])), picker.element, h("button", {}, "Run"));
-  const ifStored = [
-    div("actions", action("Explore", () => explore(), "primary"), tag, save, retract),
+  const tools = div(
+    "actions",
+    action("Explore", () => explore(), "primary"),
+    tag,
+    save,
+    retract,
+  );
+  const knowledge = div(
+    "stack",
+    card("Its ends", panels.ends.element),
+    card("Fields", panels.fields.element),
     card("Relations", panels.relations.element),
-    div("writes", card("Run an actor on this", run)),
-  ] as const;
+  );
+  const runner = div("writes", card("Run an actor on this", run));
   const page = [
-    h("header", {}, div("titles", title, div("facts", facts, traces)), ifStored[0]),
+    h("header", {}, div("titles", title, div("facts", facts, traces)), tools),
     panels.retracted.element,
     div(
       "columns",
-      div("stack", card("Its ends", panels.ends.element), card("Fields", panels.fields.element), ifStored[1]),
+      knowledge,
       div(
         "stack",
         card("Tags and note", panels.tags.element),
+        runner,
         card("Why it is here", panels.why.element),
         card("Why it went no further", panels.notRun.element),
-        ifStored[2],
         card("Sightings", panels.sightings.element),
         card("History", panels.history.element),
       ),
@@ -61,7 +73,7 @@ export function documentView(view: View): void {
     if (!title.isConnected) view.root.append(...page);
     update(title, doc ? labelOf(doc) : id);
     update(facts, doc && typeTag(doc.dtype), doc && link("documents", { dataset: datasetOf(doc) }, `Dataset ${datasetOf(doc)}`));
-    for (const part of ifStored) part.hidden = !doc;
+    for (const part of [tools, knowledge, runner, facts]) part.hidden = !doc;
   }
 
   const refresh = poll(view, async () => {

@@ -23,12 +23,23 @@ function facet(view: View, key: "dtype" | "dataset", title: string, counts: Coun
   const choice = (value: string, ...children: Child[]): HTMLElement =>
     h("li", {}, link("documents", { ...view.pick(FILTERS), [key]: value }, ...children));
   const entries = Object.entries(counts).sort(([, one], [, other]) => other - one);
-  const choices = entries.map(([name, total]) => choice(name, key === "dtype" && dot(name), span("name", name), span("muted", number(total))));
-  return section(title, h("ul", { className: `facet ${key}` }, view.parameter(key) && choice("", `← Not only ${shorten(view.parameter(key), 20)}`), ...choices));
+  const choices = entries.map(([name, total]) =>
+    choice(name, key === "dtype" && dot(name), span("name", name), span("muted", number(total))),
+  );
+  return section(
+    title,
+    h(
+      "ul",
+      { className: `facet ${key}` },
+      view.parameter(key) && choice("", `← Not only ${shorten(view.parameter(key), 20)}`),
+      ...choices,
+    ),
+  );
 }
 
 function exactMatches({ exact, retracted }: Pick<Summary, "exact" | "retracted">): Child[] {
-  const line = (words: string, id: string): HTMLElement => div("facts", span("", words), documentLink(id), span("mono", shorten(id, 80)));
+  const line = (words: string, id: string): HTMLElement =>
+    div("facts", span("", words), documentLink(id), span("mono", shorten(id, 80)));
   return [...exact.map((id) => line("Exactly this:", id)), ...retracted.map((id) => line("Retracted:", id))];
 }
 
@@ -56,7 +67,11 @@ export function documentsView(view: View): void {
   }
 
   function showSelection(): void {
-    update(chosen, h("b", {}, selection.size > 0 ? `${number(selection.size)} selected` : `All ${number(total)}`), selection.clearButton());
+    update(
+      chosen,
+      h("b", {}, selection.size > 0 ? `${number(selection.size)} selected` : `All ${number(total)}`),
+      selection.clearButton(),
+    );
     toolbar.hidden = selection.size + total === 0;
     selection.tick(list.element);
   }
@@ -70,16 +85,32 @@ export function documentsView(view: View): void {
   const toolbar = h("div", { className: "toolbar", hidden: true }, chosen, action("Explore", explore), ...Object.values(buttons));
 
   const load: Pages<Doc> = (position) => getPage("/documents", { ...view.pick(FILTERS), ...position });
-  const rows = table<Doc>((doc) => doc._id, [
-    ["", (doc) => selection.checkbox(doc._id, labelOf(doc)), "tick"],
-    ["Document", (doc) => link("document", { id: doc._id }, labelOf(doc)), "wide"],
-    ["Type", (doc) => typeTag(doc.dtype)],
-    ["Dataset", (doc) => shorten(datasetOf(doc), 30)],
-    ["Tags", (doc) => div("chips", ...annotationOf(doc).tags.slice(0, 3).map((tag) => span("chip", shorten(tag, 20))))],
-  ]);
+  const rows = table<Doc>(
+    (doc) => doc._id,
+    [
+      ["", (doc) => selection.checkbox(doc._id, labelOf(doc)), "tick"],
+      ["Document", (doc) => link("document", { id: doc._id }, labelOf(doc)), "wide"],
+      ["Type", (doc) => typeTag(doc.dtype)],
+      ["Dataset", (doc) => shorten(datasetOf(doc), 30)],
+      [
+        "Tags",
+        (doc) =>
+          div(
+            "chips",
+            ...annotationOf(doc)
+              .tags.slice(0, 3)
+              .map((tag) => span("chip", shorten(tag, 20))),
+          ),
+      ],
+    ],
+  );
   const empty = (): Child =>
     FILTERS.some((key) => view.parameter(key))
-      ? emptyState("search", "No document matches", "A word must be whole. Try harb*, *.example.org, dtype:host or ip:192.0.2.0/24.")
+      ? emptyState(
+          "search",
+          "No document matches",
+          "A word must be whole. Try harb*, *.example.org, dtype:host or ip:192.0.2.0/24.",
+        )
       : emptyState("documents", "The store is empty", "Go to Start to paste some text, drop a file or submit a target.");
   const list = new LiveList(view, FILTERS, { load, rows, empty }, PAUSE_MS);
 
@@ -88,9 +119,15 @@ export function documentsView(view: View): void {
     const summary = await get<Summary>("/documents/summary", asked);
     if (JSON.stringify(asked) !== JSON.stringify(view.pick(FILTERS))) return 0;
     total = summary.count;
-    update(about, asked.q ? `${count(total, "document")} found for ${shorten(asked.q, 200)}` : `${count(total, "document")} stored`);
+    update(
+      about,
+      asked.q ? `${count(total, "document")} found for ${shorten(asked.q, 200)}` : `${count(total, "document")} stored`,
+    );
     exact.show({ exact: summary.exact, retracted: summary.retracted }, exactMatches);
-    facets.show([asked, summary], () => [facet(view, "dtype", "Types", summary.dtypes), facet(view, "dataset", "Datasets", summary.datasets)]);
+    facets.show([asked, summary], () => [
+      facet(view, "dtype", "Types", summary.dtypes),
+      facet(view, "dataset", "Datasets", summary.datasets),
+    ]);
     showSelection();
     return PAUSE_MS;
   });
@@ -101,5 +138,8 @@ export function documentsView(view: View): void {
     selection.clear();
     recount();
   });
-  view.root.append(heading("Documents", about), div("results", div("stack", exact.element, toolbar, list.element), facets.element));
+  view.root.append(
+    heading("Documents", about),
+    div("results", div("stack", exact.element, toolbar, list.element), facets.element),
+  );
 }

@@ -16,11 +16,21 @@ function targetForm(actor: ActorPicker): HTMLElement {
   const target = h("input", { name: "target", required: true, pattern: ".*\\S.*", placeholder: "www.example.org" });
   const dataset = h("input", { name: "dataset", placeholder: "default" });
   const reports = checkbox("reports", "Store a change document when a firing differs");
-  const every = h("input", { name: "every", type: "number", min: "1", placeholder: "run once", oninput: () => (reports.element.hidden = !every.value) });
+  const every = h("input", {
+    name: "every",
+    type: "number",
+    min: "1",
+    placeholder: "run once",
+    oninput: () => (reports.element.hidden = !every.value),
+  });
   reports.element.hidden = true;
   async function submit(): Promise<void> {
     const schedule = every.value ? { recurring: true, delay: every.valueAsNumber, report_changes: reports.input.checked } : {};
-    const id = await submitTarget(actor.name(), { target: target.value.trim(), dataset: dataset.value.trim() || "default", ...schedule });
+    const id = await submitTarget(actor.name(), {
+      target: target.value.trim(),
+      dataset: dataset.value.trim() || "default",
+      ...schedule,
+    });
     if (every.value) go("schedules");
     else go(id ? "trace" : "traces", { id: id ?? "" });
   }
@@ -38,7 +48,8 @@ function targetForm(actor: ActorPicker): HTMLElement {
 
 function add(files: File[]): void {
   const room = Math.max(0, MOST_UPLOADS - uploads.children.length);
-  if (files.length > room) notify("failed", `${files.length - room} of these were not taken: close some of the ${MOST_UPLOADS} that are open first.`);
+  if (files.length > room)
+    notify("failed", `${files.length - room} of these were not taken: close some of the ${MOST_UPLOADS} that are open first.`);
   const added = files.slice(0, room).map((file) => new Upload(file).element);
   uploads.prepend(...added);
   if (!uploads.isConnected) go("start");
@@ -47,7 +58,14 @@ function add(files: File[]): void {
 
 function intakeCard(): HTMLElement {
   const placeholder = "hxxps://login[.]example.org/verify\n192.0.2.7\n…or a whole report";
-  const text = h("textarea", { name: "pasted", rows: 4, required: true, placeholder, ariaLabel: "Text to read", spellcheck: false });
+  const text = h("textarea", {
+    name: "pasted",
+    rows: 4,
+    required: true,
+    placeholder,
+    ariaLabel: "Text to read",
+    spellcheck: false,
+  });
   const input = h("input", { type: "file", multiple: true, className: "unseen" });
   const formats = span("muted", "Text, lists, CSV, HTML, email, STIX, MISP, or documents as JSON");
   const zone = h("label", { className: "drop" }, input, icon("upload"), h("b", {}, "Drop a file here, or choose one"), formats);
@@ -57,7 +75,11 @@ function intakeCard(): HTMLElement {
   };
   zone.ondragenter = () => zone.classList.add("over");
   zone.ondragleave = () => zone.classList.remove("over");
-  const titles = div("titles", h("h3", {}, "Add what you have"), note("You see what Starflow recognises before it stores anything."));
+  const titles = div(
+    "titles",
+    h("h3", {}, "Add what you have"),
+    note("You see what Starflow recognises before it stores anything."),
+  );
   const paste = (): void => add([new File([text.value], "Pasted text")]);
   const element = form("card padded stack", paste, titles, text, h("button", {}, "Preview"), zone);
   element.ondrop = ({ dataTransfer }) => {
@@ -69,12 +91,19 @@ function intakeCard(): HTMLElement {
 
 export function starters(view: View): HTMLElement {
   const actor = new ActorPicker();
-  const element = div("", div("columns writes", intakeCard(), targetForm(actor)),
-    div("only-reads", emptyState("key", "This key may only read", "To add something, enter a key with the role write.")));
+  const element = div(
+    "",
+    div("columns writes", intakeCard(), targetForm(actor)),
+    div("only-reads", emptyState("key", "This key may only read", "To add something, enter a key with the role write.")),
+  );
   poll(view, () => actor.load().then(() => 10_000));
   return element;
 }
 
 export function startView(view: View): void {
-  view.root.append(heading("Start here", "Whatever you add is stored, and offered to the actors that subscribe to it."), starters(view), uploads);
+  view.root.append(
+    heading("Start here", "Whatever you add is stored, and offered to the actors that subscribe to it."),
+    starters(view),
+    uploads,
+  );
 }

@@ -26,7 +26,9 @@ export async function continueTrace({ id, budgets, stops }: Trace): Promise<void
     div("pairs", ...inputs.map(({ element }) => element)),
   ];
   const submit = (): Promise<unknown> => {
-    const raised = inputs.map(({ name, input }) => [name, input.valueAsNumber] as const).filter(([name, value]) => value > budgets[name]);
+    const raised = inputs
+      .map(({ name, input }) => [name, input.valueAsNumber] as const)
+      .filter(([name, value]) => value > budgets[name]);
     return post(path`/traces/${id}/continue`, Object.fromEntries(raised), { long: true });
   };
   await openDialog({ title: "Continue this trace", body, verb: "Continue", submit });

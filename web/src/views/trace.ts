@@ -1,7 +1,7 @@
 import { get, path, post } from "../api/client";
 import type { Trace } from "../api/types";
 import { subjectOf } from "../document/labels";
-import { explainStop } from "../document/stops";
+import { explainStop, stopWords } from "../document/stops";
 import { Explorer } from "../graph/explorer";
 import { action } from "../ui/actions";
 import { link } from "../ui/address";
@@ -15,17 +15,34 @@ import { canContinue, continueTrace } from "./trace-controls";
 import { progress, setbacks } from "./traces";
 
 function explanations({ stops, budgets }: Trace, leftOut: number): Child[] {
-  const lost = leftOut > 0 && `${count(leftOut, "output")} left out, past the limit of ${number(budgets.max_fanout)}. `;
-  return Object.keys(stops).map((reason) => h("p", {}, reason === "fanout" && lost && h("b", {}, lost), explainStop(reason)));
+  return Object.entries(stops).map(([reason, total]) => {
+    const isCounted = reason === "fanout" && leftOut > 0;
+    const what = isCounted
+      ? `${count(leftOut, "output")} left out, past the limit of ${number(budgets.max_fanout)}`
+      : `${number(total)} ${stopWords(reason).short}`;
+    return h("p", {}, h("b", {}, `${what}. `), explainStop(reason));
+  });
 }
 
 export function traceView(view: View): void {
   let id = view.parameter("id");
   const read = (): Promise<Trace> => get(path`/traces/${id}`);
   const thenRefresh = (work: () => Promise<unknown>) => () => work().then(refresh);
-  const cancel = action("Cancel", thenRefresh(() => post(path`/traces/${id}/cancel`)), "writes");
-  const resume = action("Continue", thenRefresh(async () => continueTrace(await read())), "primary writes");
-  const retract = action("Retract", async () => (await askToRetract("what this trace derived", { trace: id })) && explorer?.reload(), "writes");
+  const cancel = action(
+    "Cancel",
+    thenRefresh(() => post(path`/traces/${id}/cancel`)),
+    "writes",
+  );
+  const resume = action(
+    "Continue",
+    thenRefresh(async () => continueTrace(await read())),
+    "primary writes",
+  );
+  const retract = action(
+    "Retract",
+    async () => (await askToRetract("what this trace derived", { trace: id })) && explorer?.reload(),
+    "writes",
+  );
   const save = action("Export", () => askToExport("this trace", { trace: id }, `trace-${id}`));
   const title = div("title");
   const facts = div("facts");
@@ -39,7 +56,10 @@ export function traceView(view: View): void {
     if (view.signal.aborted) return;
     id = trace.id;
     if (!explorer) {
-      view.root.append(h("header", {}, div("titles", title, facts), div("actions", links, save, retract, cancel, resume)), explained);
+      view.root.append(
+        h("header", {}, div("titles", title, facts), div("actions", links, save, retract, cancel, resume)),
+        explained,
+      );
       explorer = new Explorer(view, refresh);
     }
     update(title, h("h1", {}, subject.label), badge(trace.state));

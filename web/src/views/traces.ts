@@ -28,7 +28,9 @@ export function progress({ counts, state }: Trace): HTMLElement {
 export function setbacks({ counts, stops, waiting_on, waiting = [] }: Trace): Child[] {
   return [
     counts.failed > 0 && link("dead-letters", {}, span("bad", `${number(counts.failed)} failed`)),
-    ...Object.entries(stops).map(([reason, total]) => h("span", { className: "warn", title: explainStop(reason) }, `${number(total)} ${stopWords(reason).short}`)),
+    ...Object.entries(stops).map(([reason, total]) =>
+      h("span", { className: "warn", title: explainStop(reason) }, `${number(total)} ${stopWords(reason).short}`),
+    ),
     ...waiting.map(({ actor, message, until }) => span("warn", `${actor} waits, and goes on `, time(until), `: ${message}`)),
     counts.handed_off > 0 && span("", `${number(counts.handed_off)} handed off`),
     counts.shared > 0 && span("", `${number(counts.shared)} shared`),
@@ -58,17 +60,33 @@ export function tracesView(view: View): void {
     return { next, items: await Promise.all(items.map(async (trace) => ({ ...trace, subject: await subjectOf(trace) }))) };
   };
   const empty = (): Child => {
-    if (keys.some((key) => view.parameter(key))) return emptyState("traces", "No trace matches", "A word must be whole, or end with *.");
-    const invitation = h("p", {}, "Give Starflow one thing to start from. Actors derive more from it, and you watch the graph grow.");
+    if (keys.some((key) => view.parameter(key)))
+      return emptyState("traces", "No trace matches", "A word must be whole, or end with *.");
+    const invitation = h(
+      "p",
+      {},
+      "Give Starflow one thing to start from. Actors derive more from it, and you watch the graph grow.",
+    );
     return (welcome ??= div("welcome", h("h2", {}, "Nothing has run yet"), invitation, starters(view)));
   };
-  const rows = table<Row>(({ id }) => id, [
-    ["Root", ({ id, subject }) => span("type", dot(subject.dtype), link("trace", { id }, subject.label), span("muted", subject.actor)), "wide"],
-    ["State", ({ state }) => badge(state)],
-    ["Progress", progress],
-    ["Derived", ({ counts }) => number(counts.new), "number"],
-    ["Stops and failures", (trace) => div("lines", ...setbacks(trace))],
-    ["Started", ({ started }) => time(started)],
-  ]);
-  view.root.append(heading("Traces", "Each is all the work that follows from one document or target."), form, new LiveList(view, keys, { load, rows, empty }).element);
+  const rows = table<Row>(
+    ({ id }) => id,
+    [
+      [
+        "Root",
+        ({ id, subject }) => span("type", dot(subject.dtype), link("trace", { id }, subject.label), span("muted", subject.actor)),
+        "wide",
+      ],
+      ["State", ({ state }) => badge(state)],
+      ["Progress", progress],
+      ["Derived", ({ counts }) => number(counts.new), "number"],
+      ["Stops and failures", (trace) => div("lines", ...setbacks(trace))],
+      ["Started", ({ started }) => time(started)],
+    ],
+  );
+  view.root.append(
+    heading("Traces", "Each is all the work that follows from one document or target."),
+    form,
+    new LiveList(view, keys, { load, rows, empty }).element,
+  );
 }

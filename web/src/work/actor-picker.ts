@@ -19,7 +19,12 @@ export async function allActors(): Promise<Actor[]> {
 /** Chooses a local actor, or takes the name of an external one. */
 export class ActorPicker {
   private readonly select = h("select", { name: "actor", onchange: () => this.adjust() });
-  private readonly external = h("input", { name: "external", pattern: "[A-Za-z0-9][A-Za-z0-9_\\-]{0,63}", required: true, disabled: true });
+  private readonly external = h("input", {
+    name: "external",
+    pattern: "[A-Za-z0-9][A-Za-z0-9_\\-]{0,63}",
+    required: true,
+    disabled: true,
+  });
   private readonly externalField = Object.assign(field("Its name", this.external), { hidden: true });
   readonly element = div("row", field("Actor", this.select), this.externalField);
   private actors: Actor[] = [];

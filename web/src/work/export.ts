@@ -15,7 +15,8 @@ const FORMATS = new Map([
 
 /** `filter` has the parameters of /export. A plain link could not carry the API key. */
 export async function askToExport(name: string, filter: Record<string, string>, file = "starflow"): Promise<void> {
-  if (!fitsInAddress(filter.q ?? "")) throw new Error("These are too many to export by name. Tag them, and export a search for the tag.");
+  if (!fitsInAddress(filter.q ?? ""))
+    throw new Error("These are too many to export by name. Tag them, and export a search for the tag.");
   const defang = checkbox("defang", "Defang the values, as in example[.]org");
   const select = h("select", { name: "format" }, ...[...FORMATS].map(([format, { words }]) => new Option(words, format)));
   const adjust = (): void => void (defang.element.hidden = select.value !== "list");

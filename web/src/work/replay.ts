@@ -40,7 +40,12 @@ async function watch(queued: Replayed[], filter: Record<string, string>, ended: 
     if (!isOver) continue;
     ended();
     const which = ids.size === 1 ? "The replay" : `${number(back.length)} of ${count(ids.size, "replay")}`;
-    if (back[0]) notify("failed", `${which} failed again: ${shorten(back[0].message, 300)} `, link("dead-letters", filter, "See the dead letters"));
+    if (back[0])
+      notify(
+        "failed",
+        `${which} failed again: ${shorten(back[0].message, 300)} `,
+        link("dead-letters", filter, "See the dead letters"),
+      );
     else if (runs || !isTraced) notify("pending", "No replay has failed so far. One that does comes back as a dead letter.");
     else notify("done", ids.size === 1 ? "The replay succeeded." : `All ${number(ids.size)} replays succeeded.`);
     return;
@@ -52,11 +57,18 @@ function report(results: Replayed[], filter: Record<string, string>, changed: ()
   const queued = results.filter(({ outcome }) => outcome === "queued");
   const done = results.length - kept.length - queued.length;
   const outcome = results[0]?.outcome ?? "";
-  if (done > 0) notify("done", results.length === 1 ? `Replayed: ${OUTCOMES.get(outcome) ?? outcome}.` : `Replayed ${count(done, "dead letter")}.`);
-  if (kept[0]) notify("failed", `${number(kept.length)} of ${count(results.length, "replay")} failed again: ${kept[0].msg ?? ""}`);
+  if (done > 0)
+    notify(
+      "done",
+      results.length === 1 ? `Replayed: ${OUTCOMES.get(outcome) ?? outcome}.` : `Replayed ${count(done, "dead letter")}.`,
+    );
+  if (kept[0])
+    notify("failed", `${number(kept.length)} of ${count(results.length, "replay")} failed again: ${kept[0].msg ?? ""}`);
   if (queued.length === 0) return;
   notify("pending", `${count(queued.length, "step")} queued again. Waiting to see how it ends…`);
-  watch(queued, filter, changed).catch((error: unknown) => notify("failed", `How the replay ended is not known: ${messageOf(error)}`));
+  watch(queued, filter, changed).catch((error: unknown) =>
+    notify("failed", `How the replay ended is not known: ${messageOf(error)}`),
+  );
 }
 
 export async function replayOne({ id, reason }: DeadLetter, changed: () => void): Promise<void> {
@@ -65,7 +77,12 @@ export async function replayOne({ id, reason }: DeadLetter, changed: () => void)
 }
 
 /** Page by page, so that no request is long. */
-export async function actOnAll(verb: "replay" | "drop", filter: Record<string, string>, as: string, changed: () => void): Promise<void> {
+export async function actOnAll(
+  verb: "replay" | "drop",
+  filter: Record<string, string>,
+  as: string,
+  changed: () => void,
+): Promise<void> {
   const all: Replayed[] = [];
   try {
     for (let after: string | null = ""; after !== null; ) {

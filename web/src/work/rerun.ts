@@ -16,7 +16,15 @@ const MODES = {
 const MOST_SHOWN = 5;
 
 /** Says how many documents it would run on before it does, and then goes to its trace. */
-export async function askToRerun({ actor = "", query = "", dataset = "" }: { actor?: string; query?: string; dataset?: string }): Promise<void> {
+export async function askToRerun({
+  actor = "",
+  query = "",
+  dataset = "",
+}: {
+  actor?: string;
+  query?: string;
+  dataset?: string;
+}): Promise<void> {
   const able = (await allActors()).filter(({ enabled, on }) => enabled && on.length > 0);
   if (able.length === 0) throw new Error("No enabled actor subscribes to documents.");
   const options = able.map((each) => new Option(`${each.name} (${whomItContacts(each)})`, each.name, false, each.name === actor));
@@ -37,7 +45,10 @@ export async function askToRerun({ actor = "", query = "", dataset = "" }: { act
     const turn = ++previews;
     preview.replaceChildren(note("Counting…"));
     const lines = await post<Rerun>("/reruns", { ...asked(), dry_run: true }, { long: true }).then(
-      ({ inputs, input_ids }) => [h("b", {}, `It would run on ${count(inputs, "document")}.`), ...input_ids.slice(0, MOST_SHOWN).map(documentLink)],
+      ({ inputs, input_ids }) => [
+        h("b", {}, `It would run on ${count(inputs, "document")}.`),
+        ...input_ids.slice(0, MOST_SHOWN).map(documentLink),
+      ],
       (error: unknown) => [div("problem", messageOf(error))],
     );
     if (turn === previews) preview.replaceChildren(...lines);
@@ -50,6 +61,11 @@ export async function askToRerun({ actor = "", query = "", dataset = "" }: { act
     trace = (await post<Rerun>("/reruns", asked(), { long: true })).trace_id ?? "";
     if (!trace) throw new Error("There is no document for it to run on.");
   };
-  const body = [field("Actor", who), field(dataset ? `Search, within ${dataset}` : "Search", search), field("Run on", mode), preview];
+  const body = [
+    field("Actor", who),
+    field(dataset ? `Search, within ${dataset}` : "Search", search),
+    field("Run on", mode),
+    preview,
+  ];
   if (await openDialog({ title: "Rerun an actor", body, verb: "Rerun", submit })) go("trace", { id: trace });
 }

@@ -22,7 +22,11 @@ function effect(words: string, counts: Counts = {}, ids: string[] = []): Child {
 
 /** `what` names it as /retractions takes it. Returns whether it was retracted. */
 export async function askToRetract(name: string, what: object): Promise<boolean> {
-  const { removed, removed_ids, stayed, stayed_ids } = await post<Retraction>("/retractions", { ...what, dry_run: true }, { long: true });
+  const { removed, removed_ids, stayed, stayed_ids } = await post<Retraction>(
+    "/retractions",
+    { ...what, dry_run: true },
+    { long: true },
+  );
   const reason = h("input", { name: "reason", placeholder: "such as: a parked domain", autofocus: true });
 
   async function submit(): Promise<void> {
@@ -53,8 +57,14 @@ export function restoreButton({ id, removed }: Retraction, restored: () => void)
 export function retractedNotice({ named, retractions }: NonNullable<Why["retracted"]>, restored: () => void): Child[] {
   const line = (retraction: Retraction): HTMLElement => {
     const { key, reason, time: when } = retraction;
-    return div("spread", h("p", {}, "Retracted ", time(when), key && ` by ${key}`, reason ? `: ${reason}` : "."), restoreButton(retraction, restored));
+    return div(
+      "spread",
+      h("p", {}, "Retracted ", time(when), key && ` by ${key}`, reason ? `: ${reason}` : "."),
+      restoreButton(retraction, restored),
+    );
   };
-  const about = named ? "It stays out of its dataset until it is restored." : "It went with what it rested on, and comes back if something else leads to it.";
+  const about = named
+    ? "It stays out of its dataset until it is restored."
+    : "It went with what it rested on, and comes back if something else leads to it.";
   return [div("callout", h("b", {}, "This document is retracted"), note(about), ...retractions.map(line))];
 }

@@ -26,9 +26,13 @@ export async function runActor(picker: ActorPicker, ids: string[]): Promise<stri
     return [(await post<Rerun>("/reruns", rerun, { long: true })).trace_id ?? []].flat();
   }
   if (ids.length > MOST_TARGETS) {
-    throw new Error(`${actor} does not subscribe to all of these, so each needs a target of its own. Select at most ${MOST_TARGETS}.`);
+    throw new Error(
+      `${actor} does not subscribe to all of these, so each needs a target of its own. Select at most ${MOST_TARGETS}.`,
+    );
   }
-  const traces = await Promise.all(ids.map(async (id) => submitTarget(actor, { target: id, dataset: (await lookUp(id)).dataset })));
+  const traces = await Promise.all(
+    ids.map(async (id) => submitTarget(actor, { target: id, dataset: (await lookUp(id)).dataset })),
+  );
   return traces.flatMap((trace) => trace ?? []);
 }
 
@@ -36,6 +40,11 @@ export async function runActor(picker: ActorPicker, ids: string[]): Promise<stri
 export async function askToRun(name: string, ids: string[]): Promise<string[]> {
   const picker = await new ActorPicker().load();
   let traces: string[] = [];
-  await openDialog({ title: `Run an actor on ${name}`, body: [picker.element], verb: "Run", submit: async () => (traces = await runActor(picker, ids)) });
+  await openDialog({
+    title: `Run an actor on ${name}`,
+    body: [picker.element],
+    verb: "Run",
+    submit: async () => (traces = await runActor(picker, ids)),
+  });
   return traces;
 }

@@ -27,7 +27,8 @@ export class Selection {
       if (!selected) this.members.delete(id);
       else if (this.size < MOST_SELECTED) this.members.add(id);
     }
-    if (selected && !ids.every((id) => this.has(id))) notify("failed", `At most ${MOST_SELECTED} can be selected. To work on more, use a search.`);
+    if (selected && !ids.every((id) => this.has(id)))
+      notify("failed", `At most ${MOST_SELECTED} can be selected. To work on more, use a search.`);
     this.changed();
   }
 

@@ -14,5 +14,7 @@ export function naming(subject: Subject): object {
 }
 
 export function asSearch(subject: Subject): { query: string; dataset?: string } {
-  return "ids" in subject ? { query: anyOf("_id", subject.ids) } : { query: subject.query, dataset: subject.dataset || undefined };
+  return "ids" in subject
+    ? { query: anyOf("_id", subject.ids) }
+    : { query: subject.query, dataset: subject.dataset || undefined };
 }

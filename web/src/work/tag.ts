@@ -7,7 +7,10 @@ import { count, number } from "../ui/format";
 import { naming, type Subject } from "./subject";
 
 function tagsIn({ value }: HTMLInputElement): string[] {
-  return value.split(",").map((tag) => tag.trim()).filter(Boolean);
+  return value
+    .split(",")
+    .map((tag) => tag.trim())
+    .filter(Boolean);
 }
 
 export async function askToTag(subject: Subject): Promise<boolean> {
@@ -18,10 +21,24 @@ export async function askToTag(subject: Subject): Promise<boolean> {
   const text = h("textarea", { name: "note", rows: 3, value: present.note });
 
   async function submit(): Promise<void> {
-    const asked = { ...naming(subject), add: tagsIn(add), remove: tagsIn(remove), note: text.value === present.note ? undefined : text.value };
-    if (asked.add.length + asked.remove.length === 0 && asked.note === undefined) throw new Error("Give a tag to add or remove, or a note.");
-    const { changed, failed, errors } = await post<{ changed: number; failed: number; errors: { msg: string }[] }>("/tags", asked, { long: true });
-    notify(failed > 0 ? "failed" : "done", `Changed ${count(changed, "document")}.`, failed > 0 && ` ${number(failed)} could not be tagged: ${errors[0]?.msg ?? ""}`);
+    const asked = {
+      ...naming(subject),
+      add: tagsIn(add),
+      remove: tagsIn(remove),
+      note: text.value === present.note ? undefined : text.value,
+    };
+    if (asked.add.length + asked.remove.length === 0 && asked.note === undefined)
+      throw new Error("Give a tag to add or remove, or a note.");
+    const { changed, failed, errors } = await post<{ changed: number; failed: number; errors: { msg: string }[] }>(
+      "/tags",
+      asked,
+      { long: true },
+    );
+    notify(
+      failed > 0 ? "failed" : "done",
+      `Changed ${count(changed, "document")}.`,
+      failed > 0 && ` ${number(failed)} could not be tagged: ${errors[0]?.msg ?? ""}`,
+    );
   }
   const body = [field("Add tags", add), field("Remove tags", remove), field("Note", text)];
   return openDialog({ title: `Tag ${subject.name}`, body, verb: "Save", submit });

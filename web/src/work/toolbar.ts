@@ -13,7 +13,10 @@ export interface Afterwards {
 }
 
 /** What can be done with documents, wherever they were chosen. */
-export function documentActions(chosen: () => Subject, { changed, started }: Afterwards): Record<"run" | "tag" | "save" | "retract", HTMLElement> {
+export function documentActions(
+  chosen: () => Subject,
+  { changed, started }: Afterwards,
+): Record<"run" | "tag" | "save" | "retract", HTMLElement> {
   async function run(subject: Subject): Promise<void> {
     if (!("ids" in subject)) return askToRerun(subject);
     const traces = await askToRun(subject.name, subject.ids);
@@ -30,6 +33,10 @@ export function documentActions(chosen: () => Subject, { changed, started }: Aft
     run: action("Run an actor", () => run(chosen()), "writes"),
     tag: action("Tag", changing(askToTag), "writes"),
     save: action("Export", () => save(chosen())),
-    retract: action("Retract", changing((subject) => askToRetract(subject.name, naming(subject))), "writes"),
+    retract: action(
+      "Retract",
+      changing((subject) => askToRetract(subject.name, naming(subject))),
+      "writes",
+    ),
   };
 }
