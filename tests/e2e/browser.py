@@ -99,8 +99,8 @@ class Browser:
 
     def count(self, selector):
         """How many such elements are shown."""
-        return self.script("return [...document.querySelectorAll(arguments[0])].filter(e => e.checkVisibility()).length",
-                           selector)
+        return self.script(
+            "return [...document.querySelectorAll(arguments[0])].filter(e => e.checkVisibility()).length", selector)
 
     def has(self, selector, count):
         eventually(lambda: self.count(selector) == count, f"{count} of {selector}")

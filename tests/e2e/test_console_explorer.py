@@ -44,7 +44,7 @@ def test_expand_find_a_path_hide_and_reload(site, page):
     page.click_node("d", shift=True)
     page.click("Find the path")
     page.nodes(5)
-    assert drawn_edges(page) == {("a", "owns", "x"), ("a", "links-to", "b"), ("b", "links-to", "c"), ("c", "links-to", "d")}
+    assert drawn_edges(page) == {("a", "owns", "x"), *((one, "links-to", other) for one, other in ("ab", "bc", "cd"))}
     page.click("Hide", within=SELECTED)
     page.nodes(3)
     page.driver.refresh()
@@ -69,7 +69,8 @@ def test_work_on_several_nodes_shows_in_place(site, page):
     page.confirm("Run")
     after = page.nodes(4)
     assert all(after[name]["at"] == node["at"] for name, node in before.items())
-    eventually(lambda: drawn_edges(page) == {("a", "links-to", "b"), *((n, "owned-by", f"org:default:of-{n}") for n in "ab")})
+    owners = {(name, "owned-by", f"org:default:of-{name}") for name in "ab"}
+    eventually(lambda: drawn_edges(page) == {("a", "links-to", "b"), *owners})
 
     page.click("Tag")
     page.fill("add", "pair")
@@ -108,7 +109,7 @@ def test_an_open_node_follows_its_trace(site, page):
     server.post("/new/document/node", node("root"))
     page.open(server, "trace", id=server.trace_of(node_id("root"))["id"], node=node_id("a"))
     page.sees("← derived-from 1", within=".inspector")
-    page.script("document.querySelector('.inspector .fields details').open = true; document.querySelector('.inspector').focus()")
+    page.script("document.querySelector('.inspector .fields details').open = true")
     release(site, "a")
     page.sees("→ derived-from 1", "late", within=".inspector")
     assert page.count(".inspector .fields details[open]") == 1

@@ -48,7 +48,8 @@ def test_a_page_has_all_relations_in_both_directions(site, page):
     page.sees("hub", within="[data-key='out same-as'] .neighbours")
     seen = set()
     for wanted in (50, 100, 150):
-        eventually(lambda: seen.update(page.text("[data-key='in mentions'] a").split("\n")) or len(seen - {""}) == wanted)
+        eventually(lambda: seen.update(page.text("[data-key='in mentions'] a").split("\n"))
+                   or len(seen - {""}) == wanted)
         page.click("Next page")
     assert seen - {""} == {f"name {n}" for n in range(150)}
 
@@ -72,7 +73,8 @@ def test_a_relation_shows_its_ends_in_any_generation(embedded, page):
 
 def test_tags_history_sightings_and_an_export_of_the_selected(site, page):
     server = site.serve()
-    server.post("/documents/bulk", [note(name, name=f"harbour {name}", colour="red", sources=["feed-a"]) for name in "abc"])
+    server.post("/documents/bulk", [
+        note(name, name=f"harbour {name}", colour="red", sources=["feed-a"]) for name in "abc"])
     server.call("PATCH", "/document/a", {"colour": "green"})
     page.open(server, "documents", q="harbour")
     page.tick("harbour a")
@@ -161,11 +163,12 @@ def test_a_key_that_only_reads_is_offered_no_change(embedded, page):
     trace = server.ended("a")["id"]
     server.ended("gone")
     server.post("/retractions", {"values": ["gone"]})
-    views = {"start": "Start here", "documents": "All ", "document?id=a": "First seen", "document?id=gone": "is retracted",
+    views = {"start": "Start here", "documents": "All ", "document?id=a": "First seen",
+             "document?id=gone": "is retracted",
              f"trace?id={trace}&node=a": "First seen", "retractions": "gone", "actors": "failing",
              "schedules": "example.org", "dead-letters": "failing;2 dead letters"}
-    changes = {"Start", "Preview", "Run", "Run an actor", "Tag", "Retract", "Restore", "Rerun", "Change", "Stop", "Replay",
-               "Drop", "Replay all", "Drop all"}
+    changes = {"Start", "Preview", "Run", "Run an actor", "Tag", "Retract", "Restore", "Rerun", "Change", "Stop",
+               "Replay", "Drop", "Replay all", "Drop all"}
     page.open(server)
     for role, expected in (("read", set()), ("write", changes)):
         page.fill("key", keys[role] + Keys.ENTER)

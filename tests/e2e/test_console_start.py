@@ -21,7 +21,8 @@ FILES = {
 # Holds back the requests that store, until `release` is called.
 HOLD_UPLOADS = """
     const real = fetch, held = new Promise((resolve) => (window.release = resolve));
-    window.fetch = (url, init) => init.method === "POST" && !url.includes("dry_run") ? held.then(() => real(url, init)) : real(url, init);
+    window.fetch = (url, init) => init.method === "POST" && !url.includes("dry_run")
+        ? held.then(() => real(url, init)) : real(url, init);
     """
 
 

@@ -17,7 +17,8 @@ BODIES = {"/new/document/{dtype}": {"text": "t"}, "/new/target/{actor}": {"targe
           "/traces/{id}/continue": {"max_depth": 12}, "/import": b"192.0.2.7",
           "/retractions": {"actor": "probe", "dry_run": True}, "/reruns": {"actor": "url-extractor"},
           "/tags": {"values": ["watch"], "add": ["t"]}, "/keys": {"name": "made", "role": "read"},
-          "/schedules/{id}": {"every": 7200}, "/api/v1/documents": {"dtype": "note"}, "/api/v1/documents/bulk": [{"dtype": "note"}],
+          "/schedules/{id}": {"every": 7200},
+          "/api/v1/documents": {"dtype": "note"}, "/api/v1/documents/bulk": [{"dtype": "note"}],
           "/api/v1/targets": {"actor": "probe", "target": "t", "dataset": "d", "idempotency_key": "k"}}
 QUERIES = {"/path": "from=watch&to=finding:default:k", "/common": "id=watch&id=asked",
            "/dataset-size": "dataset=default", "/dead-letters/drop": "reason=conflict&limit=1",

@@ -64,7 +64,8 @@ def test_a_schedule_is_changed_and_stopped_in_any_generation(site):
     server.post("/documents/bulk", [note("flat", "target", **fields), note("once", "target"),
                                     note("nested", "target", schema_version="0.9.0", data=fields)])
     server.call("PATCH", "/schedules/nested", {"every": 7200, "report_changes": True})
-    assert site.json("targets", "change", "flat", "--every", "1d") == {"id": "flat", "every": 86400, "report_changes": False}
+    assert site.json("targets", "change", "flat", "--every", "1d") == {
+        "id": "flat", "every": 86400, "report_changes": False}
     assert {each["id"]: (each["every"], each.get("report_changes")) for each in server.list("/schedules")} == {
         "flat": (86400, None), "nested": (7200, True)}
     assert server.document("nested")["data"]["delay"] == 7200 and "delay" not in server.document("nested")
