@@ -48,19 +48,19 @@ constexpr std::string_view kShapes = R"({
   "Why": {"id": "string", "chains": "array", "more_chains": "boolean", "origins": "array", "more_origins": "boolean",
           "not_run": "array", "retracted?": "object"},
   "Retract": {"values?": "array", "query?": "string", "trace?": "string", "actor?": "string", "dataset?": "string",
-              "reason?": "string", "dry_run?": "boolean"},
+              "dtype?": "string", "reason?": "string", "dry_run?": "boolean"},
   "Retraction": {"id?": "string", "time?": "string", "state?": "string", "key?": "string", "reason?": "string",
                  "ids?": "array", "named?": "integer", "query?": "string", "trace?": "string", "actor?": "string",
-                 "rerun?": "string", "removed?": "object", "stayed?": "object", "removed_ids?": "array",
+                 "dtype?": "string", "rerun?": "string", "removed?": "object", "stayed?": "object", "removed_ids?": "array",
                  "stayed_ids?": "array", "datasets?": "array", "cancelled_steps?": "integer", "already?": "boolean",
                  "dry_run?": "boolean"},
   "Restored": {"id": "string", "restored": "object"},
   "Rerun": {"actor": "string", "query?": "string", "dataset?": "string", "all?": "boolean", "replace?": "boolean",
-            "dry_run?": "boolean"},
+            "dtype?": "string", "dry_run?": "boolean"},
   "RerunStarted": {"actor": "string", "inputs": "integer", "input_ids": "array", "trace_id?": "string",
                    "dry_run?": "boolean"},
   "Tag": {"values?": "array", "query?": "string", "dataset?": "string", "add?": "array", "remove?": "array",
-          "note?": "string"},
+          "dtype?": "string", "note?": "string"},
   "Tagged": {"matched": "integer", "changed": "integer", "failed": "integer", "errors": "array"},
   "Revision": {"time": ["string", "null"], "change": "string", "by": "string", "fields": "array", "actor?": "string",
                "input_id?": "string", "trace_id?": "string", "sources?": "array", "key?": "string",
@@ -72,7 +72,7 @@ constexpr std::string_view kShapes = R"({
   "DeadLetter": {"id": "string", "time": "string", "reason": "string", "message": "string", "exchange": "string",
                  "routing_key": "string", "body?": "string", "body_base64?": "string", "cut?": "boolean",
                  "actor?": "string", "trace_id?": "string", "step?": "string", "message_id?": "string"},
-  "LetterCounts": {"count": "integer", "reasons": "object", "actors": "object", "more": "boolean"},
+  "LetterCounts": {"count": "integer", "reasons": "object", "actors": "object", "more": "boolean", "after": "string"},
   "Count": {"count": "integer"},
   "Summary": {"count": "integer", "dtypes": "object", "datasets": "object", "exact": "array", "retracted": "array"},
   "Shown": {"id": "string", "document": "object", "first_seen": ["string", "null"], "last_seen": ["string", "null"],
@@ -83,7 +83,7 @@ constexpr std::string_view kShapes = R"({
   "Hits": {"total_rows": "integer", "bookmark": "string", "rows": "array"},
   "Data": {"status": "string", "data": "object"},
   "KeyedTarget": {"status": "string", "target_id": "string", "request_id": "string"},
-  "Replayed": {"id": "string", "outcome": "string", "trace_id?": "string", "msg?": "string"}
+  "Replayed": {"id": "string", "outcome": "string", "trace_id?": "string", "step?": "string", "msg?": "string"}
 })";
 
 Document component_schemas() {

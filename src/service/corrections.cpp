@@ -28,7 +28,7 @@ constexpr std::size_t kMostListedIds = 20;
 // All of the request's dataset, if it has no query.
 void for_each_match(const Correcting& by, const RequestBody& asked,
                     const std::function<void(const std::vector<Record>&)>& visit) {
-  DocumentFilter filter{.dataset = asked.text("dataset")};
+  DocumentFilter filter{.dataset = asked.text("dataset"), .dtypes = listed_words({asked.text("dtype")})};
   if (asked.has("query")) filter.query = asked.text(asked.one_of({"query"}));
   Paging paging{.limit = kPageRecords};
   do {
@@ -39,6 +39,10 @@ void for_each_match(const Correcting& by, const RequestBody& asked,
     }));
     paging.after = std::move(page.next);
   } while (!paging.after.empty());
+}
+
+void check_narrowing(const RequestBody& asked, std::string_view what) {
+  if (asked.has("dtype") && what != "query") throw Invalid("dtype narrows a query, so give one");
 }
 
 std::vector<std::string> documents_named(const Correcting& by, const RequestBody& asked) {
@@ -90,9 +94,11 @@ void finish_earlier_operations(const Env& env) {
 
 Document retract(const Correcting& by, const Document& request) {
   const Env& env = by.env;
-  const RequestBody asked(request, {"values", "query", "trace", "actor", "dataset", "reason", "dry_run"});
+  const RequestBody asked(request,
+                          {"values", "query", "trace", "actor", "dataset", "dtype", "reason", "dry_run"});
   const std::string_view what = asked.one_of({"values", "query", "trace", "actor"});
   const bool is_dry = asked.flag("dry_run");
+  check_narrowing(asked, what);
   check_note(asked.text("reason"));
   if (what == "actor" && asked.has("dataset"))
     throw Invalid("an actor's work is retracted in all datasets, so name none");
@@ -113,6 +119,7 @@ Document retract(const Correcting& by, const Document& request) {
       named += documents.size(), plan.name(env, map_to(documents, &Record::id));
     });
     details("query", asked.text(what));
+    details("dtype", asked.text("dtype"));
     details("named", named);
   } else if (what == "actor") {
     plan_for_actor(env, asked.text(what), plan);
@@ -148,7 +155,7 @@ Document restore(const Correcting& by, const std::string& id) {
 
 Document rerun(const Correcting& by, const Document& request) {
   const Env& env = by.env;
-  const RequestBody asked(request, {"actor", "query", "dataset", "all", "replace", "dry_run"});
+  const RequestBody asked(request, {"actor", "query", "dataset", "dtype", "all", "replace", "dry_run"});
   const LocalActor* actor = env.actors.find(asked.text(asked.one_of({"actor"})));
   if (actor == nullptr)
     throw Invalid(fmt::format("no enabled actor is named \"{}\"; there are: {}",
@@ -177,8 +184,9 @@ Document rerun(const Correcting& by, const Document& request) {
 }
 
 Document tag_documents(const Correcting& by, const Document& request) {
-  const RequestBody asked(request, {"values", "query", "dataset", "add", "remove", "note"});
+  const RequestBody asked(request, {"values", "query", "dataset", "dtype", "add", "remove", "note"});
   const std::string_view what = asked.one_of({"values", "query"});
+  check_narrowing(asked, what);
   Document details{{"add", checked_tags(asked.texts("add"))},
                    {"remove", checked_tags(asked.texts("remove"))}};
   check_note(asked.text("note"));

@@ -92,6 +92,7 @@ Listing list_dead_letters(const Env& env, const LetterFilter& filter, const Pagi
 }
 
 Document count_dead_letters(const Env& env, const LetterFilter& filter) {
+  const Millis now = env.clock.now();
   Query query{.table = Table::dead_letters, .newest_first = true, .limit = kPageRecords};
   std::int64_t count = 0;
   Counts reasons;
@@ -108,7 +109,8 @@ Document count_dead_letters(const Env& env, const LetterFilter& filter) {
   return {{"count", count},
           {"reasons", Document(reasons.begin(), reasons.end())},
           {"actors", Document(actors.begin(), actors.end())},
-          {"more", !query.after.empty()}};
+          {"more", !query.after.empty()},
+          {"after", fmt::format("{}~", now)}};
 }
 
 Listing act_on_dead_letters(const Env& env, const LetterFilter& filter, const Paging& paging,
@@ -193,6 +195,7 @@ Document replay_dead_letter(const Env& env, const std::string& id, bool as_updat
                               : is_work       ? "queued"
                                               : fate_name(outcome.fate)}};
   if (!outcome.trace_id.empty()) result["trace_id"] = outcome.trace_id;
+  if (!letter.step.empty()) result["step"] = letter.step;
   return result;
 }
 

@@ -13,7 +13,8 @@ struct LetterFilter {
 
 /// Newest first. A large body is left out, and `get_dead_letter` has it.
 Listing list_dead_letters(const Env& env, const LetterFilter& filter, const Paging& paging);
-/// {"count", "reasons", "actors", "more"}. With "more", only the latest were counted.
+/// {"count", "reasons", "actors", "more", "after"}. With "more", only the latest were counted. "after" is a
+/// first cursor for `act_on_dead_letters` that leaves out what comes later.
 Document count_dead_letters(const Env& env, const LetterFilter& filter);
 /// The ids of those that are there now, oldest first.
 void for_each_dead_letter(const Env& env, const LetterFilter& filter,
@@ -26,8 +27,8 @@ Document get_dead_letter(const Env& env, const std::string& id);
 /// {"id", "outcome"}
 Document drop_dead_letter(const Env& env, const std::string& id);
 
-/// Sends a letter on its way again and removes it: {"id", "outcome", "trace_id"}. Throws Invalid, and keeps a
-/// letter, if it is rejected at once. A step that fails again later becomes a letter again.
+/// Sends a letter on its way again and removes it: {"id", "outcome", "trace_id", "step"}. Throws Invalid, and
+/// keeps a letter, if it is rejected at once. A step that fails again later becomes a letter again.
 Document replay_dead_letter(const Env& env, const std::string& id, bool as_update);
 
 }  // namespace starflow

@@ -151,10 +151,10 @@ class Browser:
             cy.container().getBoundingClientRect())""")
         self.click_at(x, y, modifiers=8 * shift)
 
-    def drop(self, path):
-        self.has(".drop", 1)
-        self.script("document.querySelector('.drop').scrollIntoView({block: 'nearest'})")
-        x, y = self.place_of(".drop")
+    def drop(self, path, onto=".drop"):
+        self.has(onto, 1)
+        self.script("document.querySelector(arguments[0]).scrollIntoView({block: 'nearest'})", onto)
+        x, y = self.place_of(onto)
         data = {"items": [], "files": [str(path)], "dragOperationsMask": 1}
         for event in ("dragEnter", "dragOver", "drop"):
             self.devtools("Input.dispatchDragEvent", type=event, x=x, y=y, data=data)

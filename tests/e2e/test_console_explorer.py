@@ -199,6 +199,38 @@ def test_the_keyboard_searches_explores_and_retracts(embedded, page):
     page.tab_to("Retract")
     page.press(Keys.ENTER)
     page.has("dialog", 1)
-    page.press("a mistake", Keys.ENTER)
+    page.press(Keys.ENTER)
+    page.lacks("dialog")
+    assert server.list("/retractions") == []
+    eventually(lambda: not page.count("[aria-busy]"))
+    page.press(Keys.ENTER)
+    page.fill("reason", "a mistake" + Keys.ENTER)
     page.nodes(2)
     assert [each["reason"] for each in server.list("/retractions")] == ["a mistake"]
+
+
+def test_an_expansion_says_what_it_left_and_has_some_of_each_kind(embedded, page):
+    server = embedded.serve()
+    server.post("/documents/bulk", [
+        note("hub"), *(relation(f"in{n}", "uses", "hub") for n in range(110)), relation("hub", "owns", "rare")])
+    page.open(server, "document", id="hub")
+    page.click("Explore")
+    page.sees("more neighbours", within=".part")
+    drawn = page.nodes(page.graph("cy.nodes().length"))
+    assert "rare" in drawn and drawn["hub"]["label"] == f"hub +{112 - len(drawn)}"
+    page.click("Expand further")
+    eventually(lambda: page.graph("cy.nodes().length") > 100)
+    page.click("Expand further")
+    assert page.nodes(112)["hub"]["label"] == "hub"
+
+
+def test_a_run_that_fails_says_why_on_its_node_which_escape_closes(embedded, page):
+    embedded.actor("broken", 'return {"error": "the registry is down", "retry": False}')
+    page.open(serve_chain(embedded), "document", id="x")
+    page.choose("actor", "broken")
+    page.click("Run")
+    page.sees("failed", within=".legend")
+    page.click_node("x")
+    page.sees("broken", "the registry is down", within=".inspector")
+    page.press(Keys.ESCAPE)
+    page.lacks(".inspector")

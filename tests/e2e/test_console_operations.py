@@ -192,3 +192,34 @@ def test_dead_letters_are_filtered_paged_and_dealt_with_together(embedded, page)
     page.sees("Drop 1 dead letter?")
     page.confirm("Drop")
     page.sees("No dead letters")
+
+
+def test_a_replay_that_does_not_run_is_no_success(embedded, page):
+    embedded.actor("flaky", FAILS_UNTIL_MENDED, on=["new.note"])
+    server = embedded.serve()
+    server.post("/new/document/note", note("a"))
+    server.ended("a")
+    server.post("/retractions", {"values": ["a"]})
+    page.open(server, "dead-letters")
+    page.click("Replay")
+    page.sees("The replay did not run", "retracted", within=".notice.failed")
+
+
+def test_what_comes_after_a_dialog_has_opened_is_spared(embedded, page):
+    server = embedded.serve()
+    add_conflicts(server, 1)
+    page.open(server, "dead-letters")
+    page.click("Drop all")
+    page.sees("Drop 1 dead letter?")
+    server.post("/documents/bulk", [note("late", "thing", colour=colour) for colour in ("old", "new")])
+    page.confirm("Drop")
+    assert ["late" in each["message"] for each in server.list("/dead-letters")] == [True]
+
+    page.open(server, "documents", q="old", dtype="thing")
+    page.sees("All 2")
+    page.click("Retract")
+    page.sees("2 documents would go")
+    server.post("/documents/bulk", [note("later", "thing", colour="old")])
+    page.click("Retract", within="//dialog")
+    page.sees("now finds more", within="dialog")
+    assert server.list("/retractions") == []

@@ -52,6 +52,11 @@ def test_a_page_has_all_relations_in_both_directions(site, page):
                    or len(seen - {""}) == wanted)
         page.click("Next page")
     assert seen - {""} == {f"name {n}" for n in range(150)}
+    last_page = page.text("[data-key='in mentions'] a")
+    page.click("name 154")
+    page.sees("name 154", within="h1")
+    page.back()
+    page.sees(last_page, within="[data-key='in mentions'] a")
 
 
 def test_a_relation_shows_its_ends_in_any_generation(embedded, page):
@@ -150,6 +155,7 @@ def test_back_closes_a_dialog_and_returns_to_the_place_in_a_list(embedded, page)
     page.sees("First seen")
     page.back()
     eventually(lambda: place() == scrolled and "n095" in page.text("tbody"), "the place in the list")
+    page.sees("1 selected")
     page.back()
     page.sees("n000", within="tbody")
 

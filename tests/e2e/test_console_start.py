@@ -71,8 +71,8 @@ def test_a_second_file_is_taken_during_an_upload(embedded, page):
     server = embedded.serve()
     page.open(server, "start")
     page.script(HOLD_UPLOADS)
-    for name in ("first", "second"):
-        page.drop(embedded.folder / embedded.write(f"{name}.jsonl", [note(name)]))
+    for name, place in (("first", ".drop"), ("second", ".upload")):
+        page.drop(embedded.folder / embedded.write(f"{name}.jsonl", [note(name)]), onto=place)
         page.click("Store")
         page.sees(name, "Storing", within=".upload:first-child")
     page.click("Actors")

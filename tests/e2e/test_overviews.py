@@ -90,8 +90,9 @@ def test_dead_letters_are_filtered_counted_and_dealt_with_page_by_page(site):
     for n in range(3):
         server.post("/documents/bulk", [note(f"n{n}"), *(note(f"c{n}", "thing", colour=colour) for colour in "ab")])
         server.ended(f"n{n}")
-    assert site.json("dead-letters", "count") == server.get("/dead-letters/count") == {
-        "count": 9, "reasons": {"conflict": 3, "failed": 6}, "actors": {"one": 3, "two": 3}, "more": False}
+    for counts in site.json("dead-letters", "count"), server.get("/dead-letters/count"):
+        assert counts.pop("after") and counts == {
+            "count": 9, "reasons": {"conflict": 3, "failed": 6}, "actors": {"one": 3, "two": 3}, "more": False}
     ones = [each for each in server.list("/dead-letters") if each.get("actor") == "one"]
     assert server.list("/dead-letters", actor="one", limit=2) == site.json("dead-letters", "--actor", "one") == ones
 

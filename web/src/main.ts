@@ -19,7 +19,7 @@ import { eventsView } from "./views/events";
 import { exploreView } from "./views/explore";
 import { retractionsView } from "./views/retractions";
 import { schedulesView } from "./views/schedules";
-import { startView } from "./views/start";
+import { addFiles, startView } from "./views/start";
 import { traceView } from "./views/trace";
 import { tracesView } from "./views/traces";
 
@@ -61,8 +61,14 @@ function start(): void {
   const menu = h("nav", { className: "menu", ariaLabel: "Main" }, brand, ...tabs.values(), theme, keyButton());
   const main = h("main", { tabIndex: -1 });
   document.body.append(menu, div("page", searchBox(), main), notices);
-  // Else a file that misses the drop zone would replace the console.
-  for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());
+  // A file may be dropped anywhere.
+  for (const type of ["dragover", "drop"] as const) {
+    addEventListener(type, (event) => {
+      if (!event.dataTransfer?.types.includes("Files")) return;
+      event.preventDefault();
+      if (type === "drop") addFiles([...event.dataTransfer.files]);
+    });
+  }
   guardAim();
   route(main, open);
 }

@@ -30,6 +30,7 @@ export interface Hold {
 }
 
 export interface Step {
+  id: string;
   actor: string;
   input_id: string;
   state: string;
@@ -123,6 +124,7 @@ export interface Retraction {
   ids?: string[];
   named?: number;
   query?: string;
+  dtype?: string;
   trace?: string;
   actor?: string;
   rerun?: string;
@@ -181,12 +183,14 @@ export interface LetterCounts {
   reasons: Counts;
   actors: Counts;
   more: boolean;
+  after: string;
 }
 
 export interface Replayed {
   id: string;
   outcome: string;
   trace_id?: string;
+  step?: string;
   msg?: string;
 }
 

@@ -25,21 +25,12 @@ function tagList({ tags, note: text }: ReturnType<typeof annotationOf>): Child[]
 
 function endList(doc?: Doc): Child[] {
   const links = doc?.dtype === "relation" ? linksOf(doc) : [];
-  const targets = lines<string>(
-    "neighbours",
-    (id) => id,
-    (id) => [documentLink(id)],
-  );
-  return links[0]
-    ? [
-        documentLink(links[0].source),
-        div("how", `↓ ${links[0].predicate ?? ""}`),
-        pagedItems(
-          links.map(({ target }) => target),
-          targets,
-        ),
-      ]
-    : [];
+  const side = (end: "source" | "target"): HTMLElement =>
+    pagedItems(
+      [...new Set(links.map((each) => each[end]))],
+      lines<string>("neighbours", String, (id) => [documentLink(id)]),
+    );
+  return links[0] ? [side("source"), div("how", `↓ ${links[0].predicate ?? ""}`), side("target")] : [];
 }
 
 function sightingList({ first_seen, last_seen, sightings }: Pick<Shown, "first_seen" | "last_seen" | "sightings">): Child[] {

@@ -19,6 +19,7 @@ const NAMING_FIELDS = [
   "message",
   "content_hash",
 ];
+const MOST_SOURCES = 20;
 const NAMESPACE = "org.starintel/core@1/";
 
 export function objectAt(fields: Fields, key: string): Fields {
@@ -58,11 +59,11 @@ function idsIn(end: unknown): string[] {
 export function linksOf(relation: Doc): Link[] {
   const data = objectAt(relation, "data");
   const first = (...ends: unknown[]): string[] => ends.map(idsIn).find((ids) => ids.length > 0) ?? [];
-  const [source] = first(data.subject, data.source, relation.source);
+  const sources = first(data.subject, data.source, relation.source);
   const written = textAt(relation, "predicate");
   const predicate = written.startsWith(NAMESPACE) ? written.slice(NAMESPACE.length) : written;
   const targets = first(data.object, data.target, relation.target, relation.destination);
-  return source === undefined ? [] : targets.map((target) => ({ source, predicate, target }));
+  return sources.slice(0, MOST_SOURCES).flatMap((source) => targets.map((target) => ({ source, predicate, target })));
 }
 
 /** What a person would call it. */

@@ -5,6 +5,7 @@ import { attempt } from "../ui/actions";
 import { type Child, div, h, span, update, updateRows } from "../ui/dom";
 import { number } from "../ui/format";
 import { lines, PagedList } from "../ui/list";
+import { recall } from "../ui/memory";
 import { note } from "../ui/parts";
 import { type Named, nameOf } from "./labels";
 
@@ -29,40 +30,44 @@ export function neighbourPages(id: string, kind?: Kind): Pages<Walked> {
   };
 }
 
+function arrow({ direction, predicate }: Kind): string {
+  return `${direction === "in" ? "←" : "→"} ${predicate || "(no predicate)"}`;
+}
+
+/** With no kind, it has all neighbours, each with its relations. */
 class Group {
   private readonly total = span("muted");
   private readonly list: PagedList<Walked>;
   private readonly details: HTMLDetailsElement;
   readonly element: HTMLElement;
-  private listed?: number;
-  private count = 0;
 
-  constructor(id: string, { predicate, direction }: Kind, looks: RelationLooks, open: boolean) {
-    const kind = { predicate, direction };
-    const line = ({ id, document }: Walked): Child[] => [
+  constructor(id: string, kind: Kind | undefined, looks: RelationLooks, open: boolean) {
+    const name = JSON.stringify([id, kind]);
+    const line = ({ id, document, relations = [] }: Walked): Child[] => [
       looks.neighbour(nameOf(id, document)),
       !document && span("muted", "not stored"),
+      !kind && span("how", relations.map(arrow).join(", ")),
     ];
     const rows = lines<Walked>("neighbours", ({ id }) => id, line);
-    this.list = new PagedList({ load: neighbourPages(id, kind), rows, empty: () => note("None."), size: looks.size });
-    const title = h(
-      "b",
-      { title: direction === "in" ? "They point here" : "It points to them" },
-      `${direction === "in" ? "←" : "→"} ${predicate || "(no predicate)"}`,
+    this.list = new PagedList({ load: neighbourPages(id, kind), rows, empty: () => note("None."), size: looks.size, name });
+    const state = recall(`open ${name}`, { open });
+    const summary = h(
+      "summary",
+      {},
+      h("b", {}, kind ? arrow(kind) : "All, with the kinds that are not listed above"),
+      " ",
+      this.total,
     );
-    this.details = h("details", { open }, h("summary", {}, title, " ", this.total), this.list.element);
-    this.details.ontoggle = () => attempt(this.details, () => this.show(this.count));
-    this.element = div("group", this.details, looks.control?.(kind));
+    this.details = h("details", state, summary, this.list.element);
+    this.details.ontoggle = () => {
+      if (state.open !== (state.open = this.details.open)) attempt(this.details, () => this.list.refresh());
+    };
+    this.element = div("group", this.details, kind && looks.control?.(kind));
   }
 
-  async show(count: number): Promise<void> {
-    update(this.total, number((this.count = count)));
-    if (!this.details.open || this.listed === count) return;
-    this.listed = count;
-    await this.list.refresh().catch((error: unknown) => {
-      this.listed = undefined;
-      throw error;
-    });
+  async show(count?: number): Promise<void> {
+    update(this.total, count !== undefined && number(count));
+    if (this.details.open) await this.list.refresh();
   }
 }
 
@@ -78,9 +83,14 @@ export class Relations {
   ) {}
 
   async show({ relations, more_relations }: Shown): Promise<void> {
-    const shown = relations.map((kind, place) => {
-      const key = `${kind.direction} ${kind.predicate}`;
-      return { key, count: kind.count, group: this.groups.get(key) ?? new Group(this.id, kind, this.looks, place < OPEN_GROUPS) };
+    const shown = [...relations, ...(more_relations ? [undefined] : [])].map((each, place) => {
+      const kind = each && { predicate: each.predicate, direction: each.direction };
+      const key = kind ? `${kind.direction} ${kind.predicate}` : "all";
+      return {
+        key,
+        count: each?.count,
+        group: this.groups.get(key) ?? new Group(this.id, kind, this.looks, place < OPEN_GROUPS),
+      };
     });
     this.groups = new Map(shown.map(({ key, group }) => [key, group]));
     updateRows(
@@ -88,11 +98,7 @@ export class Relations {
       "li",
       shown.map(({ key, group }) => [key, [group.element]]),
     );
-    update(
-      this.remark,
-      relations.length === 0 && "It has none.",
-      more_relations && `It has more than these ${relations.length} kinds of relation.`,
-    );
+    update(this.remark, relations.length === 0 && "It has none.");
     await Promise.all(shown.map(({ group, count }) => group.show(count)));
   }
 }

@@ -162,7 +162,7 @@ export class Canvas {
   }
 
   private looks(node: GraphNode, isRoot: boolean): Record<string, string | number> {
-    const folded = this.folded(node);
+    const folded = this.folded(node) + node.unread;
     const name = shorten(
       node.label
         .slice(0, 100)

@@ -10,7 +10,7 @@ import type { View } from "../ui/view";
 import { Selection } from "../work/selection";
 import { Canvas } from "./canvas";
 import { Inspector, type NodeActions } from "./inspector";
-import { assemble } from "./model";
+import { assemble, type GraphNode } from "./model";
 import { NodeList } from "./node-list";
 import { legend, viewControls } from "./overlays";
 import { PieceReader, type Reading } from "./pieces";
@@ -95,9 +95,10 @@ export class Explorer {
       select: (ids) => this.selection.set(ids, true),
     });
     stage.append(viewControls(this.canvas, surface));
-    view.root.onkeydown = ({ key }) => {
-      if (key === "Escape") this.workspace.openNode("");
+    const closeNode = ({ key, repeat }: KeyboardEvent): void => {
+      if (key === "Escape" && !repeat && !document.querySelector("dialog")) this.workspace.openNode("");
     };
+    addEventListener("keydown", closeNode, { signal: view.signal });
     this.inspect();
   }
 
@@ -162,6 +163,9 @@ export class Explorer {
     const { graph, reading } = this;
     const shown = this.canvas.drawn.size;
     const hidden = this.workspace.all("hide");
+    const unexplored = (): GraphNode[] => [...this.graph.nodes.values()].filter((node) => node.unread > 0);
+    const unread = unexplored();
+    const further = (): void => this.grow(() => this.workspace.expandFurther(unexplored().map(({ id }) => id)));
     const more = (): void => {
       this.limit = this.canvas.drawn.size + PART;
       this.refresh();
@@ -173,6 +177,15 @@ export class Explorer {
           "type",
           `Showing ${number(shown)} of ${graph.cut ? "at least " : ""}${number(graph.nodes.size)} nodes.`,
           action("Show more", more),
+        ),
+      unread.length > 0 &&
+        span(
+          "type",
+          `${count(
+            unread.reduce((all, node) => all + node.unread, 0),
+            "more neighbour",
+          )}.`,
+          action("Expand further", further),
         ),
       hidden.length > 0 &&
         action(`Show ${number(hidden.length)} hidden`, () => this.workspace.remove("hide", this.workspace.all("hide"))),
@@ -197,7 +210,7 @@ export class Explorer {
   private inspect(): void {
     const id = this.workspace.node();
     const before = this.inspector;
-    const hadFocus = this.side.matches(":focus-within");
+    const hadFocus = this.side.matches(":focus-within") || document.activeElement === document.body;
     before?.close();
     this.inspector = id ? new Inspector(this.view, id, this.actions) : undefined;
     // The list stays below it, and so keeps its place.
@@ -216,7 +229,7 @@ export class Explorer {
 
   private highlight(): void {
     this.canvas.highlight(this.workspace.node(), this.selection.ids());
-    this.inspector?.showLeftOut(this.reading.pieces.flatMap(({ leftOut = [] }) => leftOut));
+    this.inspector?.showSetbacks(this.reading.pieces);
     this.selection.tick(this.list.element);
     this.bar.update();
   }

@@ -4,6 +4,7 @@ import type { Doc, Kind } from "../api/types";
 import { Panels } from "../document/panels";
 import { labelOf } from "../document/read";
 import { explainStop } from "../document/stops";
+import { notRun } from "../document/why";
 import { action } from "../ui/actions";
 import { link } from "../ui/address";
 import { div, h, Slot, update } from "../ui/dom";
@@ -11,7 +12,7 @@ import { count, shorten } from "../ui/format";
 import { badge, note, section, typeTag } from "../ui/parts";
 import { poll, type View } from "../ui/view";
 import { type Afterwards, documentActions } from "../work/toolbar";
-import type { LeftOut } from "./model";
+import type { LeftOut, Piece } from "./model";
 import { nodeButton } from "./node-list";
 
 export interface NodeActions extends Afterwards {
@@ -24,7 +25,7 @@ export interface NodeActions extends Afterwards {
 export class Inspector {
   readonly element: HTMLElement;
   readonly refresh: () => void;
-  private readonly leftOut = new Slot("panel stack");
+  private readonly setbacks = new Slot("panel stack");
   private readonly closing = new AbortController();
 
   constructor(
@@ -54,7 +55,7 @@ export class Inspector {
       "div",
       { className: "stack", hidden: true },
       panels.retracted.element,
-      this.leftOut.element,
+      this.setbacks.element,
       panels.notRun.element,
       panels.tags.element,
       relations,
@@ -93,7 +94,10 @@ export class Inspector {
   }
 
   /** Only a trace's steps tell of these. */
-  showLeftOut(all: LeftOut[]): void {
+  showSetbacks(pieces: Piece[]): void {
+    const isOwn = ({ id }: { id: string }): boolean => id === this.id;
+    const cut = pieces.flatMap(({ leftOut = [] }) => leftOut).filter(isOwn);
+    const failed = pieces.flatMap(({ failures = [] }) => failures).filter(isOwn);
     const line = (step: LeftOut): HTMLElement =>
       div(
         "not-run",
@@ -101,10 +105,7 @@ export class Inspector {
         badge(`${count(step.count, "output")} left out`, "truncated"),
         note(explainStop("fanout")),
       );
-    this.leftOut.show(
-      all.filter(({ id }) => id === this.id),
-      (steps) => steps.map(line),
-    );
+    this.setbacks.show([cut, failed], () => [...notRun(failed), ...cut.map(line)]);
   }
 
   close(): void {

@@ -13,6 +13,8 @@ export interface GraphNode {
   dtype: string;
   mark?: Mark;
   links: Link[];
+  /** How many neighbours an expansion has left for later. */
+  unread: number;
 }
 
 export interface Graph {
@@ -36,7 +38,10 @@ export interface Piece {
   marks?: [id: string, mark: Mark][];
   pinned?: boolean;
   cut?: boolean;
+  unread?: [id: string, count: number];
   leftOut?: LeftOut[];
+  /** Those of a target that stands for a document, of which that document knows nothing. */
+  failures?: { id: string; actor: string; reason: string; message?: string }[];
 }
 
 /** The outputs of one step that were past its limit. */
@@ -62,7 +67,7 @@ export function assemble(pieces: Piece[], hidden: Set<string>): Graph {
     for (const id of roots) graph.roots.add(id);
     for (const { id, label, dtype } of nodes) {
       if (hidden.has(id)) continue;
-      if (dtype || !graph.nodes.has(id)) graph.nodes.set(id, { id, label, dtype, links: [] });
+      if (dtype || !graph.nodes.has(id)) graph.nodes.set(id, { id, label, dtype, links: [], unread: 0 });
       if (pinned) graph.pinned.add(id);
     }
   }
@@ -86,6 +91,10 @@ export function assemble(pieces: Piece[], hidden: Set<string>): Graph {
   for (const [id, mark] of pieces.flatMap(({ marks = [] }) => marks)) {
     const node = graph.nodes.get(id);
     if (node) node.mark = MARKS.find((worst) => worst === mark || worst === node.mark);
+  }
+  for (const { unread: [id, count] = ["", 0] } of pieces) {
+    const node = graph.nodes.get(id);
+    if (node) node.unread = Math.max(node.unread, count);
   }
   return graph;
 }

@@ -9,7 +9,7 @@ import { dot, note, section } from "../ui/parts";
 import type { Selection } from "../work/selection";
 import { type Graph, type GraphNode, MARKS } from "./model";
 
-type Listed = Omit<GraphNode, "links">;
+type Listed = Omit<GraphNode, "links" | "unread">;
 
 const MOST_LISTED = 100;
 const MOST_OFFERED = 20;

@@ -1,7 +1,7 @@
 // Reads what a workspace names, each piece once.
 import { fill, get, getDocument, getMany, path, unlessMissing } from "../api/client";
 import { anyOf, fitsInAddress } from "../api/query";
-import type { Doc, Link, Trace, Walked } from "../api/types";
+import type { Doc, Kind, Link, Page, Shown, Trace, Walked } from "../api/types";
 import { lookUp, nameOf } from "../document/labels";
 import { linksOf } from "../document/read";
 import { neighbourPages } from "../document/relations";
@@ -10,6 +10,8 @@ import { readTrace } from "./trace-piece";
 import { listIn, NEIGHBOURS_AT_ONCE, type Opening, type Workspace } from "./workspace";
 
 const MOST_OF_A_PIECE = 2000;
+const MOST_KINDS_SAMPLED = 20;
+const SAMPLE = 10;
 /** A node comes with relations, and more is read than drawn so that the part drawn is connected. */
 const RECORDS_PER_NODE = 5;
 
@@ -39,10 +41,21 @@ async function readRelationsAmong(ids: string[]): Promise<Piece> {
 }
 
 async function readOpening([id, most, direction, predicate = ""]: Opening): Promise<Piece> {
-  const pages = neighbourPages(id, direction && { direction, predicate });
-  const [{ items }, centre] = await Promise.all([fill(pages, Math.min(most, MOST_OF_A_PIECE)), lookUp(id)]);
-  const piece = walkedPiece(items);
-  return { ...piece, nodes: items.length > 0 ? [centre, ...piece.nodes] : [] };
+  const read = (count: number, kind?: Kind): Promise<Page<Walked>> =>
+    fill(neighbourPages(id, kind), Math.min(count, MOST_OF_A_PIECE));
+  const [{ items, next }, centre] = await Promise.all([read(most, direction && { direction, predicate }), lookUp(id)]);
+  const all = next ? (await get<Shown>(path`/document/${id}/show`, { any_end: "true" })).relations : [];
+  const kinds = all.filter((kind) => !direction || (kind.direction === direction && kind.predicate === predicate));
+  // Else a large kind would crowd out the small ones.
+  const samples = await Promise.all(
+    (direction ? [] : kinds.slice(0, MOST_KINDS_SAMPLED)).map(({ direction, predicate }) =>
+      read(SAMPLE, { direction, predicate }),
+    ),
+  );
+  const piece = walkedPiece([...items, ...samples.flatMap((sample) => sample.items)]);
+  const unread =
+    kinds.reduce((total, kind) => total + kind.count, 0) - new Set(piece.links.map((link) => JSON.stringify(link))).size;
+  return { ...piece, nodes: items.length > 0 ? [centre, ...piece.nodes] : [], unread: [id, Math.max(unread, 0)] };
 }
 
 export async function readPath(from: string, to: string): Promise<Piece> {
@@ -95,10 +108,7 @@ export class PieceReader {
       ),
       ...docs.map((id) => once(["doc", id], () => readDocument(id))),
       once(["among", docs], () => readRelationsAmong(docs)),
-      ...workspace
-        .all("open")
-        .map(listIn)
-        .map((opening) => once(["open", opening], () => readOpening(opening as Opening))),
+      ...workspace.openings().map((opening) => once(["open", opening], () => readOpening(opening))),
       ...workspace
         .all("path")
         .map(listIn)

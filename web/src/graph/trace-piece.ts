@@ -75,6 +75,9 @@ export async function readTrace(trace: Trace, most: number): Promise<Piece> {
     roots: [subject.id],
     kin,
     marks,
+    failures: steps.items
+      .filter(({ input_id, state }) => meant(input_id) !== input_id && ["failed", "stopped", "cancelled"].includes(state))
+      .map(({ actor, state, reason = state, message }) => ({ id: subject.id, actor, reason, message })),
     cut: cut || steps.next !== null,
     leftOut: steps.items.flatMap(({ input_id, actor, left_out }) =>
       left_out ? { id: meant(input_id), actor, count: left_out } : [],

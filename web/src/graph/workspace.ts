@@ -38,7 +38,7 @@ export class Workspace {
     const node = this.node();
     if (node && !entry().panel) {
       history.replaceState({ ...entry(), underPanel: true }, "", view.addressWith({ node: "" }));
-      history.pushState({ visited: true, panel: true }, "", view.addressWith({ node }));
+      history.pushState({ panel: true }, "", view.addressWith({ node }));
     }
     this.remember();
     view.follow(["node", ...PARTS], () => {
@@ -82,15 +82,27 @@ export class Workspace {
 
   /** Each time, more of them. */
   expand(ids: string[], kind?: Kind): void {
-    const openings = new Map<string, Opening>();
-    const keyOf = ([id, , ...rest]: Opening): string => JSON.stringify([id, ...rest]);
-    for (const opening of this.all("open").map(listIn) as Opening[]) openings.set(keyOf(opening), opening);
-    for (const id of ids) {
-      const opening: Opening = kind ? [id, 0, kind.direction, kind.predicate] : [id, 0];
-      opening[1] = (openings.get(keyOf(opening))?.[1] ?? 0) + NEIGHBOURS_AT_ONCE;
-      openings.set(keyOf(opening), opening);
+    this.widen(ids.map((id): Opening => (kind ? [id, 0, kind.direction, kind.predicate] : [id, 0])));
+  }
+
+  /** More of whatever these have been expanded by. */
+  expandFurther(ids: string[]): void {
+    this.widen(this.openings().filter(([id]) => ids.includes(id)));
+  }
+
+  openings(): Opening[] {
+    return this.all("open").map(listIn) as Opening[];
+  }
+
+  private widen(some: Opening[]): void {
+    const keyOf = ([id, , ...kind]: Opening): string => JSON.stringify([id, ...kind]);
+    const all = new Map(this.openings().map((opening) => [keyOf(opening), opening]));
+    for (const opening of some) {
+      opening[1] = (all.get(keyOf(opening))?.[1] ?? 0) + NEIGHBOURS_AT_ONCE;
+      if (opening[1] > MOST_OF_A_PART) throw new Error("No more neighbours can be drawn. The document's page lists them all.");
+      all.set(keyOf(opening), opening);
     }
-    this.set({ open: [...openings.values()].map((opening) => JSON.stringify(opening)) });
+    this.set({ open: [...all.values()].map((opening) => JSON.stringify(opening)) });
   }
 
   /** With no node open, Back undoes it. */

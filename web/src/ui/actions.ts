@@ -17,6 +17,14 @@ export function notify(kind: keyof typeof NOTICE_MS, ...message: Child[]): void 
   setTimeout(() => notice.remove(), NOTICE_MS[kind]);
 }
 
+let movedOn = false;
+addEventListener("hashchange", () => (movedOn = true));
+
+/** Whether the user has gone elsewhere since the last action, whose dialog would then come out of the blue. */
+export function hasMovedOn(): boolean {
+  return movedOn;
+}
+
 /** Runs `work` unless the element is still busy with it, and reports a failure. */
 export function attempt(element: HTMLElement, work: () => unknown): void {
   if (element.ariaBusy) return;
@@ -28,7 +36,11 @@ export function attempt(element: HTMLElement, work: () => unknown): void {
 
 /** With the class `writes`, it is not offered to a key that may only read. */
 export function action(label: string, work: () => unknown, className = ""): HTMLButtonElement {
-  const button = h("button", { type: "button", className: `action ${className}`, onclick: () => attempt(button, work) }, label);
+  const onclick = (): void => {
+    movedOn = false;
+    attempt(button, work);
+  };
+  const button = h("button", { type: "button", className: `action ${className}`, onclick }, label);
   return button;
 }
 

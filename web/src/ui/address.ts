@@ -23,7 +23,10 @@ export function link(view: string, query: Query, ...children: Child[]): HTMLAnch
 
 /** What the console has noted on an entry of the browser's history. */
 export interface Entry {
-  visited?: boolean;
+  /** The number under which its view keeps what the address does not say. */
+  memory?: number;
+  /** It only opens a dialog. */
+  dialog?: boolean;
   /** It only opens a node's panel, over an entry that is `underPanel`. */
   panel?: boolean;
   underPanel?: boolean;

@@ -1,4 +1,4 @@
-import { notify } from "./actions";
+import { hasMovedOn, notify } from "./actions";
 import { entry } from "./address";
 import { type Child, div, h } from "./dom";
 import { messageOf } from "./format";
@@ -21,6 +21,7 @@ function popped(): Promise<unknown> {
 
 /** A modal form, with an entry of its own in the history. Resolves to whether it was carried out, once all is as before. */
 export async function openDialog({ title, body, verb, submit, grave, insists }: Dialog): Promise<boolean> {
+  if (!insists && hasMovedOn()) return false;
   const problem = h("p", { className: "problem", role: "alert" });
   const decline = submit && h("button", { type: "button", onclick: () => dialog.close() }, "Not now");
   const accept = h("button", { className: grave ? "primary grave" : "primary" }, verb);
@@ -49,11 +50,11 @@ export async function openDialog({ title, body, verb, submit, grave, insists }: 
 
   document.body.append(dialog);
   dialog.showModal();
-  if (grave && !form.querySelector("input")) decline?.focus();
+  if (grave) decline?.focus();
   const closed = new Promise((resolve) => (dialog.onclose = resolve));
   if (insists) await closed;
   else {
-    history.pushState(entry(), "");
+    history.pushState({ ...entry(), dialog: true }, "");
     const left = popped();
     if (await Promise.race([closed.then(() => true), left.then(() => false)])) history.back();
     await left;

@@ -12,12 +12,14 @@ export interface Filter {
 /** A form whose values are parameters of the view's address. */
 export function filters(view: View, all: Record<string, Filter>): HTMLElement {
   const apply = (): void => {
-    view.set({ ...Object.fromEntries(controls.map(({ name, value }) => [name, value.trim()])), after: "" }, "push");
+    const values = controls.map(({ name, value }) => [name, value.trim()] as const);
+    if (values.some(([name, value]) => value !== view.parameter(name)))
+      view.set({ ...Object.fromEntries(values), after: "" }, "push");
   };
   const controls = Object.entries(all).map(([name, { hint = "", choices }]) =>
     choices
       ? h("select", { name, onchange: apply }, new Option("Any", ""), ...choices.map((choice) => new Option(choice, choice)))
-      : h("input", { name, placeholder: hint }),
+      : h("input", { name, placeholder: hint, onchange: apply }),
   );
   const read = (): void => {
     for (const control of controls) control.value = view.parameter(control.name);

@@ -3,6 +3,7 @@ import { fill, type Pages } from "../api/client";
 import type { Page } from "../api/types";
 import { attempt } from "./actions";
 import { type Child, div, h, update, updateRows } from "./dom";
+import { recall } from "./memory";
 import { note } from "./parts";
 import { poll, type View } from "./view";
 
@@ -55,6 +56,8 @@ export interface Listing<Item> {
   rows: Rows<Item>;
   empty: () => Child;
   size?: number;
+  /** With one, it is on the same page when Back returns to its view. */
+  name?: string;
 }
 
 export class PagedList<Item> {
@@ -67,20 +70,22 @@ export class PagedList<Item> {
     h("nav", { className: "pager", ariaLabel: "Pages" }, this.previous, this.following),
   );
   page: Page<Item> = { items: [], next: null };
-  protected after = "";
   /** Cursors lead only forward, so the way back is remembered. */
-  private readonly cameFrom = new Map<string, string>();
+  protected readonly place: { after: string; cameFrom: Map<string, string> };
   private readings = 0;
 
-  constructor(private readonly listing: Listing<Item>) {}
+  constructor(private readonly listing: Listing<Item>) {
+    const place = { after: "", cameFrom: new Map<string, string>() };
+    this.place = listing.name === undefined ? place : recall(listing.name, place);
+  }
 
   async refresh(): Promise<void> {
     const reading = ++this.readings;
-    const after = this.after;
+    const after = this.place.after;
     const page = await fill(this.listing.load, this.listing.size ?? 50, after);
     if (reading !== this.readings) return;
     if (page.items.length === 0 && page.next === null && after) return this.moveTo(this.earlier(), "replace");
-    if (page.next) this.cameFrom.set(page.next, after);
+    if (page.next) this.place.cameFrom.set(page.next, after);
     this.page = page;
     this.render();
   }
@@ -92,9 +97,11 @@ export class PagedList<Item> {
     if (items.length === 0)
       update(this.content, next ? note("None so far. There is more to look through on the next page.") : empty());
     else if (this.content.firstChild !== rows.frame) this.content.replaceChildren(rows.frame);
-    this.previous.disabled = !this.after;
+    const hadFocus = [this.previous, this.following].some((button) => button === document.activeElement);
+    this.previous.disabled = !this.place.after;
     this.following.disabled = !next;
-    this.previous.hidden = this.following.hidden = !this.after && !next;
+    if (hadFocus && (!next || !this.place.after)) (next ? this.following : this.previous).focus({ preventScroll: true });
+    this.previous.hidden = this.following.hidden = !this.place.after && !next;
   }
 
   /** What it shows is the answer to another question. */
@@ -106,13 +113,13 @@ export class PagedList<Item> {
   }
 
   protected moveTo(after: string, how: "push" | "replace"): Promise<void> | void {
-    this.after = after;
+    this.place.after = after;
     if (how === "push") this.element.scrollIntoView({ block: "nearest" });
     return this.refresh();
   }
 
   private earlier(): string {
-    return this.cameFrom.get(this.after) ?? "";
+    return this.place.cameFrom.get(this.place.after) ?? "";
   }
 
   private turner(label: string, cursor: () => string): HTMLButtonElement {
@@ -132,12 +139,12 @@ export class LiveList<Item> extends PagedList<Item> {
     listing: Listing<Item>,
     pause?: number,
   ) {
-    super(listing);
-    this.after = view.parameter("after");
+    super({ ...listing, name: "list" });
+    this.place.after = view.parameter("after");
     this.refreshNow = poll(view, () => this.refresh().then(() => pause));
     view.follow(filters, () => this.clear());
     view.follow([...filters, "after"], () => {
-      this.after = view.parameter("after");
+      this.place.after = view.parameter("after");
       this.refreshNow();
     });
   }

@@ -45,13 +45,15 @@ async function askForAll(verb: "replay" | "drop", filter: Record<string, string>
     Object.entries(counts.reasons)
       .map(([reason, letters]) => `${number(letters)} ${reason}`)
       .join(", "),
+    filter.actor ? `, from ${filter.actor}.` : ", from any actor or none.",
   );
   const merges = checkbox("update", "As updates, which overwrite the stored values");
   const areConflicts = counts.reasons.conflict === counts.count;
   const caution =
     counts.reasons.conflict !== undefined &&
     note("A conflict stays, unless it is replayed as an update. For that, filter by the reason conflict.");
-  const submit = (): Promise<void> => actOnAll(verb, filter, merges.input.checked ? "update" : "", changed);
+  const submit = (): Promise<void> =>
+    actOnAll(verb, filter, { after: counts.after, as: merges.input.checked ? "update" : "" }, changed);
   await openDialog(
     verb === "drop"
       ? {

@@ -1,6 +1,5 @@
 // The search, and what can be done with what it finds.
 import { get, getMany, getPage, type Pages } from "../api/client";
-import { quoted } from "../api/query";
 import type { Counts, Doc, Summary } from "../api/types";
 import { documentLink } from "../document/labels";
 import { annotationOf, datasetOf, labelOf } from "../document/read";
@@ -55,9 +54,8 @@ export function documentsView(view: View): void {
 
   function subject(): Subject {
     if (selection.size > 0) return subjectOfIds(selection.ids());
-    const { q = "", dtype, dataset = "" } = view.pick(FILTERS);
-    const query = dtype ? `${q && `(${q}) AND `}dtype:${quoted(dtype)}` : q || "*";
-    return { name: total === 1 ? "the one match" : `all ${number(total)} matches`, query, dataset };
+    const { q = "", dtype = "", dataset = "" } = view.pick(FILTERS);
+    return { name: total === 1 ? "the one match" : `all ${number(total)} matches`, query: q || "*", dataset, dtype };
   }
 
   async function explore(): Promise<void> {

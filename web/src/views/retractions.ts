@@ -8,11 +8,11 @@ import { badge, emptyState, heading, time, traceLink } from "../ui/parts";
 import type { View } from "../ui/view";
 import { amount, restoreButton } from "../work/retract";
 
-function whatWasNamed({ ids = [], named = 0, query, trace, actor, rerun }: Retraction): Child {
+function whatWasNamed({ ids = [], named = 0, query, dtype, trace, actor, rerun }: Retraction): Child {
   const [id] = ids;
   if (id !== undefined)
     return span("", link("document", { id }, shorten(id, 200)), named > 1 && ` and ${number(named - 1)} more`);
-  if (query !== undefined) return span("", "The search ", span("mono", shorten(query, 200)));
+  if (query !== undefined) return span("", "The search ", span("mono", shorten(query, 200)), dtype && `, for a ${dtype}`);
   if (rerun !== undefined) return `What a rerun${actor ? ` of ${actor}` : ""} no longer derived`;
   return trace === undefined ? `What ${actor ?? "an actor"} derived` : span("", "What the trace ", traceLink(trace), " derived");
 }

@@ -46,7 +46,7 @@ function targetForm(actor: ActorPicker): HTMLElement {
   );
 }
 
-function add(files: File[]): void {
+export function addFiles(files: File[]): void {
   const room = Math.max(0, MOST_UPLOADS - uploads.children.length);
   if (files.length > room)
     notify("failed", `${files.length - room} of these were not taken: close some of the ${MOST_UPLOADS} that are open first.`);
@@ -70,23 +70,18 @@ function intakeCard(): HTMLElement {
   const formats = span("muted", "Text, lists, CSV, HTML, email, STIX, MISP, or documents as JSON");
   const zone = h("label", { className: "drop" }, input, icon("upload"), h("b", {}, "Drop a file here, or choose one"), formats);
   input.onchange = () => {
-    add([...(input.files ?? [])]);
+    addFiles([...(input.files ?? [])]);
     input.value = "";
   };
   zone.ondragenter = () => zone.classList.add("over");
-  zone.ondragleave = () => zone.classList.remove("over");
+  zone.ondragleave = zone.ondrop = () => zone.classList.remove("over");
   const titles = div(
     "titles",
     h("h3", {}, "Add what you have"),
     note("You see what Starflow recognises before it stores anything."),
   );
-  const paste = (): void => add([new File([text.value], "Pasted text")]);
-  const element = form("card padded stack", paste, titles, text, h("button", {}, "Preview"), zone);
-  element.ondrop = ({ dataTransfer }) => {
-    zone.classList.remove("over");
-    add([...(dataTransfer?.files ?? [])]);
-  };
-  return element;
+  const paste = (): void => addFiles([new File([text.value], "Pasted text")]);
+  return form("card padded stack", paste, titles, text, h("button", {}, "Preview"), zone);
 }
 
 export function starters(view: View): HTMLElement {

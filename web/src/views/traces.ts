@@ -1,6 +1,6 @@
 import { get, getPage, isRefusal, type Pages, path } from "../api/client";
 import type { Trace } from "../api/types";
-import { type Named, subjectOf } from "../document/labels";
+import { documentLink, type Named, subjectOf } from "../document/labels";
 import { explainStop, stopWords } from "../document/stops";
 import { link } from "../ui/address";
 import { type Child, div, h, span } from "../ui/dom";
@@ -50,6 +50,15 @@ async function traceNamed(text: string): Promise<Trace | undefined> {
 export function tracesView(view: View): void {
   const keys = [...Object.keys(FILTERS), "root"];
   const form = filters(view, FILTERS);
+  const ofRoot = div("facts filters");
+  const showRoot = (): void => {
+    const root = view.parameter("root");
+    ofRoot.hidden = !root;
+    ofRoot.replaceChildren(...(root ? ["Only the traces of", documentLink(root), link("traces", {}, "Show all")] : []));
+  };
+  showRoot();
+  view.follow(["root"], showRoot);
+  form.addEventListener("change", () => view.parameter("q") && view.set({ root: "" }, "replace"));
   let welcome: HTMLElement | undefined;
   const load: Pages<Row> = async (position) => {
     const { q = "", state, root = "" } = view.pick(keys);
@@ -87,6 +96,7 @@ export function tracesView(view: View): void {
   view.root.append(
     heading("Traces", "Each is all the work that follows from one document or target."),
     form,
+    ofRoot,
     new LiveList(view, keys, { load, rows, empty }).element,
   );
 }

@@ -1,6 +1,7 @@
 // Replaying and dropping dead letters, and finding out how a replay ended.
 import { get, getMany, path, post, unlessMissing, withQuery } from "../api/client";
-import type { DeadLetter, Replayed, Trace } from "../api/types";
+import type { DeadLetter, Replayed, Step, Trace } from "../api/types";
+import { explainStop } from "../document/stops";
 import { notify } from "../ui/actions";
 import { link } from "../ui/address";
 import { count, messageOf, number, shorten } from "../ui/format";
@@ -16,11 +17,27 @@ const WATCHED_MS = 10 * 60_000;
 /** For work that went to a queue, whose end nobody reports. */
 const UNTRACED_MS = 15_000;
 const MOST_WATCHED = 5000;
+const MOST_TRACES_READ = 50;
 
 async function anyRuns(traces: Set<string>): Promise<boolean> {
   const [only] = traces;
   if (traces.size === 1 && only) return (await unlessMissing(get<Trace>(path`/traces/${only}`)))?.state === "running";
   return (await getMany<Trace>("/traces", { state: "running" }, MOST_WATCHED)).items.some(({ id }) => traces.has(id));
+}
+
+/** A step also makes no letter if it does not run, as when its trace is cancelled. */
+async function reportSteps(queued: Replayed[], traces: string[], began: number): Promise<void> {
+  const wanted = new Set(queued.map(({ step }) => step));
+  const since = `${Math.ceil((Date.now() - began) / 1000) + 600}s`;
+  const pages = await Promise.all(
+    traces.slice(0, MOST_TRACES_READ).map((id) => getMany<Step>(path`/traces/${id}/steps`, { since }, MOST_WATCHED)),
+  );
+  const steps = pages.flatMap(({ items }) => items).filter(({ id }) => wanted.has(id));
+  const [skipped, ...others] = steps.filter(({ state }) => state === "stopped" || state === "cancelled");
+  const which = queued.length === 1 ? "The replay" : `${number(others.length + 1)} of ${count(queued.length, "replay")}`;
+  if (skipped) notify("failed", `${which} did not run. ${explainStop(skipped.reason ?? skipped.state)}`);
+  else if (steps.length < queued.length) notify("done", "No replay failed again.");
+  else notify("done", queued.length === 1 ? "The replay succeeded." : `All ${number(queued.length)} replays succeeded.`);
 }
 
 /** Work that fails again becomes the same letter again, some time after its replay was accepted. */
@@ -47,7 +64,7 @@ async function watch(queued: Replayed[], filter: Record<string, string>, ended: 
         link("dead-letters", filter, "See the dead letters"),
       );
     else if (runs || !isTraced) notify("pending", "No replay has failed so far. One that does comes back as a dead letter.");
-    else notify("done", ids.size === 1 ? "The replay succeeded." : `All ${number(ids.size)} replays succeeded.`);
+    else await reportSteps(queued, [...traces], began);
     return;
   }
 }
@@ -80,20 +97,20 @@ export async function replayOne({ id, reason }: DeadLetter, changed: () => void)
 export async function actOnAll(
   verb: "replay" | "drop",
   filter: Record<string, string>,
-  as: string,
+  from: { after: string; as: string },
   changed: () => void,
 ): Promise<void> {
   const all: Replayed[] = [];
   try {
-    for (let after: string | null = ""; after !== null; ) {
-      const url = withQuery(`/dead-letters/${verb}`, { ...filter, as, after });
+    for (let after: string | null = from.after; after !== null; ) {
+      const url = withQuery(`/dead-letters/${verb}`, { ...filter, ...from, after });
       const page: { results: Replayed[]; next: string | null } = await post(url, undefined, { long: true });
       all.push(...page.results);
       after = page.next;
     }
   } finally {
     changed();
-    if (verb === "drop") notify("done", `Dropped ${count(all.length, "dead letter")}.`);
-    else report(all, filter, changed);
+    if (verb === "replay") report(all, filter, changed);
+    else if (all.length > 0) notify("done", `Dropped ${count(all.length, "dead letter")}.`);
   }
 }

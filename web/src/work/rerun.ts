@@ -20,11 +20,8 @@ export async function askToRerun({
   actor = "",
   query = "",
   dataset = "",
-}: {
-  actor?: string;
-  query?: string;
-  dataset?: string;
-}): Promise<void> {
+  dtype = "",
+}: Partial<Record<"actor" | "query" | "dataset" | "dtype", string>>): Promise<void> {
   const able = (await allActors()).filter(({ enabled, on }) => enabled && on.length > 0);
   if (able.length === 0) throw new Error("No enabled actor subscribes to documents.");
   const options = able.map((each) => new Option(`${each.name} (${whomItContacts(each)})`, each.name, false, each.name === actor));
@@ -36,6 +33,7 @@ export async function askToRerun({
     actor: who.value,
     query: search.value.trim() || undefined,
     dataset: dataset || undefined,
+    dtype: dtype || undefined,
     all: mode.value === "all",
     replace: mode.value === "replace",
   });
@@ -63,7 +61,7 @@ export async function askToRerun({
   };
   const body = [
     field("Actor", who),
-    field(dataset ? `Search, within ${dataset}` : "Search", search),
+    field(["Search", dataset && `in ${dataset}`, dtype && `for a ${dtype}`].join(" ").trim(), search),
     field("Run on", mode),
     preview,
   ];

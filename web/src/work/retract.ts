@@ -22,14 +22,14 @@ function effect(words: string, counts: Counts = {}, ids: string[] = []): Child {
 
 /** `what` names it as /retractions takes it. Returns whether it was retracted. */
 export async function askToRetract(name: string, what: object): Promise<boolean> {
-  const { removed, removed_ids, stayed, stayed_ids } = await post<Retraction>(
-    "/retractions",
-    { ...what, dry_run: true },
-    { long: true },
-  );
-  const reason = h("input", { name: "reason", placeholder: "such as: a parked domain", autofocus: true });
+  const preview = (): Promise<Retraction> => post("/retractions", { ...what, dry_run: true }, { long: true });
+  const { removed, removed_ids, stayed, stayed_ids, query, named = 0 } = await preview();
+  const reason = h("input", { name: "reason", placeholder: "such as: a parked domain" });
 
   async function submit(): Promise<void> {
+    if (query !== undefined && ((await preview()).named ?? 0) > named) {
+      throw new Error("The search now finds more than this shows, so nothing was retracted. Close this, and look again.");
+    }
     const done = await post<Retraction>("/retractions", { ...what, reason: reason.value.trim() }, { long: true });
     forgetNames();
     notify("done", `Retracted ${amount(done.removed)}. `, link("retractions", {}, "See the retractions"));

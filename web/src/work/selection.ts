@@ -1,12 +1,13 @@
 // The documents that the user has ticked, in a list or in the graph.
 import { notify } from "../ui/actions";
 import { type Child, h } from "../ui/dom";
+import { recall } from "../ui/memory";
 
 /** They must fit into one query. */
 const MOST_SELECTED = 900;
 
 export class Selection {
-  private readonly members = new Set<string>();
+  private readonly members = recall("selection", new Set<string>());
 
   constructor(private readonly changed: () => void) {}
 

@@ -23,8 +23,8 @@ export function documentActions(
     if (traces.length > 0) started(traces, subject.ids);
   }
   function save(subject: Subject): Promise<void> {
-    const { query, dataset = "" } = asSearch(subject);
-    return askToExport(subject.name, { q: query, dataset });
+    const { query, dataset = "", dtype = "" } = asSearch(subject);
+    return askToExport(subject.name, { q: query, dataset, dtype });
   }
   const changing = (ask: (subject: Subject) => Promise<boolean>) => async (): Promise<void> => {
     if (await ask(chosen())) changed();
