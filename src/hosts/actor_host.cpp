@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <mutex>
+#include <thread>
 
 #include "hosts/mailbox.hpp"
 #include "hosts/signal.hpp"
@@ -52,6 +53,11 @@ struct ActorHost::Shared {
     }
   }
 
+  void give_back(std::shared_ptr<Task> task) {
+    --tasks;
+    done(std::move(task));
+  }
+
   // False if the host closed meanwhile.
   bool wait_for_rate() {
     std::unique_lock lock(rate_mutex);
@@ -88,7 +94,8 @@ struct ActorHost::Shared {
   const Done done;
   const std::shared_ptr<Gate> gate;
   Signal closed;
-  Signal stopped;
+  /// Those that it has been told, and has not given back.
+  std::atomic<std::size_t> tasks = 0;
   std::atomic<int> strays = 0;
   std::mutex rate_mutex;
   Steady::time_point next_turn;
@@ -103,7 +110,7 @@ struct ActorHost::Worker {
       const bool may_wait = !limited || host.lets_pass(*task, &Gate::check);
       if (limited && may_wait && !host.wait_for_rate()) break;
       if (!may_wait || !host.lets_pass(*task, &Gate::pay)) {
-        host.done(std::move(task));
+        host.give_back(std::move(task));
         continue;
       }
       begin(task);
@@ -123,7 +130,7 @@ struct ActorHost::Worker {
       } else {
         task->finish(ending == State::timed_out ? host.time_out() : std::move(failure));
       }
-      host.done(std::move(task));
+      host.give_back(std::move(task));
     }
     instance.reset();
     exited.raise();
@@ -179,16 +186,25 @@ struct ActorHost::Worker {
 ActorHost::ActorHost(const ActorDefinition& actor, std::size_t capacity, Done done,
                      std::shared_ptr<Gate> gate)
     : shared_(std::make_shared<Shared>(actor, capacity, std::move(done), std::move(gate))) {
-  std::vector<std::unique_ptr<Actor>> instances(actor.concurrency);
-  for (auto& instance : instances) instance = actor.create(actor.options);
-  workers_.reserve(instances.size());
-  for (auto& instance : instances) workers_.push_back(start_worker(std::move(instance), {}));
-  watchdog_ = std::thread([this] { watch(); });
+  unused_.resize(actor.concurrency);
+  for (auto& instance : unused_) instance = actor.create(actor.options);
 }
 
 ActorHost::~ActorHost() { stop(Steady::now()); }
 
-bool ActorHost::tell(std::shared_ptr<Task> task) { return shared_->mailbox.push(std::move(task)); }
+bool ActorHost::tell(std::shared_ptr<Task> task) {
+  const std::size_t tasks = ++shared_->tasks;
+  if (tasks == 1) watchdog_.wake();
+  if (started_ < std::min<std::size_t>(tasks, shared_->actor.concurrency)) {
+    const std::lock_guard lock(mutex_);
+    if (!unused_.empty()) {
+      workers_.push_back(start_worker(std::move(unused_.back()), {}));
+      unused_.pop_back();
+      ++started_;
+    }
+  }
+  return shared_->mailbox.push(std::move(task));
+}
 
 bool ActorHost::has_stray_threads() { return strays_in_process > 0; }
 
@@ -202,15 +218,15 @@ std::shared_ptr<ActorHost::Worker> ActorHost::start_worker(std::unique_ptr<Actor
   return worker;
 }
 
-void ActorHost::watch() {
-  const auto period =
-      std::clamp<Steady::duration>(steady_span(shared_->actor.timeout.count() / 20), 5ms, 500ms);
-  while (!shared_->stopped.wait_for(period)) {
-    for (auto& worker : workers_) check_time(worker);
-  }
+Chore::Pause ActorHost::watch() {
+  for (std::size_t place = 0; place < started_; ++place) check_time(place);
+  if (shared_->tasks == 0) return Chore::kUntilWoken;
+  return std::clamp<Steady::duration>(steady_span(shared_->actor.timeout.count() / 20), 5ms, 500ms);
 }
 
-void ActorHost::check_time(std::shared_ptr<Worker>& worker) {
+void ActorHost::check_time(std::size_t place) {
+  std::unique_lock all_lock(mutex_);
+  std::shared_ptr<Worker>& worker = workers_[place];
   const std::shared_ptr<Worker> watched = worker;
   std::unique_lock lock(watched->mutex);
   if (watched->running == nullptr) return;
@@ -229,9 +245,10 @@ void ActorHost::check_time(std::shared_ptr<Worker>& worker) {
   watched->leave_behind(*shared_);
   worker = start_worker(nullptr, std::move(watched->batch));
   lock.unlock();
+  all_lock.unlock();
   log::warning(fmt::format("actor {} ignores its time-out; its thread is left behind", shared_->actor.name));
   task->finish(shared_->time_out());
-  shared_->done(std::move(task));
+  shared_->give_back(std::move(task));
 }
 
 void ActorHost::close() {
@@ -240,21 +257,23 @@ void ActorHost::close() {
 }
 
 void ActorHost::stop(Steady::time_point deadline) {
-  if (!watchdog_.joinable()) return;
   close();
-  shared_->stopped.raise();
-  watchdog_.join();
-  for (const auto& worker : workers_) worker->exited.wait_for(deadline - Steady::now());
+  watchdog_.stop();
+  std::unique_lock all_lock(mutex_);
+  unused_.clear();
+  const auto workers = std::exchange(workers_, {});
+  all_lock.unlock();
+  for (const auto& worker : workers) worker->exited.wait_for(deadline - Steady::now());
   const auto last_call = Steady::now() + kTimeToYield;
   const auto drop = [](Worker& worker) {
     worker.state = Worker::State::dropped;
     (*worker.running)->request_stop();
   };
-  for (const auto& worker : workers_) {
+  for (const auto& worker : workers) {
     const std::lock_guard lock(worker->mutex);
     if (worker->running != nullptr) drop(*worker);
   }
-  for (const auto& worker : workers_) {
+  for (const auto& worker : workers) {
     // A worker that is between two calls may be about to begin one.
     while (!worker->exited.wait_for(std::max<Steady::duration>(last_call - Steady::now(), 10ms))) {
       const std::lock_guard lock(worker->mutex);

@@ -1,17 +1,19 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <functional>
 #include <memory>
-#include <thread>
+#include <mutex>
 #include <vector>
 
+#include "hosts/chore.hpp"
 #include "hosts/host.hpp"
 
 namespace starflow {
 
-/// Runs an actor as `concurrency` instances, with a thread each, behind a bounded mailbox.
-/// A thread cannot be killed, so an instance that ignores its time-out is left behind and replaced.
+/// Runs an actor as `concurrency` instances behind a bounded mailbox. Each gets a thread when it is first
+/// needed. A thread cannot be killed, so an instance that ignores its time-out is left behind and replaced.
 class ActorHost final : public Runtime {
  public:
   /// Makes the instances, so it throws what the actor's `create` throws. With a null `gate`, nothing makes it
@@ -34,12 +36,16 @@ class ActorHost final : public Runtime {
   struct Worker;
   std::shared_ptr<Worker> start_worker(std::unique_ptr<Actor> instance,
                                        std::vector<std::shared_ptr<Task>> inherited);
-  void watch();
-  void check_time(std::shared_ptr<Worker>& worker);
+  Chore::Pause watch();
+  void check_time(std::size_t place);
 
   std::shared_ptr<Shared> shared_;
+  /// Guards these two.
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Actor>> unused_;
   std::vector<std::shared_ptr<Worker>> workers_;
-  std::thread watchdog_;
+  std::atomic<std::size_t> started_ = 0;
+  Chore watchdog_{[this] { return watch(); }};
 };
 
 }  // namespace starflow

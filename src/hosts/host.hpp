@@ -14,7 +14,7 @@ namespace starflow {
 /// pauses.
 class Runtime {
  public:
-  /// Called once for each task that was admitted or refused, on one of the runtime's threads. May block. A
+  /// Called once for each task that was admitted or refused, on any thread. May block. A
   /// task that met an outage of the store is given back as it came.
   using Done = std::function<void(std::shared_ptr<Task>)>;
 

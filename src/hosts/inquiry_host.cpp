@@ -3,19 +3,21 @@
 #include <fmt/core.h>
 
 #include <map>
-#include <thread>
 
+#include "hosts/chore.hpp"
 #include "hosts/mailbox.hpp"
 #include "hosts/paid_replies.hpp"
 #include "hosts/service_key.hpp"
+#include "hosts/signal.hpp"
 #include "model/actor_keys.hpp"
 #include "model/utf8.hpp"
 
 namespace starflow {
 namespace {
 
-// How soon it notices a cancel, and its turn under a rate.
-constexpr std::chrono::milliseconds kInquiryTick{20};
+// It looks for replies after a fifth of the time that nothing has happened, within these bounds.
+constexpr Chore::Pause kShortestInquiryTick = std::chrono::microseconds(200);
+constexpr Chore::Pause kLongestInquiryTick = std::chrono::milliseconds(20);
 
 class InquiryHost final : public Runtime {
   using Instant = std::chrono::steady_clock::time_point;
@@ -32,15 +34,14 @@ class InquiryHost final : public Runtime {
         gate_(around.gate),
         replies_{actor.name, kind.cache, {around.store, around.clock}, {nullptr, around.clock}},
         mailbox_(capacity),
-        done_(std::move(done)),
-        thread_([this] { run(); }) {}
+        done_(std::move(done)) {}
   InquiryHost(const InquiryHost&) = delete;
   InquiryHost& operator=(const InquiryHost&) = delete;
   ~InquiryHost() override { stop(now()); }
 
   bool tell(std::shared_ptr<Task> task) override {
     const bool taken = mailbox_.push(std::move(task));
-    client_.wake();
+    chore_.wake();
     return taken;
   }
 
@@ -52,7 +53,10 @@ class InquiryHost final : public Runtime {
   void stop(Instant deadline) override {
     deadline_ = deadline;
     close();
-    if (thread_.joinable()) thread_.join();
+    chore_.wake();
+    while (!landed_.wait_for(std::chrono::hours(1))) {
+    }
+    chore_.stop();
   }
 
  private:
@@ -78,26 +82,28 @@ class InquiryHost final : public Runtime {
     return rules;
   }
 
-  void run() {
-    while (!closed_ || (!flights_.empty() && now() < deadline_.load())) {
-      const std::size_t room = closed_ ? 0 : concurrency_ - flights_.size();
-      auto tasks = flights_.empty() ? mailbox_.take(room) : mailbox_.try_take(room);
-      for (auto& task : tasks) flights_[++last_tag_].task = std::move(task);
-      for (auto next = flights_.begin(); next != flights_.end();) {
-        const std::size_t tag = (next++)->first;
-        attend(tag, [&](Flight& flight) { return advance(tag, flight); });
-      }
-      if (flights_.empty()) continue;
-      for (WebReply& reply :
-           client_.collect(std::exchange(may_go_on_, false) ? std::chrono::milliseconds(0) : time_to_wait()))
-        attend(reply.tag, [&](Flight& flight) { return land(flight, std::move(reply)), true; });
+  Chore::Pause take_turn() {
+    for (WebReply& reply : flights_.empty() ? std::vector<WebReply>() : client_.collect({}))
+      attend(reply.tag, [&](Flight& flight) { return land(flight, std::move(reply)), true; });
+    may_go_on_ = false;
+    for (auto& task : mailbox_.try_take(closed_ ? 0 : concurrency_ - flights_.size()))
+      flights_[++last_tag_].task = std::move(task);
+    for (auto next = flights_.begin(); next != flights_.end();) {
+      const std::size_t tag = (next++)->first;
+      attend(tag, [&](Flight& flight) { return advance(tag, flight); });
     }
-    while (!flights_.empty()) remove(flights_.begin()->first);
+    if (closed_ && (flights_.empty() || now() >= deadline_.load())) {
+      while (!flights_.empty()) remove(flights_.begin()->first);
+      return landed_.raise(), Chore::kUntilWoken;
+    }
+    return may_go_on_ ? Chore::Pause::zero() : flights_.empty() ? Chore::kUntilWoken : time_to_wait();
   }
 
-  std::chrono::milliseconds time_to_wait() const {
-    const auto to_turn = std::chrono::ceil<std::chrono::milliseconds>(next_turn_ - now());
-    return to_turn.count() > 0 ? std::min(to_turn, kInquiryTick) : kInquiryTick;
+  Chore::Pause time_to_wait() const {
+    const Chore::Pause tick =
+        std::clamp((now() - last_event_) / 5, kShortestInquiryTick, kLongestInquiryTick);
+    const Chore::Pause to_turn = next_turn_ - now();
+    return to_turn > Chore::Pause::zero() ? std::min(to_turn, tick) : tick;
   }
 
   // Gives the task back unless `work` returns true.
@@ -189,7 +195,8 @@ class InquiryHost final : public Runtime {
         return step.in_scope(address.name) ? "" : address.name + " is out of scope";
       };
     client_.start(tag, question.request, std::move(out_of_scope));
-    return flight.is_sent = true;
+    last_event_ = now();
+    return flight.is_sent = may_go_on_ = true;
   }
 
   void land(Flight& flight, WebReply reply) {
@@ -197,7 +204,6 @@ class InquiryHost final : public Runtime {
     for (std::string* text : {&reply.body, &reply.location, &reply.next_link})
       *text = as_utf8(without_keys(std::move(*text)));
     flight.must_ask = false;
-    may_go_on_ = true;
     go_on_from(flight, reply);
     if (!reply.failure.empty() || !flight.replies) return;
     if (flight.redirects == 0) gate_->note_success(), key_has_served_ = true;
@@ -230,13 +236,15 @@ class InquiryHost final : public Runtime {
   std::atomic<bool> closed_ = false;
   std::atomic<Instant> deadline_ = Instant::max();
 
-  // The thread's own. The oldest flight comes first, and so has the first turn.
+  // The chore's own. The oldest flight comes first, and so has the first turn.
   std::map<std::size_t, Flight> flights_;
   std::size_t last_tag_ = 0;
   bool key_has_served_ = false;
   Instant next_turn_;
   bool may_go_on_ = false;
-  std::thread thread_;
+  Instant last_event_;
+  Signal landed_;
+  Chore chore_{[this] { return take_turn(); }};
 };
 
 }  // namespace

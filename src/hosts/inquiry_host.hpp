@@ -4,8 +4,8 @@
 
 namespace starflow {
 
-/// Runs an actor on the web: up to `concurrency` steps at a time, all on one thread. Its time-out is for each
-/// request.
+/// Runs an actor on the web: up to `concurrency` steps at a time, with no thread of its own. Its time-out is
+/// for each request.
 std::unique_ptr<Runtime> inquiry_host(const LocalActor& actor, const WebKind& kind,
                                       const Surroundings& around, std::size_t capacity, Runtime::Done done);
 

@@ -250,13 +250,12 @@ void WebClient::cancel(std::size_t tag) {
   std::erase_if(refused_, [&](const WebReply& reply) { return reply.tag == tag; });
 }
 
-void WebClient::wake() { curl_multi_wakeup(multi_.get()); }
-
 std::size_t WebClient::in_flight() const { return transfers_.size() + refused_.size(); }
 
 std::vector<WebReply> WebClient::collect(std::chrono::milliseconds longest) {
   int count = 0;
-  check_curl(curl_multi_poll(multi_.get(), nullptr, 0, static_cast<int>(longest.count()), nullptr));
+  if (longest.count() > 0)
+    check_curl(curl_multi_poll(multi_.get(), nullptr, 0, static_cast<int>(longest.count()), nullptr));
   check_curl(curl_multi_perform(multi_.get(), &count));
   std::vector<WebReply> replies = std::exchange(refused_, {});
   while (const CURLMsg* message = curl_multi_info_read(multi_.get(), &count)) {

@@ -87,8 +87,6 @@ class WebClient {
   /// With an objection of its own, beside that of the rules, it shares no connection.
   void start(std::size_t tag, const WebRequest& request, Objection more = {});
   void cancel(std::size_t tag);
-  /// From any thread: ends the wait of `collect`.
-  void wake();
   std::size_t in_flight() const;
   /// The requests that have ended, after a wait of at most `longest` if none has.
   std::vector<WebReply> collect(std::chrono::milliseconds longest);

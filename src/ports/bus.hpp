@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
@@ -89,6 +90,11 @@ class Bus {
   /// throws.
   virtual std::vector<Delivery> receive(const std::string& queue, std::size_t max,
                                         std::chrono::milliseconds wait) = 0;
+
+  /// Has `ring` called when `receive` may have something new, so that one thread can serve many queues. A bus
+  /// may miss an occasion, so its receiver also looks now and then. `ring` must be quick and must not use the
+  /// bus. An empty one ends the calls.
+  virtual void on_arrival(const std::string& /*queue*/, const std::function<void()>& /*ring*/) {}
 
   /// Ends deliveries for good, or joins the store's transaction. One that is never acknowledged is delivered
   /// again once its consumer is gone. Tags that died with a connection, and repeated tags, are ignored.

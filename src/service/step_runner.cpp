@@ -19,6 +19,10 @@ constexpr std::size_t kMostStuckSteps = 100;
 constexpr std::size_t kUsualPrefetch = 256;
 constexpr std::int64_t kMostAdmitted = 256;
 constexpr int kMostSweepsSkipped = 4;
+// For what the bus does not announce, such as the end of the process that had the queue.
+constexpr std::chrono::milliseconds kLookForTicketsEvery{250};
+// Tickets that are kept mostly wait for a step to end.
+constexpr std::chrono::milliseconds kRetryKeptAfter{20};
 // Parsed, a document takes about three times its text.
 constexpr std::size_t kInputBytes = std::size_t{8} << 20U;
 constexpr std::size_t kResultBytes = std::size_t{6} << 20U;
@@ -66,8 +70,9 @@ void StepRunner::start() {
   } catch (const Unavailable&) {
     // It looks again at its first step.
   }
-  feeder_ = std::thread([this] { feed(); });
-  committer_ = std::thread([this] { commit_results(); });
+  is_started_ = true;
+  env_.bus.on_arrival(stage_.queue(), [this] { feeder_.wake(); });
+  feeder_.wake();
 }
 
 void StepRunner::close() {
@@ -81,11 +86,14 @@ void StepRunner::stop(std::chrono::steady_clock::time_point deadline) {
   close();
   // From here a commit gets one try, so that an outage cannot hold up the end.
   given_up_.raise();
-  if (feeder_.joinable()) feeder_.join();
+  if (is_started_) env_.bus.on_arrival(stage_.queue(), {});
+  feeder_.stop();
   if (host_) host_->stop(deadline);
   results_.close();
-  if (!committer_.joinable()) return;
-  committer_.join();
+  committer_.stop();
+  discarder_.stop();
+  if (!std::exchange(is_started_, false)) return;
+  commit_results();
   try {
     if (env_.store.ready()) stage_.end_leases();
   } catch (const Unavailable& error) {
@@ -146,45 +154,37 @@ bool StepRunner::patiently(const Signal& give_up, const std::function<void()>& w
   return wait_out_outages(stage_.queue(), give_up, work, &stalls_);
 }
 
-void StepRunner::feed() {
-  for (std::size_t room = wait_for_room(0); room > 0; room = wait_for_room(room)) {
-    std::vector<Delivery> tickets = next_tickets(room);
-    {
-      const std::lock_guard lock(mutex_);
-      beginning_ = !tickets.empty();
-      // The next work may be slow, and should then be shared with other servers.
-      if (!beginning_ && in_flight_ == 0) window_.reset();
-    }
-    begin_in_parts(std::move(tickets));
-  }
-}
+Chore::Pause StepRunner::feed() {
+  const std::size_t room = room_for_tickets();
+  if (room == 0) return Chore::kUntilWoken;
+  const bool retries = stage_.keeps_tickets();
+  std::vector<Delivery> tickets =
+      retries ? stage_.take_kept() : env_.bus.receive(stage_.queue(), asked_ = room, {});
+  const bool has_any = !tickets.empty();
+  begin_in_parts(std::move(tickets));
 
-std::vector<Delivery> StepRunner::next_tickets(std::size_t room) {
-  if (!stage_.keeps_tickets()) return env_.bus.receive(stage_.queue(), room, std::chrono::milliseconds(250));
-  std::unique_lock lock(mutex_);
-  // They mostly wait for a step to end.
-  room_.wait_for(lock, std::chrono::milliseconds(20));
-  beginning_ = true;
-  return stage_.take_kept();
-}
-
-std::size_t StepRunner::wait_for_room(std::size_t asked) {
-  std::unique_lock lock(mutex_);
+  const std::lock_guard lock(mutex_);
   beginning_ = false;
+  if (stage_.keeps_tickets()) return kRetryKeptAfter;
+  const auto now = std::chrono::steady_clock::now();
+  if (has_any || in_flight_ > 0) last_busy_ = now;
+  // The next work may be slow, and should then be shared with other servers.
+  if (now - last_busy_ >= kLookForTicketsEvery) window_.reset();
+  return has_any ? Chore::Pause::zero() : kLookForTicketsEvery;
+}
+
+std::size_t StepRunner::room_for_tickets() {
+  std::unique_lock lock(mutex_);
+  if (closed_.raised()) return 0;
   // Half the window at a time keeps batches large, and one half is read while the other is committed.
-  const auto has_room = [&] {
-    return closed_.raised() || (2 * in_flight_ <= window_.size() && bytes_in_flight_ < kInputBytes);
-  };
-  room_.wait(lock,
-             [&] { return has_room() || (asked > kUsualPrefetch / 2 && window_.size() <= kUsualPrefetch); });
-  if (!has_room()) {
+  if (2 * in_flight_ <= window_.size() && bytes_in_flight_ < kInputBytes)
+    return beginning_ = true, window_.size() / 2;
+  if (asked_ > kUsualPrefetch / 2 && window_.size() <= kUsualPrefetch) {
     // The actor has slowed. Until it is asked for less, the bus replaces each ticket that is settled.
     lock.unlock();
-    env_.bus.receive(stage_.queue(), 0, {});
-    lock.lock();
-    room_.wait(lock, has_room);
+    env_.bus.receive(stage_.queue(), asked_ = 0, {});
   }
-  return closed_.raised() ? 0 : window_.size() / 2;
+  return 0;
 }
 
 void StepRunner::begin_in_parts(std::vector<Delivery> tickets) {
@@ -241,13 +241,22 @@ void StepRunner::run(const Jobs& jobs) {
 void StepRunner::collect(std::shared_ptr<Job> job) {
   const std::size_t bytes = job->derived().bytes;
   results_.push(std::move(job), bytes);
+  committer_.wake();
 }
 
 void StepRunner::commit_results() {
-  for (Jobs jobs = results_.take(); !jobs.empty(); jobs = results_.take()) {
-    commit(jobs);
-    jobs = {};
-  }
+  Jobs jobs = results_.try_take(SIZE_MAX);
+  if (jobs.empty()) return;
+  commit(jobs);
+  const std::lock_guard lock(mutex_);
+  // If the discarder has not kept up, these are freed here.
+  if (committed_.empty()) committed_.swap(jobs), discarder_.wake();
+}
+
+void StepRunner::discard_committed() {
+  Jobs jobs;
+  const std::lock_guard lock(mutex_);
+  jobs.swap(committed_);
 }
 
 void StepRunner::commit(const Jobs& jobs) {
@@ -284,6 +293,8 @@ void StepRunner::release(const Jobs& jobs) {
     seconds += job->seconds();
   }
   if (actor_ != nullptr) window_.learn(jobs.size(), seconds);
+  last_busy_ = std::chrono::steady_clock::now();
+  feeder_.wake();
   room_.notify_all();
 }
 

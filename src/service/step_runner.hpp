@@ -5,8 +5,8 @@
 #include <memory>
 #include <mutex>
 #include <set>
-#include <thread>
 
+#include "hosts/chore.hpp"
 #include "hosts/host.hpp"
 #include "hosts/mailbox.hpp"
 #include "hosts/signal.hpp"
@@ -16,7 +16,7 @@
 
 namespace starflow {
 
-/// The threads of one queue of steps: one feeds the actor's mailbox, one commits what comes out.
+/// The chores of one queue of steps: one feeds the actor's mailbox, one commits what comes out.
 class StepRunner {
  public:
   /// With a null `actor` it serves the hand-off queue.
@@ -40,15 +40,15 @@ class StepRunner {
 
  private:
   bool patiently(const Signal& give_up, const std::function<void()>& work);
-  void feed();
-  /// How many tickets to ask for, having last `asked` for that many. Zero once closed.
-  std::size_t wait_for_room(std::size_t asked);
-  std::vector<Delivery> next_tickets(std::size_t room);
+  Chore::Pause feed();
+  /// How many tickets to ask for. Zero if it must wait for a commit.
+  std::size_t room_for_tickets();
   void begin_in_parts(std::vector<Delivery> tickets);
   void begin(std::vector<Delivery> tickets);
   void run(const Jobs& jobs);
   void collect(std::shared_ptr<Job> job);
   void commit_results();
+  void discard_committed();
   void commit(const Jobs& jobs);
   void note_stuck(const std::string& step_id, const std::string& cause);
   void review_stuck();
@@ -70,13 +70,21 @@ class StepRunner {
   std::size_t in_flight_ = 0;
   std::size_t bytes_in_flight_ = 0;
   bool beginning_ = false;
+  std::chrono::steady_clock::time_point last_busy_;
   std::atomic<bool> has_committed_ = false;
   int sweeps_skipped_ = 0;
   /// Some whose end could not be recorded.
   std::set<std::string> stuck_steps_;
 
-  std::thread feeder_;
-  std::thread committer_;
+  /// Freeing them takes long enough to be worth another core.
+  Jobs committed_;
+  /// The feeder's own: how many tickets it last asked for.
+  std::size_t asked_ = 0;
+
+  Chore feeder_{[this] { return feed(); }};
+  Chore committer_{[this] { return commit_results(), Chore::kUntilWoken; }};
+  Chore discarder_{[this] { return discard_committed(), Chore::kUntilWoken; }};
+  bool is_started_ = false;
 };
 
 }  // namespace starflow

@@ -145,12 +145,17 @@ TraceWatch::Report TraceWatch::wait(const Helpers& helpers, const Signal& interr
            !interrupted.wait_for(std::chrono::milliseconds(backoff(2, ++pauses, longest_pause)));
   };
   const auto all_is_here = [&] { return helpers.engine != nullptr && helpers.alone(); };
+  const auto await_idle_engine = [&](bool& going) {
+    while (going && all_is_here() && !helpers.engine->idle()) going = pause();
+  };
   const auto patiently = [&](const std::function<void()>& work) {
     return wait_out_outages("reading the traces", interrupted, work);
   };
 
   for (bool going = true, has_looked_below = false;;) {
     Report report;
+    // This is far cheaper to ask than how each trace stands.
+    await_idle_engine(going);
     for_each_batch([&](std::vector<std::string>& ids) {
       while (going && patiently([&] { drop_settled(ids, helpers.patience); }) && !ids.empty()) {
         if (pauses % 25 == 10 && all_is_here() && helpers.engine->idle())
@@ -159,7 +164,7 @@ TraceWatch::Report TraceWatch::wait(const Helpers& helpers, const Signal& interr
       }
     });
     // What an interrupted run left on the queues is finished too.
-    while (going && all_is_here() && !helpers.engine->idle()) going = pause();
+    await_idle_engine(going);
     LongHolds long_holds(env_, helpers.patience);
     for_each_batch([&](const std::vector<std::string>& ids) {
       patiently([&] {

@@ -46,6 +46,11 @@ void Statement::bind(int index, const Value& value) {
   check(sqlite3_bind_double(statement_.get(), index, std::get<double>(value.held)));
 }
 
+void Statement::bind(int index, Bytes value) {
+  if (value.is_text) return bind(index, value.bytes);
+  check(sqlite3_bind_blob64(statement_.get(), index, value.bytes.data(), value.bytes.size(), SQLITE_STATIC));
+}
+
 bool Statement::next_row() {
   const int result = sqlite3_step(statement_.get());
   if (result != SQLITE_ROW && result != SQLITE_DONE) check(result);

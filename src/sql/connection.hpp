@@ -31,6 +31,12 @@ struct Value {
   std::variant<std::int64_t, double, std::string> held;
 };
 
+/// Bound as a blob, unless it `is_text`. A blob equals no text.
+struct Bytes {
+  std::string_view bytes;
+  bool is_text = false;
+};
+
 /// One use of a cached statement. Text is bound without a copy, so it must outlive the rows.
 class Statement {
  public:
@@ -61,6 +67,7 @@ class Statement {
   void bind(int index, std::int64_t value);
   void bind(int index, std::string_view value);
   void bind(int index, const Value& value);
+  void bind(int index, Bytes value);
   void check(int result) const;
 
   /// Released by resetting it.

@@ -21,6 +21,9 @@ class Consumer final : Duty {
   /// The same, with no wait for the broker.
   void declare_later(const QueueSpec& spec);
   std::vector<Delivery> receive(const std::string& queue, std::size_t max, std::chrono::milliseconds wait);
+  void on_arrival(const std::string& queue, const std::function<void()>& ring) {
+    queue_named(queue).inbox.listen(ring);
+  }
   void ack(const std::string& queue, std::span<const std::uint64_t> tags);
   std::size_t backlog(const std::string& queue);
   /// The part of the backlog that has been delivered.

@@ -15,8 +15,14 @@ void Inbox::add(Delivery delivery) {
     unsettled_.emplace_hint(unsettled_.end(), delivery.tag, bytes);
     held_bytes_ += bytes;
     waiting_.push_back(std::move(delivery));
+    if (listener_) listener_();
   }
   changed_.notify_one();
+}
+
+void Inbox::listen(const std::function<void()>& listener) {
+  const std::lock_guard lock(mutex_);
+  listener_ = listener;
 }
 
 void Inbox::reset() {

@@ -30,6 +30,7 @@ class Inbox {
   /// The fewest frames that acknowledge what was settled since the last call, and nothing else.
   std::vector<Ack> take_acks();
 
+  void listen(const std::function<void()>& listener);
   std::vector<Delivery> take(std::size_t max, std::chrono::milliseconds wait);
   void settle(std::span<const std::uint64_t> tags);
   std::size_t waiting();
@@ -40,6 +41,7 @@ class Inbox {
   std::atomic<std::size_t>& held_bytes_;
   std::mutex mutex_;
   std::condition_variable changed_;
+  std::function<void()> listener_;
   std::deque<Delivery> waiting_;
   /// The size of each.
   std::map<std::uint64_t, std::size_t> unsettled_;

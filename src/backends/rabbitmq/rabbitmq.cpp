@@ -77,6 +77,10 @@ class RabbitBus final : public Bus {
     return intake_.receive(queue, max, wait);
   }
 
+  void on_arrival(const std::string& queue, const std::function<void()>& ring) override {
+    (has_large_messages(queue) ? intake_ : consumer_).on_arrival(queue, ring);
+  }
+
   void ack(const std::string& queue, std::span<const std::uint64_t> tags) override {
     (has_large_messages(queue) ? intake_ : consumer_).ack(queue, tags);
   }

@@ -12,19 +12,26 @@ Arrivals::~Arrivals() {
   if (watcher_.joinable()) watcher_.join();
 }
 
+void Arrivals::Bell::ring() {
+  rung = true;
+  waiter.notify_all();
+  if (listener) listener();
+}
+
 void Arrivals::announce(const std::string& queue) {
   const std::lock_guard lock(mutex_);
-  auto& bell = bells_[queue];
-  bell.rung = true;
-  bell.waiter.notify_all();
+  bells_[queue].ring();
 }
 
 void Arrivals::announce_all() {
   const std::lock_guard lock(mutex_);
-  for (auto& [queue, bell] : bells_) {
-    bell.rung = true;
-    bell.waiter.notify_all();
-  }
+  for (auto& [queue, bell] : bells_) bell.ring();
+}
+
+void Arrivals::listen(const std::string& queue, const std::function<void()>& listener) {
+  const std::lock_guard lock(mutex_);
+  if (listener && !watcher_.joinable()) watcher_ = std::thread([this] { watch(); });
+  bells_[queue].listener = listener;
 }
 
 bool Arrivals::wait(const std::string& queue, Deadline deadline) {

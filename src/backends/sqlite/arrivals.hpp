@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <string>
@@ -21,6 +22,7 @@ class Arrivals {
   ~Arrivals();
 
   void announce(const std::string& queue);
+  void listen(const std::string& queue, const std::function<void()>& listener);
   /// True if something was announced since the last wait; false at the deadline, or once stopped.
   bool wait(const std::string& queue, Deadline deadline);
   /// Ends early only when stopped.
@@ -30,6 +32,9 @@ class Arrivals {
 
  private:
   struct Bell {
+    void ring();
+
+    std::function<void()> listener;
     std::condition_variable waiter;
     bool rung = false;
   };
@@ -42,7 +47,7 @@ class Arrivals {
   std::map<std::string, Bell> bells_;
   std::condition_variable stopping_;
   bool stopped_ = false;
-  /// Started by the first wait.
+  /// Started by the first that waits or listens.
   std::thread watcher_;
 };
 

@@ -5,7 +5,7 @@
 #include <sstream>
 
 #include "backends/sqlite/index_keys.hpp"
-#include "model/json.hpp"
+#include "backends/sqlite/packed_body.hpp"
 
 namespace starflow::sqlite {
 namespace {
@@ -51,7 +51,7 @@ class ChangeReader {
 
  private:
   Statement prepare(std::string_view sql) {
-    return connection_.prepare(fmt::format(fmt::runtime(sql), table_name(table_)));
+    return connection_.prepare(fmt::format(fmt::runtime(sql), table_name(table_), kRecordColumns));
   }
 
   template <class... Values>
@@ -61,10 +61,11 @@ class ChangeReader {
   }
 
   bool is_own() {
-    const bool row_fits = cursor_.seq == 0 || number(
-                                                  "SELECT 1 FROM {0} WHERE seq = ?1 AND rev = ?2 UNION ALL "
-                                                  "SELECT 1 FROM {0}_rewrites WHERE seq = ?1",
-                                                  cursor_.seq, cursor_.rev) == 1;
+    const bool row_fits =
+        cursor_.seq == 0 || number(
+                                "SELECT 1 FROM {0} WHERE seq = ?1 AND rev = packed(?2) UNION ALL "
+                                "SELECT 1 FROM {0}_rewrites WHERE seq = ?1",
+                                cursor_.seq, cursor_.rev) == 1;
     const bool rewrite_fits =
         cursor_.rewritten_rev == "-" || number("SELECT 1 FROM {0}_rewrites WHERE number = ? AND rev <> ?",
                                                cursor_.rewrite, cursor_.rewritten_rev) == 0;
@@ -74,29 +75,23 @@ class ChangeReader {
 
   bool has_room() const { return changes_.records.size() < limit_ && bytes_ < kPageBytes; }
 
-  void take(std::string_view id, std::string_view rev, std::string_view body) {
-    bytes_ += body.size();
-    changes_.records.push_back({std::string(id), std::string(rev), parse_object(body)});
-  }
-
   void read_rewrites() {
     auto rows = prepare("SELECT number, id, rev FROM {0}_rewrites WHERE number > ? ORDER BY number");
-    auto stored = prepare("SELECT rev, body FROM {0} WHERE key = ? AND id = ?");
+    auto stored = prepare("SELECT {1} FROM {0} WHERE key = ? AND id = packed(?)");
     for (rows.with(cursor_.rewrite); has_room() && rows.next_row();) {
       cursor_.rewrite = rows.integer(0);
       cursor_.rewritten_rev = rows.text(2);
       const std::string_view id = rows.text(1);
-      stored.with(id_key(table_, id), id).next_row() ? take(id, stored.text(0), stored.text(1))
-                                                     : take(id, "", "{}");
+      changes_.records.push_back(stored.with(id_key(table_, id), id).next_row() ? read_record(stored, bytes_)
+                                                                                : Record{std::string(id)});
     }
   }
 
   void read_new_rows() {
-    auto rows = prepare("SELECT seq, id, rev, body FROM {0} WHERE seq > ? ORDER BY seq");
+    auto rows = prepare("SELECT {1}, seq FROM {0} WHERE seq > ? ORDER BY seq");
     for (rows.with(cursor_.seq); has_room() && rows.next_row();) {
-      cursor_.seq = rows.integer(0);
-      cursor_.rev = rows.text(2);
-      take(rows.text(1), rows.text(2), rows.text(3));
+      cursor_.seq = rows.integer(kRecordColumnCount);
+      cursor_.rev = changes_.records.emplace_back(read_record(rows, bytes_)).rev;
     }
   }
 

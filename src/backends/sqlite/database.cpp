@@ -8,6 +8,7 @@
 
 #include "backends/sqlite/commit.hpp"
 #include "backends/sqlite/format.hpp"
+#include "backends/sqlite/packed_text.hpp"
 #include "model/error.hpp"
 #include "ports/log.hpp"
 
@@ -50,10 +51,14 @@ int note_log_pages(void* log_pages, sqlite3* /*handle*/, const char* /*schema*/,
 }  // namespace
 
 Database::Database(const std::filesystem::path& data) try
-    : data_(make_data_folder(data)), turnstile_(lock_file("writer")), writer_(file()), readers_(file()) {
+    : data_(make_data_folder(data)),
+      turnstile_(lock_file("writer")),
+      writer_(file()),
+      readers_(file(), add_packing_functions) {
   if (sqlite3_db_readonly(writer_.handle(), "main") != 0) refuse_folder(data, "starflow.db is read-only");
   const std::unique_lock turn(turnstile_, deadline_in(kLockWait));
   if (!turn) throw_busy();
+  add_packing_functions(writer_);
   ensure_format(writer_, file());
   writer_.run_script(kWriterSettings);
   // SQLite's own waits grow to 100 ms, and its own checkpoints give up at the first reader.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "backends/sqlite/packed_text.hpp"
 #include "model/hash.hpp"
 #include "ports/log.hpp"
 
@@ -27,7 +28,7 @@ std::vector<bool> EmbeddedBus::publish(std::span<const Message> messages) {
   if (queues.empty()) return taken;
   database_->write([&](Connection& connection, Ledger& ledger) {
     auto& sequence = ledger.sequence("messages");
-    auto insert = connection.prepare("INSERT OR IGNORE INTO messages VALUES(?, ?, ?)");
+    auto insert = connection.prepare("INSERT OR IGNORE INTO messages VALUES(?, ?, packed(?))");
     for (const auto& message : messages) {
       if (!message.exchange.empty()) continue;
       insert.with(++sequence.last, message.key, message.body).run();
@@ -70,7 +71,7 @@ std::vector<Delivery> EmbeddedBus::fetch(const std::string& queue, std::size_t m
     auto rows = connection.prepare("SELECT seq, body FROM messages WHERE queue = ? AND seq > ? ORDER BY seq");
     rows.with(queue, received.load());
     for (std::size_t bytes = 0; deliveries.size() < max && bytes < kReceiveBytes && rows.next_row();) {
-      deliveries.push_back({.message = {.key = queue, .body = std::string(rows.text(1))},
+      deliveries.push_back({.message = {.key = queue, .body = unpacked(rows.text(1))},
                             .tag = static_cast<std::uint64_t>(rows.integer(0))});
       bytes += deliveries.back().message.body.size();
     }

@@ -24,6 +24,9 @@ class EmbeddedBus final : public Bus {
   std::vector<bool> publish(std::span<const Message> messages) override;
   std::vector<Delivery> receive(const std::string& queue, std::size_t max,
                                 std::chrono::milliseconds wait) override;
+  void on_arrival(const std::string& queue, const std::function<void()>& ring) override {
+    arrivals_->listen(queue, ring);
+  }
   void ack(const std::string& queue, std::span<const std::uint64_t> tags) override;
   std::size_t backlog(const std::string& queue) override;
   bool leads(const std::string& role) override;

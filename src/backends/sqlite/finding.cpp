@@ -16,19 +16,23 @@ constexpr auto kBeforeAll = std::numeric_limits<std::int64_t>::min();
 // Each gives an id and its place in the index, from the place ?3 on. ?1 is a text and ?2 a number.
 std::vector<std::string> lookups_for(Table table, By by) {
   const auto lookup = [&](std::string_view index, std::string_view where, std::string_view place = "seq") {
-    return fmt::format("SELECT id, {3} FROM {0} INDEXED BY {0}_by_{1} WHERE {2} AND {3} >= ?3 ORDER BY {3}",
-                       table_name(table), index, where, place);
+    return fmt::format(
+        "SELECT unpacked(id), {3} FROM {0} INDEXED BY {0}_by_{1} WHERE {2} AND {3} >= ?3 ORDER BY {3}",
+        table_name(table), index, where, place);
   };
   if (by == By::parent)
-    return {lookup("actor", "actor = ?1 AND actor <> ''"), lookup("type", "type = ?1 AND type <> ''")};
-  if (by == By::trace) return {lookup("trace", "trace = ?1 AND trace <> ''")};
-  if (by == By::prefix) return {lookup("id", "substr(id, 1, length(?1)) = ?1 AND key <= ?2", "key")};
-  std::vector lookups{
-      lookup("link", "link = ?1 AND link <> '' AND link_key = ?2", is_in_time_order(table) ? "at" : "seq")};
+    return {lookup("actor", "actor = packed(?1) AND actor <> ''"),
+            lookup("type", "type = packed(?1) AND type <> ''")};
+  if (by == By::trace) return {lookup("trace", "trace = packed(?1) AND trace <> ''")};
+  if (by == By::prefix)
+    return {lookup("id", "substr(unpacked(id), 1, length(?1)) = ?1 AND key <= ?2", "key")};
+  std::vector lookups{lookup("link", "link = packed(?1) AND link <> '' AND link_key = ?2",
+                             is_in_time_order(table) ? "at" : "seq")};
   if (table == Table::documents) {
     lookups.emplace_back(
-        "SELECT id, seq FROM more_links JOIN documents USING(seq) WHERE more_links.link = ?1 AND seq >= ?3 "
-        "ORDER BY seq");
+        "SELECT unpacked(id), seq FROM more_links JOIN documents USING(seq) WHERE more_links.link = "
+        "packed(?1) "
+        "AND seq >= ?3 ORDER BY seq");
   }
   return lookups;
 }
@@ -37,7 +41,7 @@ std::vector<std::string> lookups_for(Table table, By by) {
 void read_ids(Statement rows, By by, std::span<const std::string>& keys, std::int64_t& place,
               std::vector<std::string>& ids) {
   for (; !keys.empty(); keys = keys.subspan(1), place = kBeforeAll) {
-    const std::string text = by == By::parent ? parent_key(keys.front()) : keys.front();
+    const std::string text(by == By::parent ? parent_key(keys.front()) : keys.front());
     const auto [least, number] =
         by == By::prefix ? id_keys_under(text) : std::pair(kBeforeAll, by == By::link ? link_key(text) : 0);
     for (rows.with(text, number, std::max(place, least)); rows.next_row();) {

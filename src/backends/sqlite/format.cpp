@@ -4,6 +4,7 @@
 #include <sqlite3.h>
 
 #include "backends/sqlite/index_keys.hpp"
+#include "backends/sqlite/ledger.hpp"
 #include "model/error.hpp"
 #include "model/json.hpp"
 #include "ports/keys.hpp"
@@ -17,6 +18,7 @@ constexpr std::int64_t kFormatVersion = 2;
 // An absent key is empty, and costs one byte. The body comes last, so that reading a key never walks it.
 // `type` also holds the list that an own record is on. With parents, `actor` and `type` hold their keys.
 // `key` and `link_key` are those of index_keys.hpp. The writer, not an index, keeps ids unique.
+// `counts` and `body` are as packed_body.hpp has them, and the other texts as packed_text.hpp has.
 constexpr std::string_view kRecordTable = R"(
   CREATE TABLE {0}(seq INTEGER PRIMARY KEY, key INTEGER, id TEXT, rev TEXT, dataset TEXT, dtype TEXT, actor TEXT,
                    type TEXT, trace TEXT, link_key INTEGER, link TEXT, at INTEGER, counts TEXT, body TEXT);
@@ -43,7 +45,6 @@ constexpr std::string_view kIndexesAndOtherTables = R"(
   CREATE TABLE messages(seq INTEGER PRIMARY KEY, queue TEXT, body TEXT);
   CREATE INDEX messages_by_queue ON messages(queue);
   CREATE TABLE queues(name TEXT PRIMARY KEY, size INTEGER) WITHOUT ROWID;
-  CREATE TABLE sums(trace TEXT, name TEXT, value INTEGER, PRIMARY KEY(trace, name)) WITHOUT ROWID;
   CREATE TABLE sequences(name TEXT PRIMARY KEY, last INTEGER) WITHOUT ROWID;
   CREATE TABLE probe(seq INTEGER PRIMARY KEY, filler BLOB);
 )";
@@ -61,6 +62,7 @@ constexpr std::string_view kSinceFormat2 = R"(
   CREATE INDEX shelf_by_link ON shelf(link_key) WHERE link <> '';
   CREATE INDEX documents_by_actor ON documents(actor) WHERE actor <> '';
   CREATE INDEX documents_by_type ON documents(type) WHERE type <> '';
+  CREATE TABLE tallies(trace TEXT PRIMARY KEY, sums TEXT) WITHOUT ROWID;
   CREATE TABLE more_links(seq INTEGER, link TEXT, PRIMARY KEY(seq, link)) WITHOUT ROWID;
   CREATE INDEX more_links_by_link ON more_links(link);
   CREATE TABLE documents_rewrites(number INTEGER PRIMARY KEY AUTOINCREMENT, seq INTEGER UNIQUE, id TEXT, rev TEXT);
@@ -121,14 +123,29 @@ void index_documents(Connection& connection) {
     const Document body = parse_object(rows.text(1));
     const Keys keys = keys_of(Table::documents, body);
     const std::string_view first = keys.links.empty() ? "" : keys.links.front();
+    const std::string parent(parent_key(keys.parents[0]));
     connection
         .prepare("UPDATE documents SET link_key = ?, link = ?, at = ?, actor = ?, type = ? WHERE seq = ?")
-        .with(link_key(first), first, keys.at, parent_key(keys.parents[0]), parent_key(keys.parents[1]),
-              rows.integer(0))
+        .with(link_key(first), first, keys.at, parent, parent_key(keys.parents[1]), rows.integer(0))
         .run();
     for (std::size_t more = 1; more < keys.links.size(); ++more)
-      connection.prepare("INSERT INTO more_links VALUES(?, ?)").with(rows.integer(0), keys.links[more]).run();
+      connection.prepare("INSERT INTO more_links VALUES(?, packed(?))")
+          .with(rows.integer(0), keys.links[more])
+          .run();
   }
+}
+
+// Format 1 had a row for each of a trace's sums.
+void gather_sums(Connection& connection) {
+  constexpr std::int64_t kRowsAtATime = 10'000;
+  Ledger ledger(connection);
+  std::int64_t read = 0;
+  for (auto rows = connection.prepare("SELECT trace, name, value FROM sums"); rows.next_row();) {
+    ledger.sums_of(rows.text(0)).add(rows.text(1), rows.integer(2));
+    if (++read % kRowsAtATime == 0) ledger.flush();
+  }
+  ledger.flush();
+  connection.run_script("DROP TABLE sums");
 }
 
 // The tables alone, in one transaction. The records follow, and `end_upgrade` after them.
@@ -140,6 +157,14 @@ void upgrade_tables(Connection& connection, const std::filesystem::path& file) {
     script += fmt::format(kRecordTable, table_name(table));
   connection.run_script(script + since_format_2());
   index_documents(connection);
+  gather_sums(connection);
+  for (std::size_t table = 0; table < kTableCountWithOld; ++table) {
+    connection.run_script(
+        fmt::format("UPDATE {} SET id = packed(id), trace = packed(trace), link = packed(link), "
+                    "rev = packed(rev), dataset = packed(dataset), dtype = packed(dtype), actor = "
+                    "packed(actor), type = packed(type)",
+                    table_name(static_cast<Table>(table))));
+  }
   connection.run_script(fmt::format(
       "CREATE TABLE upgrading(unused); PRAGMA user_version = {}; PRAGMA locking_mode = NORMAL; COMMIT",
       kFormatVersion));

@@ -29,7 +29,7 @@ std::uint64_t group_bits(std::string_view id) {
 
 std::int64_t link_key(std::string_view link) { return link.empty() ? 0 : short_key(link) | 1; }
 
-std::string parent_key(std::string_view parent) {
+std::string_view parent_key(std::string_view parent) {
   if (parent.empty()) return {};
   // A step's outputs come together.
   thread_local std::string last_parent;

@@ -13,8 +13,8 @@ namespace starflow::sqlite {
 
 /// Zero for an empty link, and only for that.
 std::int64_t link_key(std::string_view link);
-/// Empty for an empty one.
-std::string parent_key(std::string_view parent);
+/// Empty for an empty one. Valid until this thread's next call.
+std::string_view parent_key(std::string_view parent);
 
 /// In a table that is listed by prefix, ids that agree up to their first "-" get neighbouring keys.
 std::int64_t id_key(Table table, std::string_view id);

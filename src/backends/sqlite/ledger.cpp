@@ -4,6 +4,10 @@
 
 #include <utility>
 
+#include "backends/sqlite/packed_body.hpp"
+#include "backends/sqlite/packed_text.hpp"
+#include "model/json.hpp"
+
 namespace starflow::sqlite {
 namespace {
 
@@ -14,7 +18,19 @@ auto& ledger_entry(Map& map, std::string_view key) {
   return found != map.end() ? found->second : map[std::string(key)];
 }
 
+Document stored_tally(Connection& connection, const PackedText& trace) {
+  auto row = connection.prepare("SELECT sums FROM tallies WHERE trace = ?");
+  return row.with(Bytes(trace)).next_row() ? unpack_body(row.text(0)) : Document();
+}
+
 }  // namespace
+
+Counts read_tally(Connection& connection, std::string_view trace) {
+  Counts counts;
+  for (const auto& sum : stored_tally(connection, PackedText(trace)))
+    counts.emplace(sum.key(), sum.value().as_int64());
+  return counts;
+}
 
 Ledger::Sequence& Ledger::sequence(std::string_view table) {
   if (const auto found = sequences_.find(table); found != sequences_.end()) return found->second;
@@ -27,9 +43,12 @@ Ledger::Sequence& Ledger::sequence(std::string_view table) {
   return sequences_.emplace(table, found).first->second;
 }
 
-void Ledger::add_to_sum(std::string_view trace, std::string_view name, std::int64_t change) {
-  ledger_entry(ledger_entry(sums_, trace), name) += change;
+void Ledger::Sums::add(std::string_view name, std::int64_t change) {
+  const auto known = std::ranges::find_if(changes, [&](const auto& each) { return each.first == name; });
+  (known != changes.end() ? *known : changes.emplace_back(name, 0)).second += change;
 }
+
+Ledger::Sums& Ledger::sums_of(std::string_view trace) { return ledger_entry(sums_, trace); }
 
 void Ledger::add_to_queue(std::string_view queue, std::int64_t change) {
   ledger_entry(queues_, queue) += change;
@@ -52,16 +71,20 @@ void Ledger::flush() {
 }
 
 void Ledger::flush_sums() {
-  if (sums_.empty()) return;
-  auto add = writer_.prepare(
-      "INSERT OR IGNORE INTO sums VALUES(?1, ?2, ?3) ON CONFLICT DO UPDATE SET value = value + ?3");
-  auto drop_zero = writer_.prepare("DELETE FROM sums WHERE trace = ? AND name = ? AND value = 0");
-  for (const auto& [trace, changes] : sums_) {
-    for (const auto& [name, change] : changes) {
-      if (change == 0) continue;
-      add.with(trace, name, change).run();
-      drop_zero.with(trace, name).run();
+  std::string body;
+  for (const auto& [trace, sums] : sums_) {
+    const PackedText name(trace);
+    Document tally = stored_tally(writer_, name);
+    for (const auto& [sum, change] : sums.changes) {
+      const std::int64_t value = integer_at(tally, sum) + change;
+      value == 0 ? void(tally.erase(sum)) : void(tally[sum] = value);
     }
+    if (tally.empty()) {
+      writer_.prepare("DELETE FROM tallies WHERE trace = ?").with(Bytes(name)).run();
+      continue;
+    }
+    pack_body(body, tally);
+    writer_.prepare("INSERT OR REPLACE INTO tallies VALUES(?, ?)").with(Bytes(name), Bytes{body}).run();
   }
   sums_.clear();
 }

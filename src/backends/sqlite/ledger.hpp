@@ -22,10 +22,16 @@ class Ledger {
     bool was_saved = false;
   };
 
+  /// The changes to one trace's sums, of which it has few.
+  struct Sums {
+    void add(std::string_view name, std::int64_t change);
+    std::vector<std::pair<std::string, std::int64_t>> changes;
+  };
+
   explicit Ledger(Connection& writer) : writer_(writer) {}
 
   Sequence& sequence(std::string_view table);
-  void add_to_sum(std::string_view trace, std::string_view name, std::int64_t change);
+  Sums& sums_of(std::string_view trace);
   void add_to_queue(std::string_view queue, std::int64_t change);
 
   void flush();
@@ -36,8 +42,11 @@ class Ledger {
 
   Connection& writer_;
   std::map<std::string, Sequence, std::less<>> sequences_;
-  std::map<std::string, Counts, std::less<>> sums_;
+  std::map<std::string, Sums, std::less<>> sums_;
   Counts queues_;
 };
+
+/// A trace's sums as they are stored.
+Counts read_tally(Connection& connection, std::string_view trace);
 
 }  // namespace starflow::sqlite

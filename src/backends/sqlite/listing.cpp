@@ -8,9 +8,9 @@
 #include <sstream>
 
 #include "backends/sqlite/index_keys.hpp"
+#include "backends/sqlite/packed_body.hpp"
 #include "model/error.hpp"
 #include "model/hash.hpp"
-#include "model/json.hpp"
 #include "ports/keys.hpp"
 
 namespace starflow::sqlite {
@@ -69,11 +69,11 @@ std::string source_sql(const Query& query) {
   for (const auto& [column, value] : filters) {
     ++parameter;
     // The second term is what admits a partial index.
-    if (!value.empty()) sql += fmt::format("{0} = ?{1} AND {0} <> '' AND ", column, parameter);
+    if (!value.empty()) sql += fmt::format("{0} = packed(?{1}) AND {0} <> '' AND ", column, parameter);
   }
   if (query.table == Table::documents && key == "time") sql += "at > 0 AND ";
   if (!query.link.empty()) sql += "link_key = ?13 AND ";
-  if (!query.prefix.empty()) sql += "id >= ?7 AND id < ?8 AND ";
+  if (!query.prefix.empty()) sql += "unpacked(id) BETWEEN ?7 AND ?8 AND ";
   if (order_of(query) != Order::time && (query.from || query.until)) sql += "at BETWEEN ?14 AND ?15 AND ";
   return sql;
 }
@@ -81,13 +81,13 @@ std::string source_sql(const Query& query) {
 // A dataset has few dtypes. This hops from each to the next in the index, and takes at most a page from each.
 constexpr std::string_view kWholeDataset = R"(documents WHERE seq IN (SELECT seq FROM {} dtype IN (
     WITH RECURSIVE dtypes(name) AS (
-      SELECT min(dtype) FROM documents WHERE dataset = ?1
+      SELECT min(dtype) FROM documents WHERE dataset = packed(?1)
       UNION ALL
-      SELECT (SELECT min(dtype) FROM documents WHERE dataset = ?1 AND dtype > name) FROM dtypes WHERE name NOTNULL)
+      SELECT (SELECT min(dtype) FROM documents WHERE dataset = packed(?1) AND dtype > name) FROM dtypes WHERE name NOTNULL)
     SELECT name FROM dtypes) AND seq > ?11 ORDER BY seq LIMIT ?12) ORDER BY seq)";
 
 constexpr std::string_view kByAnyLink = R"(documents WHERE seq IN (
-    SELECT seq FROM {} seq > ?11 UNION ALL SELECT seq FROM more_links WHERE link = ?6 AND seq > ?11
+    SELECT seq FROM {} seq > ?11 UNION ALL SELECT seq FROM more_links WHERE link = packed(?6) AND seq > ?11
     ORDER BY seq LIMIT ?12) ORDER BY seq)";
 
 class PageReader {
@@ -145,7 +145,7 @@ class PageReader {
     const auto limit = static_cast<std::int64_t>(std::min(query_.limit, kPageBytes)) + 1;
     // The last column is there so that the statement has all its parameters.
     auto rows = connection_.prepare(
-        fmt::format("SELECT seq, {}, id, rev, body, ?15 FROM {} LIMIT ?12", rank_, clauses));
+        fmt::format("SELECT {}, seq, {}, ?15 FROM {} LIMIT ?12", kRecordColumns, rank_, clauses));
     rows.with(query_.dataset, query_.dtype, query_.actor, type_column(query_), query_.trace, query_.link,
               query_.prefix, past_ids, least, greatest, passed_seq_, limit, link_key(query_.link), from_,
               until_);
@@ -154,10 +154,8 @@ class PageReader {
         page_.next = cursor_text(query_, last_);
         return;
       }
-      last_ = {.rank = rows.integer(1), .seq = rows.integer(0)};
-      const auto body = rows.text(4);
-      bytes_ += body.size();
-      page_.records.push_back({std::string(rows.text(2)), std::string(rows.text(3)), parse_object(body)});
+      last_ = {.rank = rows.integer(kRecordColumnCount + 1), .seq = rows.integer(kRecordColumnCount)};
+      page_.records.push_back(read_record(rows, bytes_));
     }
   }
 
@@ -187,10 +185,12 @@ std::optional<Position> start_of(const Query& query) {
 
 std::vector<std::string> read_lists(Connection& connection, Table table) {
   std::vector<std::string> names;
-  auto next = connection.prepare(fmt::format(
-      "SELECT type FROM {0} INDEXED BY {0}_by_type WHERE type > ? AND type <> '' ORDER BY type LIMIT 1",
-      table_name(table)));
+  auto next =
+      connection.prepare(fmt::format("SELECT unpacked(type) FROM {0} INDEXED BY {0}_by_type WHERE type > "
+                                     "packed(?) AND type <> '' ORDER BY type LIMIT 1",
+                                     table_name(table)));
   for (std::string last; next.with(last).next_row();) last = names.emplace_back(next.text(0));
+  std::ranges::sort(names);
   return names;
 }
 

@@ -7,8 +7,9 @@
 #include "backends/sqlite/format.hpp"
 #include "backends/sqlite/index_keys.hpp"
 #include "backends/sqlite/listing.hpp"
+#include "backends/sqlite/packed_body.hpp"
+#include "backends/sqlite/packed_text.hpp"
 #include "backends/sqlite/table_writer.hpp"
-#include "model/json.hpp"
 
 namespace starflow::sqlite {
 
@@ -18,11 +19,13 @@ std::vector<std::optional<Record>> SqliteStore::get(Table table, std::span<const
   records.reserve(ids.size());
   database_->read([&](Connection& connection) {
     auto row = connection.prepare(
-        fmt::format("SELECT rev, body FROM {} WHERE key = ? AND id = ?", table_name(table)));
+        fmt::format("SELECT {} FROM {} WHERE key = ? AND id = ?", kRecordColumns, table_name(table)));
+    PackedText packed;
+    std::size_t bytes = 0;
     for (const auto& id : ids) {
       auto& record = records.emplace_back();
-      if (row.with(id_key(table, id), id).next_row())
-        record = Record{id, std::string(row.text(0)), parse_object(row.text(1))};
+      packed.assign(id);
+      if (row.with(id_key(table, id), Bytes(packed)).next_row()) record = read_record(row, bytes);
     }
   });
   return records;
@@ -31,10 +34,10 @@ std::vector<std::optional<Record>> SqliteStore::get(Table table, std::span<const
 std::size_t SqliteStore::count_fitting(Table table, std::span<const std::string> ids) {
   std::size_t count = 0;
   database_->read([&](Connection& connection) {
-    auto row =
-        connection.prepare(fmt::format("SELECT body FROM {} WHERE key = ? AND id = ?", table_name(table)));
+    auto row = connection.prepare(
+        fmt::format("SELECT body FROM {} WHERE key = ? AND id = packed(?)", table_name(table)));
     for (std::size_t bytes = 0; count < ids.size() && bytes < kPageBytes; ++count) {
-      if (row.with(id_key(table, ids[count]), ids[count]).next_row()) bytes += row.text(0).size();
+      if (row.with(id_key(table, ids[count]), ids[count]).next_row()) bytes += unpacked_size(row.text(0));
     }
   });
   return count;
@@ -82,11 +85,7 @@ std::vector<Counts> SqliteStore::tally(std::span<const std::string> traces) {
   std::vector<Counts> tallies;
   if (traces.empty()) return tallies;
   database_->read_counters([&](Connection& connection) {
-    auto rows = connection.prepare("SELECT name, value FROM sums WHERE trace = ?");
-    for (const auto& trace : traces) {
-      auto& counts = tallies.emplace_back();
-      for (rows.with(trace); rows.next_row();) counts.emplace(rows.text(0), rows.integer(1));
-    }
+    for (const auto& trace : traces) tallies.push_back(read_tally(connection, trace));
   });
   return tallies;
 }

@@ -8,6 +8,8 @@
 
 #include "backends/sqlite/changes.hpp"
 #include "backends/sqlite/index_keys.hpp"
+#include "backends/sqlite/packed_body.hpp"
+#include "backends/sqlite/packed_text.hpp"
 #include "model/json.hpp"
 #include "ports/keys.hpp"
 
@@ -63,18 +65,24 @@ std::string next_revision(std::string_view previous, std::int64_t seq, std::stri
 
 struct TableRow {
   Statement& bind_to(Statement& statement) const {
-    const std::string_view link = keys.links.empty() ? "" : keys.links.front();
-    return statement.then(seq, key, id, rev, keys.dataset, keys.dtype, actor, type, keys.trace,
-                          link_key(link), link, keys.at, counts, body);
+    return statement.then(seq, key, Bytes(id), Bytes(packed_rev), Bytes(dataset), Bytes(dtype), Bytes(actor),
+                          Bytes(type), Bytes(trace), hashed_link, Bytes(link), keys.at,
+                          Bytes{counts, counts.empty()}, Bytes{body, body.starts_with('{')});
   }
 
   std::int64_t seq = 0;
   std::int64_t key = 0;
-  std::string_view id;
+  std::int64_t hashed_link = 0;
+  PackedText id;
+  PackedText trace;
+  PackedText link;
+  PackedText packed_rev;
+  PackedText dataset;
+  PackedText dtype;
+  PackedText actor;
+  PackedText type;
   std::string rev;
   Keys keys;
-  std::string actor;
-  std::string type;
   std::string counts;
   std::string body;
 };
@@ -95,13 +103,12 @@ class TableWriter {
     const bool inserts = write.rev.empty() && write.body != nullptr;
     if (!inserts || waiting_ == kRowsTogether || waiting_bytes_ > kBytesTogether) flush();
     TableRow& row = rows_.at(waiting_);
-    row.id = write.id;
+    row.id.assign(write.id);
     row.key = id_key(table_, write.id);
     if (inserts && is_taken(row)) return {.status = Written::Status::conflict};
     if (row.body.capacity() > kBytesTogether) std::string().swap(row.body);
     row.body.clear();
-    if (write.body != nullptr) append_json(row.body, *write.body);
-    if (row.body.size() > kLargestBody) {
+    if (write.body != nullptr && encode(row, *write.body) > kLargestBody) {
       return {.status = Written::Status::refused,
               .message = fmt::format("SQLite stores at most {} bytes in a record", kLargestBody)};
     }
@@ -122,9 +129,24 @@ class TableWriter {
   }
 
  private:
+  /// Returns about its size as JSON text.
+  std::size_t encode(TableRow& row, const Document& body) const {
+    row.keys = keys_of(table_, body);
+    const std::string_view link = row.keys.links.empty() ? "" : row.keys.links.front();
+    row.trace.assign(row.keys.trace);
+    row.link.assign(link);
+    row.hashed_link = link_key(link);
+    if (has_packed_bodies(table_))
+      return pack_body(row.body, body, {row.id.bytes(), row.trace.bytes(), row.link.bytes()});
+    append_json(row.body, body);
+    return row.body.size();
+  }
+
   bool is_taken(const TableRow& row) {
-    const auto is_same = [&](const TableRow& other) { return other.key == row.key && other.id == row.id; };
-    const bool stored = exists_.with(row.key, row.id).next_row();
+    const auto is_same = [&](const TableRow& other) {
+      return other.key == row.key && other.id.bytes() == row.id.bytes();
+    };
+    const bool stored = exists_.with(row.key, Bytes(row.id)).next_row();
     exists_.with();
     return stored || std::ranges::any_of(std::span(rows_).first(waiting_), is_same);
   }
@@ -138,10 +160,12 @@ class TableWriter {
   }
 
   Written replace(TableRow& row, const Write& write) {
-    if (!find_.with(row.key, row.id, write.rev).next_row()) return {.status = Written::Status::conflict};
+    row.packed_rev.assign(write.rev);
+    if (!find_.with(row.key, Bytes(row.id), Bytes(row.packed_rev)).next_row())
+      return {.status = Written::Status::conflict};
     row.seq = find_.integer(0);
     if (const auto counts = find_.text(2); !counts.empty())
-      add_counts(find_.text(1), parse_object(counts), -1);
+      add_counts(unpacked(find_.text(1)), unpack_body(counts), -1);
     find_.with();
     if (table_ == Table::documents)
       connection_.prepare("DELETE FROM more_links WHERE seq = ?").with(row.seq).run();
@@ -159,26 +183,32 @@ class TableWriter {
   /// Fills in what follows from the body, and adds its counts to the sums.
   void describe(TableRow& row, const Write& write) {
     row.rev = next_revision(write.rev, row.seq, row.body);
-    row.keys = keys_of(table_, *write.body);
     const Keys& keys = row.keys;
-    keys.parents[0].empty() ? row.actor = keys.actor : row.actor = parent_key(keys.parents[0]);
-    keys.parents[1].empty() ? row.type = keys.list.empty() ? keys.type : keys.list
-                            : row.type = parent_key(keys.parents[1]);
+    row.packed_rev.assign(row.rev);
+    row.dataset.assign(keys.dataset);
+    row.dtype.assign(keys.dtype);
+    row.actor.assign(keys.parents[0].empty() ? keys.actor : parent_key(keys.parents[0]));
+    row.type.assign(!keys.parents[1].empty() ? parent_key(keys.parents[1])
+                    : keys.list.empty()      ? keys.type
+                                             : keys.list);
     for (std::size_t more = 1; more < row.keys.links.size(); ++more)
-      connection_.prepare("INSERT INTO more_links VALUES(?, ?)").with(row.seq, row.keys.links[more]).run();
+      connection_.prepare("INSERT INTO more_links VALUES(?, packed(?))")
+          .with(row.seq, row.keys.links[more])
+          .run();
     row.counts.clear();
     if (!is_tallied(table_) || row.keys.trace.empty()) return;
     const Document& counts = object_at(*write.body, "counts");
-    append_json(row.counts, counts);
+    pack_body(row.counts, counts);
     add_counts(row.keys.trace, counts, 1);
   }
 
   void add_counts(std::string_view trace, const Document& counts, std::int64_t sign) {
+    Ledger::Sums& sums = ledger_.sums_of(trace);
     for (const auto& count : counts) {
       const std::string_view name = count.key();
       const std::int64_t change = sign * integer_at(counts, name);
-      name.starts_with('@') ? ledger_.add_to_sum(std::string(trace).append(name), kAccountSum, change)
-                            : ledger_.add_to_sum(trace, name, change);
+      name.starts_with('@') ? ledger_.sums_of(std::string(trace).append(name)).add(kAccountSum, change)
+                            : sums.add(name, change);
     }
   }
 

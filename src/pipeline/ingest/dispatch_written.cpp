@@ -43,7 +43,7 @@ Lineage lineage_of(const Env& env, const Item& item, const Outcome& outcome, Top
 void dispatch_written(const Env& env, std::span<const Item> items, std::span<const Parentage> parents,
                       std::span<Outcome> outcomes, bool work_may_be_stale) {
   std::vector<Offer> offers;
-  offers.reserve(items.size());
+  offers.reserve(std::min(items.size(), part_size(env.store)));
   std::vector<TargetChange> targets;
   bool repeat = false;
   for (std::size_t i = 0; i < items.size(); ++i) {
@@ -53,6 +53,7 @@ void dispatch_written(const Env& env, std::span<const Item> items, std::span<con
     if (outcome.rejected() || item.mode == Mode::event ||
         (is_retracted && !item.is_derived() && !outcome.is_new))
       continue;
+    if (offers.size() >= part_size(env.store)) offer_steps(env, std::exchange(offers, {}), repeat);
     repeat = repeat || item.tried_at;
     const Document& document = outcome.document(item);
     const bool unstored = outcome.fate == Fate::delivered;

@@ -40,7 +40,11 @@ struct Env {
 };
 
 /// Whether a stage can break off between two writes. It must then store first what is needed to finish it,
-/// and what it reads is no snapshot. This is all that the pipeline asks about its store.
+/// and what it reads is no snapshot.
 inline bool needs_write_ahead(const Store& store) { return !store.atomic(); }
+
+/// How many records of a batch a stage works on at a time. Within a transaction a call costs next to nothing,
+/// and a small part stays in the processor's cache.
+inline std::size_t part_size(const Store& store) { return store.atomic() ? 200 : SIZE_MAX; }
 
 }  // namespace starflow

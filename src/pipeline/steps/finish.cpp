@@ -145,10 +145,14 @@ void finish_steps(const Env& env, const std::string& queue, const Jobs& jobs) {
     std::vector<Document> events;
     for (const auto& job : jobs) std::ranges::copy(job->derived().events, std::back_inserter(events));
     record_events(env, events);
-    auto left = map_to(jobs, [](const auto& job) { return job.get(); });
-    for (int round = 0; !left.empty(); ++round) {
-      if (round == kMostRounds) throw_contended("a step");
-      left = Finishing(env).run(left, round == 0);
+    for (auto next = jobs.begin(); next != jobs.end();) {
+      std::vector<Job*> left;
+      for (std::size_t records = 0; next != jobs.end() && records < part_size(env.store); ++next)
+        records += 1 + left.emplace_back(next->get())->derived().outputs.size();
+      for (int round = 0; !left.empty(); ++round) {
+        if (round == kMostRounds) throw_contended("a step");
+        left = Finishing(env).run(left, round == 0);
+      }
     }
     env.bus.ack(queue, map_to(jobs, [](const auto& job) { return job->tag(); }));
   });
