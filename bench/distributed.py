@@ -6,6 +6,7 @@ import http.client
 import json
 import os
 import statistics
+import sys
 import time
 import urllib.parse
 import uuid
@@ -112,6 +113,31 @@ def recursion() -> Figures:
             connection.channel().queue_delete(queue)
     # The run is long enough for the machine's speed to drift.
     return {"starflow": GROWN / seconds, "baseline": statistics.harmonic_mean([before, bare_bulk_docs()])}
+
+
+def waiting_steps(count: int) -> float:
+    """Steps a second, on so many servers."""
+    steps = 100 * count
+    with database() as name, scratch() as folder, contextlib.ExitStack() as stack:
+        (folder / "slow.py").write_text("import time\nfrom starflow_actor import run\nrun(lambda _: time.sleep(0.1))\n")
+        (folder / "slow.toml").write_text(f'[actors.slow]\ncommand = ["{sys.executable}", "slow.py"]\non = ["new.note"]\n')
+        servers = []
+        for number in range(count):
+            (folder / str(number)).mkdir()
+            servers.append(stack.enter_context(Server(folder / str(number), "--config", folder / "slow.toml",
+                                                      *flags(name))))
+
+        def done() -> int:
+            return sum(actor["done"] for server in servers for actor in server.get("/actors")["actors"])
+        start = time.monotonic()
+        expect("accepted", servers[0].post("/documents/bulk", "\n".join(documents(steps)))["succeeded"], steps)
+        time.sleep(9)
+        wait_for(lambda: done() >= steps, pause=0.1)
+        return steps / (time.monotonic() - start)
+
+
+def servers() -> Figures:
+    return {"baseline": waiting_steps(1), "starflow": waiting_steps(4)}
 
 
 def latency() -> Figures:

@@ -1,14 +1,18 @@
 """Measurements that need no services. Each gives its figures by name, baseline and Starflow from the same minute."""
 
+import contextlib
+import hashlib
 import json
 import os
 import re
+import sqlite3
 import statistics
 import subprocess
 import time
 from pathlib import Path
 
-from rig import (BUILD, ROOT, STARFLOW, Server, document, expect, finish, grow, scratch, wait_for, write_documents)
+from rig import (BUILD, ROOT, STARFLOW, Finished, Server, document, documents, expect, finish, grow, scratch, wait_for,
+                 write_documents)
 
 Figures = dict[str, float]
 SIZE = 200_000
@@ -56,12 +60,50 @@ def recursion(count: int = SIZE) -> Figures:
                 "bytes on disk": disk_bytes(folder) / count}
 
 
-def python_actor() -> Figures:
-    rates = {}
-    for name, language in ("baseline", "c++"), ("starflow", "python"):
-        with scratch() as folder:
-            rates[name] = SIZE / grow(folder, SIZE, language).seconds
-    return rates
+def message(number: int) -> str:
+    links = f"https://www.site-{number}.example.org/a/{number} and https://files-{number}.example.net/b?id={number}"
+    return json.dumps({"_id": hashlib.md5(str(number).encode()).hexdigest(), "dtype": "message", "dataset": "bench",
+                       "sources": ["feed-a"], "content": f"A made-up message that links to {links} as well."})
+
+
+def run_roots(folder: Path, count: int) -> Finished:
+    (folder / "roots.jsonl").write_text("".join(message(number) + "\n" for number in range(count)))
+    run = finish(STARFLOW, "run", folder / "roots.jsonl", "--data", folder / "data", "--json")
+    expect("documents derived", json.loads(run.output)["derived"], 4 * count)
+    return run
+
+
+def roots(count: int = 100_000) -> Figures:
+    with scratch() as folder:
+        few = run_roots(folder, count // 10)
+    with scratch() as folder:
+        baseline = bare_sqlite(folder, write_documents(folder / "input.jsonl", SIZE), SIZE, 5000)
+        run = run_roots(folder, count)
+        return {"starflow": 4 * count / run.seconds, "baseline": baseline, "peak MiB": run.peak_mib,
+                "times the cost at 10,000": run.seconds / (10 * few.seconds),
+                "bytes on disk": disk_bytes(folder) / count}
+
+
+def texts_of(value: object) -> list[str]:
+    members = value.values() if isinstance(value, dict) else value if isinstance(value, list) else None
+    return [str(value)] if members is None else [text for member in members for text in texts_of(member)]
+
+
+def index() -> Figures:
+    with scratch() as folder:
+        file = write_documents(folder / "input.jsonl", SIZE)
+        finish(STARFLOW, "run", file, "--data", folder / "data")
+        fill = finish(STARFLOW, "search", "*", "--count", "--data", folder / "data")
+        expect("documents indexed", int(fill.output), SIZE)
+        rows = [(" ".join(texts_of(json.loads(line))),) for line in documents(SIZE)]
+        start = time.monotonic()
+        with contextlib.closing(sqlite3.connect(folder / "bare.db")) as bare:
+            bare.executescript("PRAGMA journal_mode = WAL; CREATE VIRTUAL TABLE words USING fts5(text)")
+            for first in range(0, SIZE, 5000):
+                with bare:
+                    bare.executemany("INSERT INTO words VALUES(?)", rows[first:first + 5000])
+        return {"starflow": SIZE / fill.seconds, "baseline": SIZE / (time.monotonic() - start),
+                "peak MiB": fill.peak_mib}
 
 
 def post() -> Figures:
@@ -76,11 +118,6 @@ def post() -> Figures:
         stored = finish(STARFLOW, "export", "--data", folder / "data").output.count("\n")
         expect("answered and not stored", max(answered - stored, 0), 0)
         return {"starflow": float(re.findall(r"Requests/sec: *(\S+)", report)[0]), "baseline": baseline}
-
-
-def tell() -> Figures:
-    return {"starflow": float(finish(BUILD / "bench" / "bench_tell").output),
-            "baseline": float(finish(BUILD / "bench" / "bench_tell_caf").output)}
 
 
 def validation() -> Figures:
@@ -100,11 +137,10 @@ def stalled_memory(count: int) -> float:
         with Server(folder, "--config", config) as server:
             lines = write_documents(folder / "input.jsonl", count).read_text().splitlines()
             for first in range(0, count, 2000):
-                server.connection.request("POST", "/documents/bulk", "\n".join(lines[first:first + 2000]))
-                expect("accepted", json.load(server.connection.getresponse())["succeeded"], 2000)
+                expect("accepted", server.post("/documents/bulk", "\n".join(lines[first:first + 2000]))["succeeded"],
+                       2000)
             wait_for(lambda: sum(int(actor["backlog"]) for actor in server.get("/actors")["actors"]) >= count - 2)
-            status = Path(f"/proc/{server.process.pid}/status").read_text()
-            return int(re.findall(r"RssAnon:\s*(\d+)", status)[0]) / 1024
+            return server.status("RssAnon") / 1024
 
 
 def backlog() -> Figures:

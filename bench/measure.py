@@ -15,6 +15,8 @@ import distributed
 import embedded
 import imports
 import retracting
+import task_queue
+import waiting
 from embedded import Figures
 from rig import ROOT
 
@@ -32,22 +34,28 @@ class Row:
         return (ratio / self.target if self.unit == "/s" else self.target / ratio) if self.target else 0
 
 
-ROWS = {
-    "ingest": Row("Ingest 200,000, embedded", embedded.ingest, target=0.6),
-    "recursion": Row("Recursion to 200,000, embedded", embedded.recursion, target=0.15),
-    "python": Row("The same, Python actor", embedded.python_actor, target=0.5),
+USUAL_ROWS = {
+    "ingest": Row("Ingest 200,000, embedded", embedded.ingest, target=0.9),
+    "recursion": Row("Recursion to 200,000, embedded", embedded.recursion, target=0.25),
+    "roots": Row("100,000 messages with two links each", embedded.roots, target=0.2),
+    "python": Row("A Python actor, against Celery", task_queue.python_actor, target=25),
+    "index": Row("Filling the search index", embedded.index, target=0.5),
     "post": Row("POST, 64 connections", embedded.post, target=5),
     "drain": Row("Drain 30,000 into CouchDB", distributed.drain, target=0.5),
-    "couch-recursion": Row("Recursion to 10,000, distributed", distributed.recursion, target=0.1),
+    "couch-recursion": Row("Recursion to 10,000, distributed", distributed.recursion, target=0.2),
     "latency": Row("Idle latency, distributed", distributed.latency, " ms", 1.5),
-    "tell": Row("tell", embedded.tell, target=1),
+    "servers": Row("Four servers against one", distributed.servers, target=3.5),
+    "waiting": Row("50 actors with 1,000 lookups in flight", waiting.lookups),
     "validation": Row("Strict validation", embedded.validation, " µs", 2),
-    "questions": Row("Questions at 1,000,000, embedded", asking.questions, " ms", 2),
-    "retract": Row("Retract 10,000 of 1,000,000, embedded", retracting.retraction, " s", 2),
     "scan": Row("Finding indicators in text", imports.scan),
-    "import": Row("Import a list of 1,000,000, embedded", imports.import_list),
     "backlog": Row("Memory behind a stalled actor", embedded.backlog),
     "idle": Row("Idle server, 100,000 schedules", embedded.idle),
+}
+# These take minutes each, so they run only when they are named.
+ROWS = USUAL_ROWS | {
+    "questions": Row("Questions at 1,000,000, embedded", asking.questions, " ms", 2),
+    "retract": Row("Retract 10,000 of 1,000,000, embedded", retracting.retraction, " s", 2),
+    "import": Row("Import a list of 1,000,000, embedded", imports.import_list),
     "ingest-2m": Row("Ingest 2,000,000, embedded", lambda: embedded.ingest(2_000_000)),
     "recursion-2m": Row("Recursion to 2,000,000, embedded", lambda: embedded.recursion(2_000_000)),
 }
@@ -85,7 +93,7 @@ def table(results: dict[str, Figures]) -> str:
 def chart(results: dict[str, Figures]) -> str:
     """One bar a row: how far the result is beyond its target, or short of it."""
     rows = [(ROWS[name], figures["ratio"]) for name, figures in results.items() if ROWS[name].target]
-    left, unit, bottom = 230, 110, 50 + 26 * len(rows)
+    left, unit, bottom = 260, 110, 50 + 26 * len(rows)
     parts = ['<rect width="100%" height="100%" fill="#fff"/>',
              '<text x="12" y="22" font-weight="600">Each result against its target (longer is better)</text>']
     for index, (row, ratio) in enumerate(rows):
@@ -96,14 +104,15 @@ def chart(results: dict[str, Figures]) -> str:
                   f'<text x="{left + max(width, unit) + 6:.0f}" y="{y + 13}">{number(ratio)}× the baseline</text>']
     parts += [f'<path d="M{left + unit} 36V{bottom - 6}" stroke="#222" stroke-dasharray="4 3"/>',
               f'<text x="{left + unit}" y="{bottom + 8}" text-anchor="middle">target</text>']
-    return (f'<svg xmlns="http://www.w3.org/2000/svg" width="730" height="{bottom + 18}" font-family="sans-serif" '
+    return (f'<svg xmlns="http://www.w3.org/2000/svg" width="760" height="{bottom + 18}" font-family="sans-serif" '
             'font-size="13" fill="#222">\n' + "\n".join(parts) + "\n</svg>\n")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
-    parser.add_argument("rows", nargs="*", metavar="ROW", help="any of: " + ", ".join(ROWS) + " (default: all)")
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("rows", nargs="*", metavar="ROW",
+                        help=f"any of: {', '.join(ROWS)} (default: all but those of 1,000,000 and more)")
+    parser.add_argument("--runs", type=int, default=1)
     parser.add_argument("--out", type=Path, default=ROOT / "build" / "bench", help="for the results and the chart")
     arguments = parser.parse_args()
     if unknown := set(arguments.rows) - set(ROWS):
@@ -112,7 +121,7 @@ def main() -> None:
     # Rows that are not run again keep their last results.
     saved = arguments.out / "results.json"
     results: dict[str, Figures] = json.loads(saved.read_text()) if saved.exists() else {}
-    for name in arguments.rows or ROWS:
+    for name in arguments.rows or USUAL_ROWS:
         try:
             if ROWS[name].measure.__module__ == "distributed" and "STARFLOW_TEST_COUCHDB_URL" not in os.environ:
                 raise FileNotFoundError("RabbitMQ and CouchDB are not running")

@@ -17,7 +17,7 @@ from typing import Any, Callable, Iterator, TypeVar
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build" / "release"
-STARFLOW = BUILD / "starflow"
+STARFLOW = Path(os.environ.get("STARFLOW_BINARY", BUILD / "starflow"))
 
 Word = str | int | Path
 Found = TypeVar("Found")
@@ -129,6 +129,14 @@ class Server:
     def get(self, path: str) -> Any:
         return json.loads(self.read(path))
 
+    def post(self, path: str, body: str) -> Any:
+        self.connection.request("POST", path, body)
+        return json.load(self.connection.getresponse())
+
     def cpu_seconds(self) -> float:
-        threads = Path(f"/proc/{self.process.pid}/task").iterdir()
-        return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
+        user, system = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+    def status(self, name: str) -> int:
+        """A line of /proc/PID/status."""
+        return int(re.findall(rf"{name}:\s*(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())[0])
