@@ -23,7 +23,7 @@ namespace {
 constexpr std::size_t kPortionBytes = std::size_t{256} << 10U;
 constexpr std::size_t kReadAheadBytes = std::size_t{6} << 20U;
 // What an item costs in memory beside its text, in the same measure.
-constexpr std::size_t kItemOverhead = 256;
+constexpr std::size_t kItemOverhead = 1024;
 
 template <class Element>
 void move_to_end(std::vector<Element>& to, std::vector<Element>& from) {

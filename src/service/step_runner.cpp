@@ -25,7 +25,7 @@ constexpr std::chrono::milliseconds kLookForTicketsEvery{250};
 constexpr std::chrono::milliseconds kRetryKeptAfter{20};
 // Parsed, a document takes about three times its text.
 constexpr std::size_t kInputBytes = std::size_t{8} << 20U;
-constexpr std::size_t kResultBytes = std::size_t{6} << 20U;
+constexpr std::size_t kResultBytes = std::size_t{4} << 20U;
 
 StepWindow window_for(const LocalActor* actor) {
   return actor == nullptr ? StepWindow(kUsualPrefetch / 2, 0) : StepWindow(actor->concurrency, actor->rate);
@@ -91,7 +91,6 @@ void StepRunner::stop(std::chrono::steady_clock::time_point deadline) {
   if (host_) host_->stop(deadline);
   results_.close();
   committer_.stop();
-  discarder_.stop();
   if (!std::exchange(is_started_, false)) return;
   commit_results();
   try {
@@ -245,18 +244,7 @@ void StepRunner::collect(std::shared_ptr<Job> job) {
 }
 
 void StepRunner::commit_results() {
-  Jobs jobs = results_.try_take(SIZE_MAX);
-  if (jobs.empty()) return;
-  commit(jobs);
-  const std::lock_guard lock(mutex_);
-  // If the discarder has not kept up, these are freed here.
-  if (committed_.empty()) committed_.swap(jobs), discarder_.wake();
-}
-
-void StepRunner::discard_committed() {
-  Jobs jobs;
-  const std::lock_guard lock(mutex_);
-  jobs.swap(committed_);
+  if (const Jobs jobs = results_.try_take(SIZE_MAX); !jobs.empty()) commit(jobs);
 }
 
 void StepRunner::commit(const Jobs& jobs) {

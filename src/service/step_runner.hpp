@@ -48,7 +48,6 @@ class StepRunner {
   void run(const Jobs& jobs);
   void collect(std::shared_ptr<Job> job);
   void commit_results();
-  void discard_committed();
   void commit(const Jobs& jobs);
   void note_stuck(const std::string& step_id, const std::string& cause);
   void review_stuck();
@@ -76,14 +75,11 @@ class StepRunner {
   /// Some whose end could not be recorded.
   std::set<std::string> stuck_steps_;
 
-  /// Freeing them takes long enough to be worth another core.
-  Jobs committed_;
   /// The feeder's own: how many tickets it last asked for.
   std::size_t asked_ = 0;
 
   Chore feeder_{[this] { return feed(); }};
   Chore committer_{[this] { return commit_results(), Chore::kUntilWoken; }};
-  Chore discarder_{[this] { return discard_committed(), Chore::kUntilWoken; }};
   bool is_started_ = false;
 };
 
