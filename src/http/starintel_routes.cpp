@@ -1,4 +1,4 @@
-// The routes that only StarIntel's clients need. docs/starintel-clients.md has their rules.
+// The routes that only StarIntel's clients need. docs/reference/starintel-clients.md has their rules.
 #include <fmt/core.h>
 
 #include <deque>

@@ -1,5 +1,5 @@
 // A recipe, as its file has been read: what to ask a service, and what to make of the replies. See
-// docs/recipes.md.
+// docs/reference/recipes.md.
 #pragma once
 
 #include <map>

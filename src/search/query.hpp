@@ -1,4 +1,4 @@
-// The query language: the part of Lucene's that people know. docs/searching.md has it.
+// The query language: the part of Lucene's that people know. docs/reference/searching.md has it.
 #pragma once
 
 #include "model/error.hpp"

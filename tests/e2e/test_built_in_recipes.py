@@ -27,7 +27,7 @@ def look_up(site, web, name, value, expect=0):
 def test_each_is_short_and_off_by_default(embedded):
     files = {path.stem: path.read_text() for path in (ROOT / "recipes").glob("*.toml")}
     actors = {actor["name"]: actor for actor in embedded.json("actors")}
-    manual = (ROOT / "docs" / "sources.md").read_text()
+    manual = (ROOT / "docs/reference/sources.md").read_text()
     assert len(files) == 13
     for name, text in files.items():
         assert len(text.splitlines()) <= 30 and f"| `{name}` |" in manual
@@ -35,7 +35,7 @@ def test_each_is_short_and_off_by_default(embedded):
 
 
 def test_the_manuals_first_recipe_works_as_written(embedded):
-    blocks = re.findall(r"```\w+\n(.*?)```", (ROOT / "docs" / "recipes.md").read_text(), re.DOTALL)
+    blocks = re.findall(r"```\w+\n(.*?)```", (ROOT / "docs/reference/recipes.md").read_text(), re.DOTALL)
     embedded.write("passive-dns.toml", blocks[0])
     embedded.write("starflow.toml", blocks[1])
     save, command = blocks[2].splitlines()

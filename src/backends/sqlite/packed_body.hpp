@@ -1,6 +1,6 @@
 // The bodies of the records that each step adds are mostly Starflow's own words and hashes, and repeat their
 // row's columns. Packed, they take a third of the room, and are quicker to write and to read than JSON text.
-// This is part of the stored format, which docs/architecture.md describes.
+// This is part of the stored format, which docs/internals/architecture.md describes.
 #pragma once
 
 #include <array>
