@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(starflow VERSION 0.1.0 DESCRIPTION "Recursive document enrichment" LANGUAGES CXX)
+project(starflow VERSION 0.2.0 DESCRIPTION "Recursive document enrichment" LANGUAGES CXX)
 
 option(STARFLOW_TESTS "Build the tests" OFF)
 option(STARFLOW_BENCH "Define the benchmarks' targets" OFF)

@@ -26,6 +26,23 @@ function(starflow_library name)
   starflow_use_pch(starflow_${name})
 endfunction()
 
+# Puts files into a target. `getter`, which `header` declares, then gives them as EmbeddedFiles.
+function(starflow_embed target header getter)
+  set(entries "")
+  foreach(file IN LISTS ARGN)
+    cmake_path(GET file FILENAME name)
+    file(SIZE ${file} size)
+    file(READ ${file} bytes HEX)
+    string(REGEX REPLACE ".." "\\\\x\\0" bytes "${bytes}")
+    string(APPEND entries "{\"${name}\", {\"${bytes}\", ${size}}},\n")
+  endforeach()
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  string(MAKE_C_IDENTIFIER ${getter} source)
+  file(CONFIGURE OUTPUT ${source}.cpp @ONLY
+    CONTENT "#include \"${header}\"\nstarflow::EmbeddedFiles ${getter}() {\nreturn {\n${entries}};\n}\n")
+  target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${source}.cpp)
+endfunction()
+
 # The GoogleTest program test_<name>, of every source in the calling folder.
 function(starflow_test name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)

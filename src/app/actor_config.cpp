@@ -59,7 +59,8 @@ std::function<bool(const Document&)> field_test(Document wanted) {
 LocalActor process_actor(const Section& entry, ProcessSpec spec) {
   spec.command = entry.texts("command");
   if (spec.command.empty()) entry.refuse("command", "a program and its arguments");
-  ActorDefinition actor{.name = spec.name};
+  LocalActor actor(ActorDefinition{.name = spec.name});
+  actor.try_starting = [spec] { try_starting(spec); };
   actor.create = [spec = std::move(spec)](const Document& options) {
     return make_process_actor(spec, options);
   };
@@ -167,8 +168,10 @@ std::vector<LocalActor> configure_actors(const Section& top, const std::filesyst
                                          const Settings& settings) {
   hide_keys_of_environment();
   std::vector<LocalActor> actors = builtin_actors();
-  for (const auto& [name, toml] : built_in_recipes())
-    actors.emplace_back(read_recipe(std::string(name), toml, std::string(name), settings)).enabled = false;
+  for (const auto& [file, toml] : built_in_recipes()) {
+    const std::string name = std::filesystem::path(file).stem();
+    actors.emplace_back(read_recipe(name, toml, name, settings)).enabled = false;
+  }
   std::vector<std::string_view> names;
   for (const auto& member : top.table("actors")) names.emplace_back(member.key());
   const Section entries = top.section("actors", names);

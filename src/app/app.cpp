@@ -14,6 +14,13 @@
 #include "upgrade/upgrade.hpp"
 
 namespace starflow {
+namespace {
+
+CouchOptions couch_options(const Config& config) {
+  return {.url = config.couchdb, .database = config.database, .ca_file = config.ca_file};
+}
+
+}  // namespace
 
 App::App(Config config, Access access) : config_(std::move(config)) {
   for (const auto& actor : config_.actors) {
@@ -50,27 +57,21 @@ void App::upgrade() {
 
 void App::open_back_ends(Access access) {
   const bool sends = access == Access::change || access == Access::create;
-  const std::string advice = config_.couchdb.empty()
-                                 ? "the server on this data folder uses RabbitMQ; add its --amqp URL"
-                                 : "CouchDB needs RabbitMQ beside it; add --amqp URL";
-  const bool lacks_bus = config_.amqp.empty() && (!config_.couchdb.empty() || config_.served_on_amqp);
+  const std::string advice = why_no_bus(config_);
+  const bool lacks_bus = !advice.empty();
   if (sends && lacks_bus) throw UsageError(advice);
 
-  const std::string store = open_store(access, config_.amqp.empty() && !lacks_bus);
+  open_store(access, config_.amqp.empty() && !lacks_bus);
   if (!config_.amqp.empty() && access != Access::read) bus_ = connect_to_rabbitmq(config_);
-  if (!bus_) bus_ = absent_bus(advice);
-  if (access == Access::create) {
-    log::info(
-        fmt::format("store: {}; bus: {}", store,
-                    config_.amqp.empty() ? "embedded" : "RabbitMQ at " + loggable_amqp_url(config_.amqp)));
-  }
+  if (!bus_) bus_ = absent_bus(lacks_bus ? advice : "this command only reads");
+  if (access == Access::create)
+    log::info(fmt::format("store: {}; bus: {}", describe_store(config_), describe_bus(config_)));
 }
 
-std::string App::open_store(Access access, bool with_embedded_bus) {
+void App::open_store(Access access, bool with_embedded_bus) {
   if (!config_.couchdb.empty()) {
-    store_ = open_couchdb({.url = config_.couchdb, .database = config_.database, .ca_file = config_.ca_file});
-    return fmt::format("CouchDB at {}, database {}", couchdb_url_without_password(config_.couchdb),
-                       config_.database);
+    store_ = open_couchdb(couch_options(config_));
+    return;
   }
   const std::string folder = config_.data.string();
   if (std::error_code error; access != Access::create && !std::filesystem::exists(config_.data, error)) {
@@ -84,7 +85,26 @@ std::string App::open_store(Access access, bool with_embedded_bus) {
   } else {
     store_ = open_sqlite_store(config_.data);
   }
-  return "SQLite in " + folder;
+}
+
+std::string describe_store(const Config& config) {
+  if (config.couchdb.empty()) return "SQLite in " + config.data.string();
+  return fmt::format("CouchDB at {}, database {}", couchdb_url_without_password(config.couchdb),
+                     config.database);
+}
+
+std::string describe_bus(const Config& config) {
+  return config.amqp.empty() ? "embedded" : "RabbitMQ at " + loggable_amqp_url(config.amqp);
+}
+
+std::string why_no_bus(const Config& config) {
+  if (!config.amqp.empty()) return {};
+  if (!config.couchdb.empty()) return "CouchDB needs RabbitMQ beside it; add --amqp URL";
+  return config.served_on_amqp ? "the server on this data folder uses RabbitMQ; add its --amqp URL" : "";
+}
+
+StoreState look_at_store(const Config& config) {
+  return config.couchdb.empty() ? look_at_sqlite_store(config.data) : look_at_couchdb(couch_options(config));
 }
 
 std::unique_ptr<Bus> connect_to_rabbitmq(const Config& config) {

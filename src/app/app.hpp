@@ -36,8 +36,7 @@ class App {
  private:
   void open_back_ends(Access access);
   void upgrade();
-  /// Returns its description, for the log.
-  std::string open_store(Access access, bool with_embedded_bus);
+  void open_store(Access access, bool with_embedded_bus);
 
   Config config_;
   Registry actors_;
@@ -49,6 +48,14 @@ class App {
   std::unique_ptr<GraphReader> reads_;
   std::unique_ptr<Env> env_;
 };
+
+/// These two show no password.
+std::string describe_store(const Config& config);
+std::string describe_bus(const Config& config);
+/// Empty unless the config lacks a RabbitMQ that its store needs.
+std::string why_no_bus(const Config& config);
+/// Makes and upgrades nothing. Throws UsageError.
+StoreState look_at_store(const Config& config);
 
 /// For what needs the bus alone. Throws UsageError.
 std::unique_ptr<Bus> connect_to_rabbitmq(const Config& config);

@@ -5,6 +5,8 @@ add_executable(starflow ${sources})
 target_link_libraries(starflow PRIVATE starflow_app starflow_http starflow_formats starflow_worker)
 set_target_properties(starflow PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 starflow_use_pch(starflow)
+file(GLOB starter_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/packaging/starter/*.*)
+starflow_embed(starflow cli/commands.hpp starflow::cli::starter_files ${starter_files})
 
 # CLI11 is large and runs once, so it is hardly optimised. At -O0 the linker might take its copies of the
 # standard library's templates for the whole program.

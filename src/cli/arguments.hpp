@@ -38,6 +38,8 @@ struct Option {
   std::string help;
   /// For a positional one. A named one may always be repeated.
   Count count = Count::optional;
+
+  bool is_named() const { return name.starts_with("--"); }
 };
 
 struct Command {
@@ -47,10 +49,13 @@ struct Command {
   /// With subcommands, what runs when none is named.
   std::function<int(const Arguments&)> run;
   std::vector<Command> subcommands;
+  /// The heading that it stands under in the help.
+  std::string job;
+  /// Whole command lines.
+  std::vector<std::string> examples;
 };
 
 /// Runs the command that the arguments name, and gives its exit code. `shared` options go anywhere.
-int parse_and_run(const std::vector<Command>& commands, const std::vector<Option>& shared, int argc,
-                  char** argv);
+int parse_and_run(const Command& top, const std::vector<Option>& shared, int argc, char** argv);
 
 }  // namespace starflow::cli

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/arguments.hpp"
+#include "model/embedded_files.hpp"
 
 namespace starflow::cli {
 
@@ -31,5 +32,13 @@ Command history_command();
 Command tag_command();
 Command datasets_command();
 Command keys_command();
+Command init_command();
+Command doctor_command();
+Command generate_command();
+
+/// Every command, by job and with its examples, as the subcommands of one.
+Command all_commands();
+/// What `init` writes.
+EmbeddedFiles starter_files();
 
 }  // namespace starflow::cli

@@ -16,15 +16,7 @@ namespace {
 
 int run_program(int argc, char** argv) {
   try {
-    const std::vector<Command> commands = {
-        add_command(),          import_command(),  run_command(),        serve_command(),   worker_command(),
-        search_command(),       show_command(),    related_command(),    path_command(),    common_command(),
-        export_command(),       why_command(),     traces_command(),     targets_command(), events_command(),
-        dead_letters_command(), actors_command(),  test_actor_command(), compact_command(), retract_command(),
-        retractions_command(),  restore_command(), rerun_command(),      history_command(), tag_command(),
-        datasets_command(),     keys_command(),
-    };
-    const int code = parse_and_run(commands, shared_options(), argc, argv);
+    const int code = parse_and_run(all_commands(), shared_options(), argc, argv);
     flush_output();
     return code;
   } catch (const OutputClosed&) {

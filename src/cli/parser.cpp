@@ -8,16 +8,30 @@
 namespace starflow::cli {
 namespace {
 
+// The commands come first, since the options that they all share would push them off the screen.
+class Help final : public CLI::Formatter {
+ public:
+  std::string make_help(const CLI::App* app, std::string name, CLI::AppFormatMode mode) const override {
+    if (app->get_parent() != nullptr) return Formatter::make_help(app, std::move(name), mode);
+    return make_description(app) + make_usage(app, std::move(name)) + make_subcommands(app, mode) +
+           make_groups(app, mode) + "\n" + make_footer(app);
+  }
+};
+
 class Parser {
  public:
   explicit Parser(const std::vector<Option>& shared) : shared_(shared) {}
 
   void describe(CLI::App& app, const Command& command) {
     commands_[&app] = &command;
+    if (!command.job.empty()) app.group(command.job);
+    std::string footer = command.examples.size() == 1 ? "Example:" : "Examples:";
+    for (const auto& example : command.examples) footer += "\n  " + example;
+    app.footer(footer);
     for (const auto& option : command.options) add(app, option);
     for (const auto& option : shared_) add(app, option)->group("Shared options");
     for (const auto& subcommand : command.subcommands)
-      describe(*app.add_subcommand(subcommand.name, subcommand.help), subcommand);
+      describe(*app.add_subcommand(subcommand.name, subcommand.help)->group("Commands"), subcommand);
     // Else a file named like a command would be taken for one.
     app.require_subcommand(0, 1);
   }
@@ -37,9 +51,9 @@ class Parser {
 
  private:
   CLI::Option* add(CLI::App& app, const Option& option) {
-    const bool named = option.name.starts_with("--");
-    CLI::Option* added = named && option.value.empty() ? app.add_flag(option.name)->disable_flag_override()
-                                                       : app.add_option(option.name);
+    CLI::Option* added = option.is_named() && option.value.empty()
+                             ? app.add_flag(option.name)->disable_flag_override()
+                             : app.add_option(option.name);
     added->description(option.help)->type_name(option.value)->take_all();
     if (option.count == Option::Count::required) added->required();
     if (option.count == Option::Count::any) added->expected(1, -1)->allow_extra_args();
@@ -54,11 +68,10 @@ class Parser {
 
 }  // namespace
 
-int parse_and_run(const std::vector<Command>& commands, const std::vector<Option>& shared, int argc,
-                  char** argv) {
-  CLI::App app("Documents and targets in, recursive actors, a stored graph with provenance out.", "starflow");
+int parse_and_run(const Command& top, const std::vector<Option>& shared, int argc, char** argv) {
+  CLI::App app(top.help, top.name);
   app.set_version_flag("--version", "starflow " STARFLOW_VERSION);
-  const Command top{.subcommands = commands};
+  app.formatter(std::make_shared<Help>());
   Parser parser(shared);
   parser.describe(app, top);
   try {

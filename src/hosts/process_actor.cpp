@@ -6,6 +6,7 @@
 
 #include "hosts/child_lines.hpp"
 #include "hosts/protocol.hpp"
+#include "hosts/python_helper.hpp"
 #include "model/actor_keys.hpp"
 #include "model/error.hpp"
 #include "model/json.hpp"
@@ -16,17 +17,8 @@ namespace starflow {
 namespace {
 
 constexpr std::chrono::milliseconds kTimeToExit{1000};
+constexpr std::chrono::seconds kTimeToStart{10};
 constexpr std::size_t kMostUnreadAnswers = std::size_t{16} << 20U;
-
-// The Python helper is beside the program in a build tree, and under share/ in an installation.
-std::filesystem::path python_helper_folder() {
-  std::error_code error;
-  const auto home = std::filesystem::read_symlink("/proc/self/exe", error).parent_path();
-  const auto beside = home / "python";
-  return std::filesystem::exists(beside / "starflow_actor.py", error)
-             ? beside
-             : home.parent_path() / "share/starflow/python";
-}
 
 Command actor_command(const ProcessSpec& spec) {
   Command command = find_command(spec.command, spec.folder);
@@ -34,9 +26,21 @@ Command actor_command(const ProcessSpec& spec) {
   std::string python_path = inherited != nullptr ? inherited : "";
   if (!python_path.empty()) python_path += ':';
   command.key_variable = key_variable(spec.name);
-  command.variables = {"STARFLOW_ACTOR=" + spec.name,
-                       "PYTHONPATH=" + python_path + python_helper_folder().string()};
+  command.variables = {"STARFLOW_ACTOR=" + spec.name, "PYTHONPATH=" + python_path + python_helper_path()};
   return command;
+}
+
+// What the child says as it fails within `patience`. Empty if it runs on, or exits with status 0.
+std::string early_failure(const ProcessSpec& spec, std::chrono::nanoseconds patience, bool close_input) {
+  ErrorLog errors(spec.name);
+  ChildLines lines(actor_command(spec), errors, spec.limits.max_document_bytes);
+  if (close_input) lines.child().close_input();
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  if (!lines.await_exit([&] { return std::chrono::steady_clock::now() > deadline; })) return {};
+  const int status = lines.child().kill();
+  if (status == 0) return {};
+  return describe_wait_status(status) +
+         (errors.last_line().empty() ? "" : ": " + printable(errors.last_line(), 400));
 }
 
 class ProcessActor final : public Actor {
@@ -154,6 +158,15 @@ std::unique_ptr<Actor> make_process_actor(ProcessSpec spec, const Document& opti
   } catch (const UsageError& error) {
     throw UsageError(fmt::format("actor {}: {}", name, error.what()));
   }
+}
+
+void try_starting(const ProcessSpec& spec) {
+  const auto began = std::chrono::steady_clock::now();
+  if (early_failure(spec, kTimeToStart, true).empty()) return;
+  // Some programs fail only at the end of their input, which does no harm.
+  const auto took = std::chrono::steady_clock::now() - began;
+  if (const std::string failure = early_failure(spec, 2 * took + kTimeToExit, false); !failure.empty())
+    throw UsageError("as it started, its program " + failure);
 }
 
 }  // namespace starflow

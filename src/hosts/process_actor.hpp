@@ -23,4 +23,7 @@ struct ProcessSpec {
 /// there. Throws UsageError if the program cannot be found or may not be run.
 std::unique_ptr<Actor> make_process_actor(ProcessSpec spec, const Document& options);
 
+/// Starts the program and gives it no step. Throws UsageError, or a Failure, if it does not come up.
+void try_starting(const ProcessSpec& spec);
+
 }  // namespace starflow

@@ -46,6 +46,8 @@ struct LocalActor : ActorDefinition {
   bool is_on_the_web = false;
   /// The options that name files, which are found from the config file's folder.
   std::vector<std::string_view> path_options;
+  /// For a process actor: starts its program with no step, and throws why that fails.
+  std::function<void()> try_starting;
   /// For `known-benign`: gives, for its options, the test of Settings::is_kept_off.
   std::function<std::function<bool(const Document&)>(const Document& options)> keeps_others_off;
 };

@@ -144,6 +144,9 @@ struct Changes {
   bool is_foreign = false;
 };
 
+/// What a look at a store, which changes nothing, finds.
+enum class StoreState { absent, outdated, current };
+
 /// The size of a store's files.
 struct Compaction {
   std::uint64_t bytes_before = 0;

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "hosts/field_template.hpp"
+#include "model/embedded_files.hpp"
 #include "model/indicator.hpp"
 #include "ports/local_actor.hpp"
 #include "recipes/json_path.hpp"
@@ -88,7 +89,6 @@ bool is_of_kind(const Indicator& indicator, std::string_view kind);
 
 LocalActor recipe_actor(const std::string& name, Recipe recipe);
 
-/// Each one's name and TOML.
-std::vector<std::pair<std::string_view, std::string_view>> built_in_recipes();
+EmbeddedFiles built_in_recipes();
 
 }  // namespace starflow

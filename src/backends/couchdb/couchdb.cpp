@@ -65,6 +65,11 @@ std::unique_ptr<Store> open_couchdb(const CouchOptions& options) {
   return std::make_unique<CouchStore>(options);
 }
 
+StoreState look_at_couchdb(const CouchOptions& options) {
+  couchdb::Session session(couchdb::parse_endpoint(options.url), options.ca_file);
+  return couchdb::look_at(session, couchdb::Databases(options.database));
+}
+
 std::string couchdb_url_without_password(const std::string& url) {
   return couchdb::parse_endpoint(url).shown;
 }

@@ -22,6 +22,9 @@ struct CouchOptions {
 /// One departure from the port: CouchDB takes any well-formed revision for an id that it has never held.
 std::unique_ptr<Store> open_couchdb(const CouchOptions& options);
 
+/// Makes and upgrades nothing. Throws UsageError.
+StoreState look_at_couchdb(const CouchOptions& options);
+
 /// For the log. Throws UsageError if it is no CouchDB URL.
 std::string couchdb_url_without_password(const std::string& url);
 

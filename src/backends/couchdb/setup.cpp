@@ -29,6 +29,25 @@ Document object_in(const Reply& reply) {
   }
 }
 
+StoreState state_in(const Document& format, const Databases& databases) {
+  const auto version = integer_at(format, "version");
+  if (version < 1 || version > kFormatVersion) {
+    throw UsageError(
+        fmt::format("the database {} has format {}, and this Starflow reads format {}: upgrade Starflow, "
+                    "or name another database",
+                    databases.own, version, kFormatVersion));
+  }
+  return version == kFormatVersion ? StoreState::current : StoreState::outdated;
+}
+
+[[noreturn]] void refuse_silence(const NoReply& error) {
+  throw UsageError(
+      fmt::format("{}; {}", error.what(),
+                  error.cause == NoReply::Cause::certificate
+                      ? "check the host name, and give the CA file that signed the server's certificate"
+                      : "check the URL, and that CouchDB is running"));
+}
+
 class Setup {
  public:
   explicit Setup(Session& session) : session_(session), url_(session.endpoint().shown) {}
@@ -50,16 +69,17 @@ class Setup {
     }
   }
 
+  StoreState look(const Databases& databases) {
+    const auto reply = session_.send({.database = databases.own, .path = "/format"});
+    if (reply.status == 404) return StoreState::absent;
+    require(reply, "read the database " + databases.own, "log in as one of its admins");
+    return state_in(object_in(reply), databases);
+  }
+
   void make_missing(const Databases& databases) {
     // A shard indexes one document at a time and waits for each, so the default two leave cores idle.
     make_database(databases.own, "?q=4");
-    const auto format = make_document(databases.own, "/format", {{"version", kFormatVersion}});
-    if (const auto version = integer_at(format, "version"); version < 1 || version > kFormatVersion) {
-      throw UsageError(
-          fmt::format("the database {} has format {}, and this Starflow reads format {}: upgrade Starflow, "
-                      "or name another database",
-                      databases.own, version, kFormatVersion));
-    }
+    state_in(make_document(databases.own, "/format", {{"version", kFormatVersion}}), databases);
     const auto design = own_design();
     make_document(databases.own, design.path, design.body);
     make_database(databases.documents);
@@ -128,11 +148,17 @@ void set_up(Session& session, const Databases& databases) {
       }
     }
   } catch (const NoReply& error) {
-    throw UsageError(
-        fmt::format("{}; {}", error.what(),
-                    error.cause == NoReply::Cause::certificate
-                        ? "check the host name, and give the CA file that signed the server's certificate"
-                        : "check the URL, and that CouchDB is running"));
+    refuse_silence(error);
+  }
+}
+
+StoreState look_at(Session& session, const Databases& databases) {
+  try {
+    Setup setup(session);
+    setup.greet();
+    return setup.look(databases);
+  } catch (const NoReply& error) {
+    refuse_silence(error);
   }
 }
 

@@ -177,7 +177,7 @@ void upgrade_tables(Connection& connection, const std::filesystem::path& file) {
 
 }  // namespace
 
-void ensure_format(Connection& connection, const std::filesystem::path& file) {
+StoreState state_of(Connection& connection, const std::filesystem::path& file) {
   std::int64_t application = 0;
   try {
     application = connection.integer("PRAGMA application_id");
@@ -186,11 +186,8 @@ void ensure_format(Connection& connection, const std::filesystem::path& file) {
     throw;
   }
   const auto version = connection.integer("PRAGMA user_version");
-  if (application == 0 && version == 0 && connection.integer("SELECT count(*) FROM sqlite_schema") == 0) {
-    keep_log(connection, file);
-    lay_out(connection);
-    return;
-  }
+  if (application == 0 && version == 0 && connection.integer("SELECT count(*) FROM sqlite_schema") == 0)
+    return StoreState::absent;
   if (application != kApplicationId || version < 1) refuse_foreign(file);
   if (version > kFormatVersion) {
     throw UsageError(
@@ -198,9 +195,15 @@ void ensure_format(Connection& connection, const std::filesystem::path& file) {
                     "another folder with --data.",
                     file.string(), version, kFormatVersion));
   }
+  return version == kFormatVersion ? StoreState::current : StoreState::outdated;
+}
+
+void ensure_format(Connection& connection, const std::filesystem::path& file) {
+  const StoreState state = state_of(connection, file);
   // A copy made by VACUUM INTO has lost the mode.
   keep_log(connection, file);
-  if (version == 1) upgrade_tables(connection, file);
+  if (state == StoreState::absent) lay_out(connection);
+  if (state == StoreState::outdated) upgrade_tables(connection, file);
 }
 
 bool is_upgrading(Connection& connection) {

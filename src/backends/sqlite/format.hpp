@@ -3,9 +3,13 @@
 
 #include <filesystem>
 
+#include "ports/store.hpp"
 #include "sql/connection.hpp"
 
 namespace starflow::sqlite {
+
+/// Of the tables. Throws UsageError for another program's file, or a newer format.
+StoreState state_of(Connection& connection, const std::filesystem::path& file);
 
 /// Lays out an empty file, or checks one that exists and brings its tables up to date. Throws UsageError for
 /// a newer format, or an older one that is in use. One process at a time may call it.

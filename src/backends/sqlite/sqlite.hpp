@@ -21,4 +21,7 @@ Embedded open_embedded(const std::filesystem::path& data);
 /// For use beside another bus, so not atomic: each `put` is a transaction of its own.
 std::unique_ptr<Store> open_sqlite_store(const std::filesystem::path& data);
 
+/// Makes and upgrades nothing. Throws UsageError for a file that cannot be read, or holds another format.
+StoreState look_at_sqlite_store(const std::filesystem::path& data);
+
 }  // namespace starflow
