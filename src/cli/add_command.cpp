@@ -28,6 +28,10 @@ int add_values(const Arguments& arguments) {
     std::vector<Item> items;
     for (const std::string& value : arguments.values("VALUE")) {
       if (const auto indicator = parse_indicator(value, type)) {
+        if (std::error_code error; std::filesystem::is_regular_file(value, error)) {
+          log::warning(fmt::format("{0} is taken as a {1}; to read the file, use `starflow import {0}`",
+                                   shell_word(value), indicator->dtype()));
+        }
         items.push_back(item_for_value(*indicator, dataset, run.env.clock.now()));
       } else {
         log::error(fmt::format("\"{}\" {}", printable(value, 300), why_not_recognised(value, type)));

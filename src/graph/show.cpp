@@ -13,6 +13,7 @@
 #include "search/entry.hpp"
 #include "search/matching.hpp"
 #include "search/node.hpp"
+#include "search/words.hpp"
 
 namespace starflow {
 namespace {
@@ -21,14 +22,15 @@ constexpr std::size_t kMostNamesakes = 10;
 constexpr std::size_t kMostRelationKinds = 200;
 constexpr std::size_t kShownNeighbours = 10;
 
+using IdsByDataset = std::map<std::string, std::set<std::string>>;
+
 // The first few ids in the first few datasets.
-std::map<std::string, std::set<std::string>> documents_with(const Graph& graph, const Indicator& value,
-                                                            const std::string& dataset) {
-  std::map<std::string, std::set<std::string>> found;
+IdsByDataset documents_that_meet(const Graph& graph, const search::Clause& clause,
+                                 const std::string& dataset) {
+  IdsByDataset found;
   graph.read({}, [&](sqlite::Connection& index, search::Recent& /*recent*/) {
     found.clear();
-    const auto set = search::find_matches(
-        index, search::Clause::term(search::fields::kOwnValue, search::exact_term(value.key)));
+    const auto set = search::find_matches(index, clause);
     auto row = index.prepare("SELECT dataset, id FROM nodes WHERE n = ?");
     for (auto n = set.find_first(); n != search::NodeSet::npos; n = set.find_next(n)) {
       if (!row.with(static_cast<std::int64_t>(n)).next_row() || (!dataset.empty() && row.text(0) != dataset))
@@ -40,6 +42,27 @@ std::map<std::string, std::set<std::string>> documents_with(const Graph& graph, 
     }
   });
   return found;
+}
+
+IdsByDataset documents_with(const Graph& graph, const Indicator& value, const std::string& dataset) {
+  return documents_that_meet(
+      graph, search::Clause::term(search::fields::kOwnValue, search::exact_term(value.key)), dataset);
+}
+
+// The source document of the import of a file with this name. Empty if there is none.
+std::string import_named(const Graph& graph, const std::string& name, const std::string& dataset) {
+  using search::Clause;
+  if (name.empty()) return {};
+  const Clause clause = Clause::joined(Clause::Kind::all_of,
+                                       {Clause::term(search::fields::kExactDtype, "source"),
+                                        Clause::term(search::fields::kWholeName, search::whole_token(name))});
+  std::vector<std::string> ids;
+  for (const auto& [in_dataset, found] : documents_that_meet(graph, clause, dataset))
+    ids.insert(ids.end(), found.begin(), found.end());
+  if (ids.size() > 1)
+    throw Invalid(fmt::format("several imports are named \"{}\"; name one by its id: {}", printable(name),
+                              printable(join(ids), 1000)));
+  return ids.empty() ? "" : ids.front();
 }
 
 json::value time_or_null(Millis time) { return time > 0 ? json::value(format_time(time)) : json::value(); }
@@ -101,9 +124,12 @@ std::string document_meant_by(const Graph& graph, const std::string& text, const
                               const std::function<void(const std::string&)>& remark) {
   if (fetch_document(graph.store(), text)) return text;
   const auto value = value_meant_by(text);
+  if (value && !dataset.empty() && fetch_document(graph.store(), value->id_in(dataset)))
+    return value->id_in(dataset);
+  const auto found = value ? documents_with(graph, *value, dataset) : IdsByDataset();
+  if (std::string source = found.empty() ? import_named(graph, text, dataset) : ""; !source.empty())
+    return source;
   if (!value) throw_no_document(text);
-  if (!dataset.empty() && fetch_document(graph.store(), value->id_in(dataset))) return value->id_in(dataset);
-  const auto found = documents_with(graph, *value, dataset);
   const std::string what = fmt::format("the {} {}", value->dtype(), printable(value->key));
   if (found.empty()) {
     throw NotFound(fmt::format("no document has the id \"{}\", and none is {}{}", printable(text), what,

@@ -15,8 +15,8 @@ std::set<std::string> namesakes_of(const Graph& graph, const Document& document)
 std::set<std::string> documents_meant_by(const Graph& graph, const std::string& text,
                                          const std::string& dataset);
 
-/// The id of the stored document that a user means: by its id, or by a value as `add` reads it, in `dataset`
-/// if that is not empty. Throws NotFound, or Invalid if several are meant.
+/// The id of the stored document that a user means: by its id, by a value as `add` reads it, or by the name
+/// of an imported file, in `dataset` if that is not empty. Throws NotFound, or Invalid if several are meant.
 std::string document_meant_by(const Graph& graph, const std::string& text, const std::string& dataset,
                               const std::function<void(const std::string& remark)>& remark = {});
 

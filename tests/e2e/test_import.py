@@ -146,3 +146,13 @@ def test_a_file_name_or_a_hash_is_no_domain_as_a_target(embedded):
                             "http://intranet/a", "jo[at]a.example", expect=1)
     assert summary["failed"] == 2
     assert set(embedded.export("--dtype", "domain")) == {"domain:default:intranet", "domain:default:a.example"}
+
+
+def test_an_import_can_be_named_by_its_file(site):
+    source = site.json("import", site.write("report.md", "See 192.0.2.7."))
+    assert site.json("traces", "show", "report.md")["root_id"] == source["imports"][0]["source_id"]
+    site.cli("import", site.write("report.md", "See 192.0.2.8."), "--dataset", "other")
+    assert "several imports are named" in site.cli("retract", "report.md", expect=None).stderr
+    site.cli("retract", "report.md", "--dataset", "other")
+    assert list(site.export("--dtype", "host")) == ["host:default:192.0.2.7"]
+    assert "use `starflow import report.md`" in site.cli("add", "report.md").stderr
