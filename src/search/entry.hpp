@@ -44,14 +44,16 @@ std::string number_term(const sqlite::Value& number);
 sqlite::Value address_value(bool is_ipv6, const AddressRange::Address& address);
 std::int64_t field_number(std::string_view field);
 
+/// Numbers, dates and addresses, by `field_number`.
+using Facts = std::vector<std::pair<std::int64_t, sqlite::Value>>;
+
 struct Entry {
   explicit Entry(const Document& document);
 
   bool is_cut() const { return terms.is_cut() || values.size() == kMostTerms; }
 
   Terms terms;
-  /// Numbers, dates and addresses, by `field_number`.
-  std::vector<std::pair<std::int64_t, sqlite::Value>> values;
+  Facts values;
 };
 
 /// The sources and actors in a document's record of later sightings.

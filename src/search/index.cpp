@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <sqlite3.h>
 
+#include <future>
+
 #include "ports/log.hpp"
 #include "search/index_file.hpp"
 #include "search/index_writer.hpp"
@@ -10,9 +12,6 @@
 namespace starflow::search {
 namespace {
 
-constexpr std::size_t kFollowedRecords = 5000;
-// A record of first sightings is about hundreds of documents.
-constexpr std::size_t kFollowedSightings = 1000;
 constexpr std::int64_t kNoticeablyBehind = 20'000;
 
 /// The file was filled from another store, or from a later state of this one.
@@ -26,6 +25,15 @@ std::string cursor_in(sqlite::Connection& index, Table table) {
 }
 
 }  // namespace
+
+// One caller's way through a table's changes. What was read before it began could miss that caller's writes.
+struct Index::Pass {
+  Table table;
+  /// A server that only keeps up leaves the second core to its other work.
+  bool reads_ahead = false;
+  std::optional<std::int64_t> head;
+  std::future<Batch> ahead;
+};
 
 std::shared_ptr<IndexFile> Index::file() {
   const std::lock_guard lock(mutex_);
@@ -91,26 +99,33 @@ void Index::in_transaction(IndexFile& file, const GiveUp& give_up, const std::fu
 }
 
 // The store is read outside the transaction, so that an index which is up to date is not written to.
-bool Index::follow(IndexFile& file, Table table, std::optional<std::int64_t>& head, const GiveUp& give_up) {
+bool Index::follow(IndexFile& file, Pass& pass, const GiveUp& give_up) {
   bool is_left = true;
   with_turn(file, give_up, [&] {
+    const Table table = pass.table;
     sqlite::Connection& index = file.writer();
     const std::string cursor = cursor_in(index, table);
-    const Changes changes =
-        store_.changes(table, cursor, table == Table::documents ? kFollowedRecords : kFollowedSightings);
+    auto ahead = pass.ahead.valid() ? std::optional(pass.ahead.get()) : std::nullopt;
+    const Batch batch = ahead && ahead->cursor == cursor
+                            ? std::move(*ahead)
+                            : Batch::read(store_, table, cursor, Batch::Size::page);
+    const Changes& changes = batch.changes;
     if (changes.is_foreign) throw ForeignIndex();
     behind_ = changes.left;
-    const bool is_building = cursor.empty() && !changes.records.empty();
+    const bool is_building = cursor.empty() && !batch.empty();
     if ((is_building || changes.left > kNoticeablyBehind) && filled_ != &file && !has_told_.exchange(true))
       log::info(
           fmt::format("{} the search index in {}", is_building ? "building" : "updating", path_.string()));
-    if (!head) head = changes.head;
-    is_left = changes.left > 0 && changes.reached < *head;
+    pass.head = pass.head.value_or(changes.head);
+    is_left = changes.left > 0 && changes.reached < pass.head;
     if (changes.next == cursor) return;
+    if (is_left && pass.reads_ahead)
+      pass.ahead = std::async(std::launch::async | std::launch::deferred, Batch::read, std::ref(store_),
+                              table, changes.next, Batch::Size::bulk);
     in_transaction(file, give_up, [&] {
       // Another process may have got there first, with fewer changes than these.
       if (cursor_in(index, table) != cursor) return void(is_left = true);
-      write_changes(index, table, changes.records);
+      write_batch(index, batch);
       index.prepare("REPLACE INTO cursors VALUES(?, ?)").with(table_name(table), changes.next).run();
     });
   });
@@ -122,8 +137,8 @@ bool Index::follow(const GiveUp& give_up) {
   bool is_left = false;
   with_sound_file([&](IndexFile& file) {
     for (const Table table : {Table::sightings, Table::documents}) {
-      std::optional<std::int64_t> head;
-      is_left = follow(file, table, head, give_up);
+      Pass pass{table};
+      is_left = follow(file, pass, give_up);
       if (is_left) return;
     }
   });
@@ -132,8 +147,7 @@ bool Index::follow(const GiveUp& give_up) {
 
 void Index::catch_up(IndexFile& file, const GiveUp& give_up) {
   for (const Table table : {Table::sightings, Table::documents}) {
-    for (std::optional<std::int64_t> head; follow(file, table, head, give_up) && file.is_in_place();)
-      check_patience(give_up);
+    for (Pass pass{table, true}; follow(file, pass, give_up) && file.is_in_place();) check_patience(give_up);
   }
   if (!file.is_in_place()) throw ForeignIndex();
   filled_ = &file;

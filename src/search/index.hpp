@@ -42,10 +42,12 @@ class Index {
   void discard();
 
  private:
+  struct Pass;
+
   std::shared_ptr<IndexFile> file();
   void catch_up(IndexFile& file, const GiveUp& give_up);
-  /// Returns whether any is left of what was written when `head` was first set.
-  bool follow(IndexFile& file, Table table, std::optional<std::int64_t>& head, const GiveUp& give_up);
+  /// Returns whether any is left of what was written when the pass began.
+  bool follow(IndexFile& file, Pass& pass, const GiveUp& give_up);
   void with_turn(IndexFile& file, const GiveUp& give_up, const std::function<void()>& work) const;
   void in_transaction(IndexFile& file, const GiveUp& give_up, const std::function<void()>& work) const;
   void with_sound_file(const std::function<void(IndexFile&)>& work);

@@ -27,6 +27,7 @@ constexpr std::string_view kIndexTables = R"(
   CREATE INDEX nodes_gone ON nodes(n) WHERE bytes = 0 AND (first_record <> '' OR later <> '');
   CREATE VIRTUAL TABLE words USING fts5(terms, sighted, tokenize = starflow, columnsize = 0);
   INSERT INTO words(words, rank) VALUES('hashsize', 16777216);
+  INSERT INTO words(words, rank) VALUES('automerge', 8);
   CREATE VIRTUAL TABLE vocabulary USING fts5vocab(words, row);
   CREATE TABLE facts(n INTEGER, field INTEGER, value, PRIMARY KEY(n, field, value)) WITHOUT ROWID;
   CREATE INDEX facts_by_value ON facts(field, value);

@@ -2,54 +2,48 @@
 
 #include <fmt/core.h>
 
-#include "model/envelope.hpp"
 #include "model/json.hpp"
-#include "model/relation.hpp"
 #include "model/text.hpp"
 #include "ports/log.hpp"
-#include "search/entry.hpp"
 #include "search/node.hpp"
-#include "search/views.hpp"
 
 namespace starflow::search {
 namespace {
+
+// Starting a statement costs as much as one of these rows.
+constexpr std::size_t kFactsTogether = 64;
 
 class IndexWriter {
  public:
   explicit IndexWriter(sqlite::Connection& index) : index_(index) {}
 
-  void write_document(const Record& record) {
-    Node node = Node::find(index_, sighting_key(record.id), record.id);
+  void write_document(const IndexedDocument& document) {
+    Node node = Node::find(index_, document.key, document.id);
     const bool was_stored = node.is_stored();
-    if (!was_stored && record.rev.empty()) return;
+    if (!was_stored && document.bytes == 0) return;
     if (was_stored) clear(node);
-    node.id = record.id;
-    if (record.rev.empty()) {
-      node.bytes = 0;
-      node.dtype.clear(), node.dataset.clear();
-      node.save(index_);
-      texts_[node.n] = {.was_stored = texts_.contains(node.n) ? texts_[node.n].was_stored : true,
-                        .is_gone = true};
+    node.id = document.id;
+    node.bytes = document.bytes;
+    node.dtype = document.dtype;
+    node.dataset = document.dataset;
+    if (node.is_stored()) node.own_first = document.own_first, node.own_last = document.own_last;
+    node.save(index_);
+    Text& text = texts_.try_emplace(node.n, Text{.was_stored = was_stored}).first->second;
+    if (!node.is_stored()) {
+      text = {.was_stored = text.was_stored, .is_gone = true};
       return loose_.push_back(node.n);
     }
-    const Document& document = record.body;
-    node.bytes = static_cast<std::int64_t>(footprint(document));
-    node.dtype = dtype_of(document);
-    node.dataset = dataset_of(document);
-    node.own_last = updated_at(document).value_or(0);
-    node.own_first = added_at(document).value_or(node.own_last);
-    node.save(index_);
     ++totals_[{node.dataset, node.dtype}];
-
-    const Entry entry(document);
-    if (entry.is_cut())
+    if (document.is_cut)
       log::warning(fmt::format("a search finds {} only by its first {} different words and numbers",
-                               printable(record.id), kMostTerms));
-    for (const auto& [field, value] : entry.values) add_fact(node.n, field, value);
-    Text& text = texts_.try_emplace(node.n, Text{.was_stored = was_stored}).first->second;
-    text = {entry.terms.text(), write_sightings(node), text.was_stored};
-    if (is_relation(document)) add_edges(node.n, document);
-    add_view_rows(node, document);
+                               printable(document.id), kMostTerms));
+    for (const auto& [field, value] : document.facts) add_fact(node.n, field, value);
+    text = {document.terms, write_sightings(node), text.was_stored};
+    if (!document.source.empty()) add_edges(node.n, document);
+    for (const auto& [view, key, shown, value] : document.view_rows)
+      index_.prepare("INSERT INTO view_rows VALUES(?, ?, ?, ?, ?, ?)")
+          .with(node.n, view, key, node.id, shown, value)
+          .run();
   }
 
   void write_first_sightings(Record record) {
@@ -77,6 +71,7 @@ class IndexWriter {
   }
 
   void finish() {
+    flush_facts();
     // FTS5 writes out all that it holds whenever a row comes out of order.
     for (const auto& [n, text] : texts_) write_text(n, text);
     for (const auto& [kind, change] : totals_) {
@@ -100,14 +95,27 @@ class IndexWriter {
  private:
   struct Text {
     /// Nothing if only its sightings have changed.
-    std::optional<std::string> terms;
+    std::optional<std::string_view> terms;
     std::string sighted;
     bool was_stored = false;
     bool is_gone = false;
   };
 
   void add_fact(std::int64_t n, std::int64_t field, const sqlite::Value& value) {
-    index_.prepare("INSERT OR IGNORE INTO facts VALUES(?, ?, ?)").with(n, field, value).run();
+    facts_.emplace_back(n, field, value);
+    if (facts_.size() == kFactsTogether) flush_facts();
+  }
+
+  void flush_facts() {
+    static const std::string one = "INSERT OR IGNORE INTO facts VALUES(?, ?, ?)";
+    static const std::string together =
+        one + join(std::vector<std::string>(kFactsTogether - 1, ", (?, ?, ?)"), "");
+    const bool is_full = facts_.size() == kFactsTogether;
+    auto insert = index_.prepare(is_full ? together : one);
+    for (const auto& [n, field, value] : facts_)
+      is_full ? void(insert.then(n, field, value)) : void(insert.with(n, field, value).run());
+    if (is_full) insert.run();
+    facts_.clear();
   }
 
   // Returns their terms.
@@ -125,6 +133,7 @@ class IndexWriter {
   void save_sighted(Node& node) {
     node.save(index_);
     if (!node.is_stored()) return node.first_record.empty() ? loose_.push_back(node.n) : void();
+    flush_facts();
     index_.prepare("DELETE FROM facts WHERE n = ? AND field IN (?, ?)")
         .with(node.n, first_seen_, last_seen_)
         .run();
@@ -132,7 +141,7 @@ class IndexWriter {
   }
 
   void write_text(std::int64_t n, const Text& text) {
-    std::string terms = text.terms.value_or("");
+    std::string terms(text.terms.value_or(""));
     if (text.was_stored) {
       if (auto old = index_.prepare("SELECT c0, c1 FROM words_content WHERE id = ?");
           old.with(n).next_row()) {
@@ -153,14 +162,11 @@ class IndexWriter {
     return node;
   }
 
-  void add_edges(std::int64_t relation, const Document& document) {
-    if (!could_be_id(source_of(document))) return;
-    const Node source = end_named(source_of(document));
-    // A long list of ends would repeat it.
-    const std::string predicate = printable(predicate_of(document), 200);
+  void add_edges(std::int64_t relation, const IndexedDocument& document) {
+    const Node source = end_named(document.source);
+    const std::string& predicate = document.predicate;
     auto edge = index_.prepare("INSERT OR IGNORE INTO edges VALUES(?, ?, ?, ?, ?, ?)");
-    for (const std::string_view id : targets_of(document)) {
-      if (!could_be_id(id)) continue;
+    for (const std::string& id : document.targets) {
       const Node target = end_named(id);
       edge.with(source.n, target.key, relation, std::int64_t{1}, target.n, predicate).run();
       edge.with(target.n, source.key, relation, std::int64_t{0}, source.n, predicate).run();
@@ -168,21 +174,8 @@ class IndexWriter {
     }
   }
 
-  void add_view_rows(const Node& node, const Document& document) {
-    for (std::int64_t number = 0; const View& view : views()) {
-      ++number;
-      if (!is_name(node.dtype) || !is_word_in(node.dtype, view.dtypes)) continue;
-      for (const auto& key : view.keys(document)) {
-        const bool is_reduced = view.reduce != View::Reduce::never;
-        index_.prepare("INSERT INTO view_rows VALUES(?, ?, ?, ?, ?, ?)")
-            .with(node.n, number - 1, collated(key), node.id, is_reduced ? to_json(key) : "",
-                  view.value.empty() ? "" : text(document, view.value))
-            .run();
-      }
-    }
-  }
-
   void clear(const Node& node) {
+    flush_facts();
     --totals_[{node.dataset, node.dtype}];
     auto edge = index_.prepare(
         "DELETE FROM edges WHERE n = ? AND other_key = (SELECT key FROM nodes WHERE n = ?) AND relation = ?");
@@ -202,6 +195,8 @@ class IndexWriter {
   sqlite::Connection& index_;
   const std::int64_t first_seen_ = field_number(fields::kFirstSeen);
   const std::int64_t last_seen_ = field_number(fields::kLastSeen);
+  /// Not inserted yet.
+  std::vector<std::tuple<std::int64_t, std::int64_t, sqlite::Value>> facts_;
   std::map<std::int64_t, Text> texts_;
   std::map<std::pair<std::string, std::string>, std::int64_t> totals_;
   /// Nodes that nothing may need any more.
@@ -210,12 +205,11 @@ class IndexWriter {
 
 }  // namespace
 
-void write_changes(sqlite::Connection& index, Table table, const std::vector<Record>& records) {
+void write_batch(sqlite::Connection& index, const Batch& batch) {
   IndexWriter writer(index);
-  for (const Record& record : records) {
-    if (table == Table::documents) {
-      writer.write_document(record);
-    } else if (record.id.starts_with(first_sightings::kPrefix)) {
+  for (const IndexedDocument& document : batch.documents) writer.write_document(document);
+  for (const Record& record : batch.changes.records) {
+    if (record.id.starts_with(first_sightings::kPrefix)) {
       writer.write_first_sightings(record);
     } else {
       writer.write_later_sightings(record);
