@@ -53,7 +53,7 @@ QUERIES = {
     "date_added:>2026-01-02": "", "date_added:>2026-01-02T09:00": "m3", "first_seen:<2026-01-01": "",
     "last_seen:>2026-01-01": EVERYTHING, "data.first_seen:ago": "h3", "dataset:chat": "m1", "dataset:chat*": "m1 m2",
     "chat": "", "source:feed-a": "m1", 'source:"feed b"': "m3", "source:feed": "", "target:h1": "r1",
-    "predicate:resolves-to": "r1", "d1": "", "nothing:here": "", "(" * 30 + "lit" + ")" * 30: "m1",
+    "predicate:resolves-to": "r1", "d1": "d1", "nothing:here": "", "(" * 30 + "lit" + ")" * 30: "m1",
     r"C:\Users\Public": "f1", r'"C:\Users\Public\evil_loader.exe"': "f1", "port:443": "h1", "asn:AS64496": "n1",
     "www [.] example [.] org": "d2", "www dot example dot org": "d2", "lit at café": "m1", "example.org,": "d1 e1 m2",
     "oil - lamp & side": "m2", "_exists_:score": "h1 h2 h3", "dtype:email,file": "e1 f1",

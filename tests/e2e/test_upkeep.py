@@ -72,7 +72,7 @@ def test_lists_by_state_and_date_read_only_what_they_return(embedded):
         database.execute("UPDATE traces SET body = 'unreadable' WHERE link = 'old'")
     assert list(embedded.export("--since", NOON)) == ["new"]
     assert roots(embedded.json("traces", "--state", "failed")) == ["new"]
-    embedded.cli("traces", expect=1)
+    assert "is damaged: not JSON" in embedded.cli("traces", expect=1).stderr
 
 
 def fill_and_expire(site, count):

@@ -7,6 +7,7 @@
 #include "backends/sqlite/packed_text.hpp"
 #include "model/error.hpp"
 #include "model/json.hpp"
+#include "model/text.hpp"
 
 namespace starflow::sqlite {
 namespace {
@@ -294,8 +295,18 @@ std::size_t unpacked_size(std::string_view stored) {
 Record read_record(const Statement& row, std::size_t& bytes) {
   const RowTexts texts{row.text(0), row.text(1), row.text(2)};
   const std::string_view body = row.text(4);
-  bytes += unpacked_size(body);
-  return {unpacked(texts[0]), unpacked(row.text(3)), unpack_body(body, texts)};
+  Record record;
+  try {
+    record.id = unpacked(texts[0]);
+    record.rev = unpacked(row.text(3));
+    record.body = unpack_body(body, texts);
+    bytes += unpacked_size(body);
+    return record;
+  } catch (const Invalid& error) {
+    // No fault of the caller's input, so it must not pass for one.
+    throw std::runtime_error("the stored record \"" + printable(record.id) +
+                             "\" is damaged: " + error.what());
+  }
 }
 
 }  // namespace starflow::sqlite
