@@ -11,11 +11,12 @@ import time
 import urllib.parse
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any, Callable, Iterator
 
 import pika
 from embedded import Figures
-from rig import Server, Word, document, documents, expect, grow, scratch, wait_for
+from rig import STARFLOW, Server, Word, document, documents, expect, grow, scratch, wait_for
 
 DRAINED = 30_000
 GROWN = 10_000
@@ -84,7 +85,7 @@ def bare_bulk_docs() -> float:
         return DRAINED / (time.monotonic() - start)
 
 
-def drain() -> Figures:
+def drain(program: Path = STARFLOW) -> Figures:
     baseline = bare_bulk_docs()
     with observer() as channel, database() as name, scratch() as folder:
         def waiting(queue: str) -> int:
@@ -92,7 +93,7 @@ def drain() -> Figures:
         for line in documents(DRAINED):
             channel.basic_publish("documents", "documents.ingest.note", line, PERSISTENT)
         wait_for(lambda: waiting("documents.ingest") == DRAINED)
-        with Server(folder, *flags(name)):
+        with Server(folder, *flags(name), program=program):
             start = time.monotonic()
             # Each look is work for the broker.
             wait_for(lambda: waiting("bench.announced") >= DRAINED, pause=0.2)
@@ -120,7 +121,8 @@ def waiting_steps(count: int) -> float:
     steps = 100 * count
     with database() as name, scratch() as folder, contextlib.ExitStack() as stack:
         (folder / "slow.py").write_text("import time\nfrom starflow_actor import run\nrun(lambda _: time.sleep(0.1))\n")
-        (folder / "slow.toml").write_text(f'[actors.slow]\ncommand = ["{sys.executable}", "slow.py"]\non = ["new.note"]\n')
+        (folder / "slow.toml").write_text(
+            f'[actors.slow]\ncommand = ["{sys.executable}", "slow.py"]\non = ["new.note"]\n')
         servers = []
         for number in range(count):
             (folder / str(number)).mkdir()
@@ -133,14 +135,15 @@ def waiting_steps(count: int) -> float:
         expect("accepted", servers[0].post("/documents/bulk", "\n".join(documents(steps)))["succeeded"], steps)
         time.sleep(9)
         wait_for(lambda: done() >= steps, pause=0.1)
-        return steps / (time.monotonic() - start)
+        seconds = time.monotonic() - start
+    return steps / seconds
 
 
 def servers() -> Figures:
     return {"baseline": waiting_steps(1), "starflow": waiting_steps(4)}
 
 
-def latency() -> Figures:
+def latency(program: Path = STARFLOW) -> Figures:
     with observer() as channel, database() as name, database() as bare, scratch() as folder:
         couch = Couch()
         announcements = channel.consume("bench.announced", auto_ack=True, inactivity_timeout=30)
@@ -155,7 +158,7 @@ def latency() -> Figures:
             "starflow": through("documents", "documents.ingest.note"), "hop": through("", "bench.announced"),
             "write": lambda body: couch.call("POST", f"/{bare}", body)}
         times: dict[str, list[float]] = {way: [] for way in ways}
-        with Server(folder, *flags(name)):
+        with Server(folder, *flags(name), program=program):
             time.sleep(2)
             for _ in range(150):
                 for way, send in ways.items():

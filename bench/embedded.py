@@ -106,16 +106,16 @@ def index() -> Figures:
                 "peak MiB": fill.peak_mib}
 
 
-def post() -> Figures:
+def post(program: Path = STARFLOW) -> Figures:
     with scratch() as folder:
         baseline = bare_sqlite(folder, write_documents(folder / "input.jsonl", 5000), 5000, 1)
-        with Server(folder) as server:
+        with Server(folder, program=program) as server:
             report = finish("wrk", "-t1", "-c64", "-d5s", "-s", ROOT / "bench" / "post.lua",
                             f"http://127.0.0.1:{server.port}/new/document/note", "--", document("@ID@")).output
         if "Non-2xx" in report or "Socket errors" in report:
             raise RuntimeError(report)
         answered = int(re.findall(r"(\d+) requests in", report)[0])
-        stored = finish(STARFLOW, "export", "--data", folder / "data").output.count("\n")
+        stored = finish(program, "export", "--data", folder / "data").output.count("\n")
         expect("answered and not stored", max(answered - stored, 0), 0)
         return {"starflow": float(re.findall(r"Requests/sec: *(\S+)", report)[0]), "baseline": baseline}
 
@@ -155,6 +155,7 @@ def idle() -> Figures:
         subprocess.run([STARFLOW, "run", "-", "--data", folder / "data"], input=targets, text=True, check=True,
                        capture_output=True)
         with Server(folder) as server:
+            finish(STARFLOW, "search", "*", "--count", "--data", folder / "data")  # Waits for the index.
             time.sleep(5)
             before = server.cpu_seconds()
             time.sleep(5)

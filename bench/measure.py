@@ -18,6 +18,7 @@ import retracting
 import task_queue
 import waiting
 from embedded import Figures
+from released import beside_old
 from rig import ROOT
 
 
@@ -40,10 +41,10 @@ USUAL_ROWS = {
     "roots": Row("100,000 messages with two links each", embedded.roots, target=0.2),
     "python": Row("A Python actor, against Celery", task_queue.python_actor, target=25),
     "index": Row("Filling the search index", embedded.index, target=0.5),
-    "post": Row("POST, 64 connections", embedded.post, target=5),
-    "drain": Row("Drain 30,000 into CouchDB", distributed.drain, target=0.5),
+    "post": Row("POST, 64 connections", embedded.post),
+    "drain": Row("Drain 30,000 into CouchDB", distributed.drain),
     "couch-recursion": Row("Recursion to 10,000, distributed", distributed.recursion, target=0.2),
-    "latency": Row("Idle latency, distributed", distributed.latency, " ms", 1.5),
+    "latency": Row("Idle latency, distributed", distributed.latency, " ms"),
     "servers": Row("Four servers against one", distributed.servers, target=3.5),
     "waiting": Row("50 actors with 1,000 lookups in flight", waiting.lookups),
     "validation": Row("Strict validation", embedded.validation, " µs", 2),
@@ -53,6 +54,9 @@ USUAL_ROWS = {
 }
 # These take minutes each, so they run only when they are named.
 ROWS = USUAL_ROWS | {
+    "post-0.1": Row("POST, against version 0.1", beside_old(embedded.post), target=0.9),
+    "drain-0.1": Row("Drain, against version 0.1", beside_old(distributed.drain), target=0.9),
+    "latency-0.1": Row("Idle latency, against version 0.1", beside_old(distributed.latency), " ms", 1.1),
     "questions": Row("Questions at 1,000,000, embedded", asking.questions, " ms", 2),
     "retract": Row("Retract 10,000 of 1,000,000, embedded", retracting.retraction, " s", 2),
     "import": Row("Import a list of 1,000,000, embedded", imports.import_list),
@@ -111,7 +115,7 @@ def chart(results: dict[str, Figures]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW",
-                        help=f"any of: {', '.join(ROWS)} (default: all but those of 1,000,000 and more)")
+                        help=f"any of: {', '.join(ROWS)} (default: those up to idle)")
     parser.add_argument("--runs", type=int, default=1)
     parser.add_argument("--out", type=Path, default=ROOT / "build" / "bench", help="for the results and the chart")
     arguments = parser.parse_args()

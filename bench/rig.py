@@ -105,10 +105,10 @@ def grow(folder: Path, total: int, language: str, *flags: Word) -> Finished:
 
 
 class Server:
-    def __init__(self, folder: Path, *flags: Word) -> None:
+    def __init__(self, folder: Path, *flags: Word, program: Path = STARFLOW) -> None:
         log = folder / "serve.log"
         with log.open("w") as errors:
-            command = [STARFLOW, "serve", "--listen", "127.0.0.1:0", "--data", folder / "data", *flags]
+            command = [program, "serve", "--listen", "127.0.0.1:0", "--data", folder / "data", *flags]
             self.process = subprocess.Popen(list(map(str, command)), stderr=errors)
         self.port = int(wait_for(lambda: re.search(r"listening on \S+:(\d+)", log.read_text()), 60).group(1))
         self.connection = http.client.HTTPConnection("127.0.0.1", self.port)

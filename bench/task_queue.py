@@ -45,7 +45,7 @@ def celery_rate(folder: Path) -> float:
         subprocess.run([*map(str, celery), "call", "celery_tasks.grow", "--args", f'[{{"_id": "", "n": 0}}, {TASKS}]'],
                        env=env, check=True, capture_output=True)
         start = time.monotonic()
-        wait_for(lambda: store.execute("SELECT max(rowid) FROM documents").fetchone()[0] == TASKS, pause=0.2)
+        wait_for(lambda: (TASKS,) in store.execute("SELECT max(rowid) FROM documents").fetchall(), pause=0.2)
         wait_for(lambda: int(subprocess.check_output(["redis-cli", "-s", socket, "llen", "celery"])) == 0, pause=0.2)
         seconds = time.monotonic() - start
         expect("edges stored", store.execute("SELECT count(*) FROM edges").fetchone()[0], TASKS)

@@ -178,7 +178,7 @@ class BodyUnpacker {
   }
 
  private:
-  [[noreturn]] static void fail() { throw Malformed("a stored record is damaged"); }
+  [[noreturn]] static void fail() { throw Malformed("its bytes are no packed body"); }
 
   std::string_view take(std::uint64_t size) {
     if (size > rest_.size()) fail();
