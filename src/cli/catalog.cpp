@@ -14,7 +14,8 @@ struct Listed {
 
 // A subcommand gets the examples that name it.
 void add_job(Command& top, const std::string& job, std::vector<Listed> commands) {
-  for (auto& [command, examples] : commands) {
+  for (Listed& listed : commands) {
+    auto& [command, examples] = listed;
     command.job = job;
     for (const std::string& rest : examples) {
       command.examples.push_back(top.name + " " + command.name + (rest.empty() ? "" : " ") + rest);
