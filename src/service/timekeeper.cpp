@@ -10,7 +10,7 @@ namespace starflow {
 namespace {
 
 // How soon it notices what other processes have set, and a clock that jumps ahead.
-constexpr Millis kLookEvery = 500;
+constexpr Millis kLookForTimersEvery = 500;
 
 }  // namespace
 
@@ -18,7 +18,7 @@ Millis Timekeeper::tick() {
   const Millis now = env_.clock.now();
   if (!env_.bus.leads(table_ == Table::steps ? kTimersRole : "schedules")) {
     last_tick_.reset();
-    return now + kLookEvery;
+    return now + kLookForTimersEvery;
   }
   if (!last_tick_ && table_ == Table::schedules) adopt_schedules(env_);
   // A new leader cannot know what the clock did before it.
@@ -26,7 +26,7 @@ Millis Timekeeper::tick() {
   last_tick_ = now;
 
   const auto due = first_due(env_, table_);
-  if (!due || *due > now) return std::min(due.value_or(now + kLookEvery), now + kLookEvery);
+  if (!due || *due > now) return std::min(due.value_or(now + kLookForTimersEvery), now + kLookEvery);
   const StageTimer timer(env_, table_ == Table::schedules ? stage::kSchedules : stage::kTimers);
   (table_ == Table::schedules ? fire_schedules : queue_due_steps)(env_);
   return now;

@@ -10,10 +10,7 @@ import pytest
 from harness import Site
 from loopback import WebServer
 from outsider import Outsider
-from services import AMQP_URL, COUCHDB_URL, DistributedSite
-
-# The tests that share the broker run one after another, in one pytest-xdist worker.
-ON_SERVICES = [pytest.mark.services, pytest.mark.xdist_group("services")]
+from services import AMQP_URL, COUCHDB_URL, OWN_HOST, DistributedSite
 
 # What the sanitizers run: the files and tests that reach the threads and parsers that no C++ test does.
 SANITIZED_ON_BOTH = {"test_main_job", "test_workers_derive_what_the_server_would",
@@ -30,6 +27,8 @@ def pytest_collection_modifyitems(items):
         names = {item.module.__name__, item.originalname}
         if names & SANITIZED_ON_BOTH or (names & SANITIZED_ON_EMBEDDED and not item.get_closest_marker("services")):
             item.add_marker("sanitized")
+        if item.get_closest_marker("services") and not (OWN_HOST or item.get_closest_marker("xdist_group")):
+            item.add_marker(pytest.mark.xdist_group("services"))
 
 
 def skip_or_fail(reason):
@@ -46,7 +45,7 @@ def make_site(kind, folder):
 
 
 def site_fixture(*kinds):
-    params = [pytest.param(kind, marks=ON_SERVICES if kind == "distributed" else ()) for kind in kinds]
+    params = [pytest.param(kind, marks=pytest.mark.services if kind == "distributed" else ()) for kind in kinds]
 
     @pytest.fixture(params=params)
     def fixture(request, tmp_path):

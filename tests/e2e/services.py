@@ -11,7 +11,10 @@ import uuid
 import pika
 from harness import PATIENCE, Site, eventually
 
-AMQP_URL = os.environ.get("STARFLOW_TEST_AMQP_URL", "")
+BROKER_URL = os.environ.get("STARFLOW_TEST_AMQP_URL", "")
+# Queue names are fixed, so tests can run side by side only where each pytest-xdist worker has a virtual host.
+OWN_HOST = os.environ.get("PYTEST_XDIST_WORKER") in os.environ.get("STARFLOW_TEST_VIRTUAL_HOSTS", "").split()
+AMQP_URL = f"{BROKER_URL}/{os.environ['PYTEST_XDIST_WORKER']}" if OWN_HOST else BROKER_URL
 COUCHDB_URL = os.environ.get("STARFLOW_TEST_COUCHDB_URL", "")
 
 SERVER_QUEUES = ["documents.ingest", "documents.updates.ingest", "documents.targets", "events",
@@ -35,7 +38,7 @@ def couch(method, path, body=None, url=COUCHDB_URL):
 
 
 class DistributedSite(Site):
-    """Has databases of its own. Queue names are fixed, so only one such site uses a broker at a time."""
+    """Has databases of its own. Only one such site uses a virtual host at a time."""
 
     def __init__(self, folder, amqp_url=AMQP_URL, couchdb_url=COUCHDB_URL):
         self.amqp_url, self.couchdb_url = amqp_url, couchdb_url

@@ -6,8 +6,8 @@ import urllib.parse
 import pika
 import pytest
 from harness import eventually, lineage
-from outsider import dead_letters, notes, stored
-from services import couch
+from outsider import Outsider, dead_letters, notes, stored
+from services import BROKER_URL, DistributedSite, couch
 
 
 def count_stored(site):
@@ -121,7 +121,15 @@ def test_quorum_queues(distributed, outsider):
             queue, durable=True, arguments={"x-queue-type": "quorum", "x-delivery-limit": 2**31 - 1})
 
 
-def test_the_host_variables_select_the_services(distributed, outsider):
+@pytest.fixture
+def on_the_default_host(distributed):
+    made = DistributedSite(distributed.folder, BROKER_URL)
+    yield made
+    made.close()
+
+
+def test_the_host_variables_select_the_services(on_the_default_host):
+    distributed, outsider = on_the_default_host, Outsider(on_the_default_host)
     broker, store = urllib.parse.urlsplit(distributed.amqp_url), urllib.parse.urlsplit(distributed.couchdb_url)
     passwords = [urllib.parse.unquote(url.password) for url in (broker, store)]
     distributed.flags = []
@@ -134,6 +142,7 @@ def test_the_host_variables_select_the_services(distributed, outsider):
     assert stored(server, "note-0") == couch("GET", f"/{distributed.database}/note-0")
     assert "RabbitMQ" in server.log and "CouchDB" in server.log
     assert not any(f":{password}@" in server.log for password in passwords)
+    outsider.disconnect()
 
 
 def test_rabbitmq_with_sqlite_serves_external_actors(distributed, outsider):
@@ -161,7 +170,8 @@ def test_deleted_queues_are_declared_again(distributed, outsider):
 
 def test_an_amqp_url_may_have_a_query(distributed):
     url = distributed.amqp_url
-    distributed.flags[distributed.flags.index("--amqp") + 1] = url + "/%2F?heartbeat=30&locale=en"
+    slash = "" if urllib.parse.urlsplit(url).path else "/%2F"
+    distributed.flags[distributed.flags.index("--amqp") + 1] = f"{url}{slash}?heartbeat=30&locale=en"
     assert "no effect in the RabbitMQ URL: locale" in distributed.serve().log
     distributed.flags[distributed.flags.index("--amqp") + 1] = url + "?heartbeat=soon"
     assert "heartbeat" in distributed.cli("serve", "--listen", "127.0.0.1:0", expect=2).stderr

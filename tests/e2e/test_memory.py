@@ -67,7 +67,6 @@ def on_rabbitmq(tmp_path):
 
 
 @pytest.mark.services
-@pytest.mark.xdist_group("services")
 @pytest.mark.parametrize("kind, count", [("text", 120), ("numbers", 6), ("too large", 1)])
 def test_a_backlog_of_large_messages_and_of_small_patches_to_them(on_rabbitmq, kind, count):
     outsider = Outsider(on_rabbitmq)
