@@ -27,6 +27,8 @@ Submitter::Submitter(const Env& env) : env_(env), requests_(kWaitingBytes) {
 Submitter::~Submitter() {
   requests_.close();
   thread_.join();
+  answerer_.stop();
+  answer();
 }
 
 bool Submitter::try_submit(Item item, Done done) {
@@ -39,22 +41,28 @@ void Submitter::commit(std::vector<Request> requests) {
   items.reserve(requests.size());
   for (auto& request : requests) items.push_back(std::move(request.item));
   for (auto request = requests.begin(); !items.empty();) {
-    std::vector<Item> part;
-    std::vector<Outcome> outcomes;
-    std::string outage;
+    Batch batch;
     try {
       require_ready(env_);
       const StageTimer timer(env_, stage::kIngest);
       const auto end = items.begin() + static_cast<std::ptrdiff_t>(count_fitting(env_.store, items));
-      part.assign(std::make_move_iterator(items.begin()), std::make_move_iterator(end));
+      batch.items.assign(std::make_move_iterator(items.begin()), std::make_move_iterator(end));
       items.erase(items.begin(), end);
-      outcomes = submit(env_, part);
+      batch.outcomes = submit(env_, batch.items);
     } catch (const std::exception& error) {
-      outage = error.what();
-      if (part.empty()) part.swap(items);
+      batch.outage = error.what();
+      if (batch.items.empty()) batch.items.swap(items);
     }
-    for (std::size_t i = 0; i < part.size(); ++i)
-      (request++)->done(part[i], outcomes.empty() ? nullptr : &outcomes[i], outage);
+    while (batch.dones.size() < batch.items.size()) batch.dones.push_back(std::move((request++)->done));
+    committed_.push(std::move(batch));
+    answerer_.wake();
+  }
+}
+
+void Submitter::answer() {
+  for (const auto& [items, dones, outcomes, outage] : committed_.try_take(SIZE_MAX)) {
+    for (std::size_t i = 0; i < items.size(); ++i)
+      dones[i](items[i], outcomes.empty() ? nullptr : &outcomes[i], outage);
   }
 }
 

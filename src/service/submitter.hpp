@@ -3,6 +3,7 @@
 #include <functional>
 #include <thread>
 
+#include "hosts/chore.hpp"
 #include "hosts/mailbox.hpp"
 #include "pipeline/ingest/outcome.hpp"
 #include "pipeline/records/env.hpp"
@@ -12,7 +13,7 @@ namespace starflow {
 /// Group commit for many small submissions: one thread takes whatever has arrived as one batch.
 class Submitter {
  public:
-  /// Called on the submitter's thread. `outcome` is null if the item is not accepted, and `outage` then says
+  /// Called on another thread. `outcome` is null if the item is not accepted, and `outage` then says
   /// why.
   using Done = std::function<void(const Item& item, const Outcome* outcome, std::string_view outage)>;
 
@@ -30,10 +31,21 @@ class Submitter {
     Item item;
     Done done;
   };
+  /// One commit's worth.
+  struct Batch {
+    std::vector<Item> items;
+    std::vector<Done> dones;
+    std::vector<Outcome> outcomes;
+    std::string outage;
+  };
   void commit(std::vector<Request> requests);
+  void answer();
 
   const Env& env_;
   Mailbox<Request> requests_;
+  /// They are answered beside the next commit.
+  Mailbox<Batch> committed_{1};
+  Chore answerer_{[this] { return answer(), Chore::kUntilWoken; }};
   std::thread thread_;
 };
 
