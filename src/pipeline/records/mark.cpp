@@ -17,7 +17,9 @@ constexpr auto kMarkFields = [](auto& field, auto& mark) {
   field("earlier_life", mark.earlier_life);
 };
 
-std::string mark_id(const std::string& document_id) { return "first-" + hash_parts({document_id}, 32); }
+std::string mark_id(const std::string& document_id) {
+  return document_id.empty() ? "" : "first-" + hash_parts({document_id}, 32);
+}
 
 }  // namespace
 
