@@ -6,15 +6,19 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <cstdint>
 #include <cstdlib>
 #include <memory>
 
 // NOLINTBEGIN(misc-new-delete-overloads,cppcoreguidelines-no-malloc): mimalloc's `new` is `malloc`
 
+namespace {
+
+constexpr std::size_t kLargeBlock = std::size_t{1} << 20U;
+
 // An idle thread keeps the pages that it has freed. With large documents that is some 13 MiB for each.
-void operator delete(void* block) noexcept {
-  constexpr std::size_t kLarge = std::size_t{1} << 20U;
-  if (std::size_t size = malloc_usable_size(block); size >= kLarge) {
+void free_block(void* block, std::size_t size) {
+  if (size >= kLargeBlock) {
     const auto page = static_cast<std::size_t>(getpagesize());
     void* start = block;
     std::align(page, page, start, size);
@@ -23,7 +27,14 @@ void operator delete(void* block) noexcept {
   std::free(block);
 }
 
-void operator delete(void* block, std::size_t /*size*/) noexcept { operator delete(block); }
+}  // namespace
+
+// A large block starts a page, so few others need be asked for their size.
+void operator delete(void* block) noexcept {
+  free_block(block, reinterpret_cast<std::uintptr_t>(block) % 4096 == 0 ? malloc_usable_size(block) : 0);
+}
+
+void operator delete(void* block, std::size_t size) noexcept { free_block(block, size); }
 
 // NOLINTEND(misc-new-delete-overloads,cppcoreguidelines-no-malloc)
 #endif

@@ -8,8 +8,10 @@
 #include <boost/uuid/name_generator_sha1.hpp>
 #include <boost/uuid/string_generator.hpp>
 #include <boost/uuid/uuid_io.hpp>
+#include <cstring>
 #include <memory>
 #include <stdexcept>
+#include <utility>
 
 namespace starflow {
 namespace {
@@ -34,13 +36,27 @@ std::array<unsigned char, 32> sha256(std::string_view bytes) {
 }
 
 std::string hex_digits(const std::array<unsigned char, 32>& digest, std::size_t digits) {
-  std::string hex(std::min(digits, 2 * digest.size()), '0');
-  for (std::size_t i = 0; i < hex.size(); ++i)
-    hex[i] = "0123456789abcdef"[(digest[i / 2] >> (i % 2 == 0 ? 4U : 0U)) & 0xfU];
+  std::string hex;
+  append_hex(hex, {reinterpret_cast<const char*>(digest.data()), std::min((digits + 1) / 2, digest.size())});
+  if (hex.size() > digits) hex.pop_back();
   return hex;
 }
 
+constexpr auto kHexPairs = [] {
+  std::array<std::array<char, 2>, 256> pairs{};
+  for (std::size_t byte = 0; byte < pairs.size(); ++byte)
+    pairs.at(byte) = {"0123456789abcdef"[byte / 16], "0123456789abcdef"[byte % 16]};
+  return pairs;
+}();
+
 }  // namespace
+
+void append_hex(std::string& out, std::string_view bytes) {
+  const std::size_t start = out.size();
+  out.resize(start + 2 * bytes.size());
+  char* next = out.data() + start;
+  for (const unsigned char byte : bytes) std::memcpy(std::exchange(next, next + 2), &kHexPairs[byte], 2);
+}
 
 std::uint64_t sha256_number(std::string_view bytes) {
   const auto digest = sha256(bytes);

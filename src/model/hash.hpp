@@ -23,6 +23,7 @@ bool same_secret(std::string_view left, std::string_view right);
 std::string uuid_for(std::string_view name_space, std::string_view name);
 std::string new_ulid(Millis now);
 
+void append_hex(std::string& out, std::string_view bytes);
 std::string to_base64(std::string_view bytes);
 std::optional<std::string> from_base64(std::string_view text);
 

@@ -21,6 +21,8 @@ class Words {
 }  // namespace
 
 bool topic_matches(std::string_view pattern_text, std::string_view key_text) {
+  if (std::ranges::none_of(pattern_text, [](char letter) { return letter == '*' || letter == '#'; }))
+    return pattern_text == key_text;
   Words pattern(pattern_text);
   Words key(key_text);
   // On a mismatch only the latest "#" needs to take one more word, so the time is never exponential.

@@ -18,6 +18,8 @@ std::size_t first_invalid(std::string_view bytes) {
     std::memcpy(&word, bytes.data() + ascii, sizeof word);
     if ((word & 0x8080808080808080) != 0) break;
   }
+  while (ascii < bytes.size() && static_cast<unsigned char>(bytes[ascii]) < 0x80) ++ascii;
+  if (ascii == bytes.size()) return ascii;
   return static_cast<std::size_t>(utf8::find_invalid(bytes.begin() + ascii, bytes.end()) - bytes.begin());
 }
 

@@ -78,6 +78,23 @@ TEST(SqlitePacking, IsThatOfTheStoredFormat) {
   EXPECT_EQ(body.substr(2), "\x07\x03\x21\x10\xA0\x03\xAC\x02\x09\x01x\x06\x03\x0A\x13\0"s);
 }
 
+// A stored id is found by its packed form, so no run may be packed in another way, or passed over.
+TEST(SqlitePacking, PacksEachRunOfTenDigitsWhereverItLies) {
+  for (std::size_t before = 0; before < 35; ++before) {
+    for (std::size_t digits = 0; digits < 35; ++digits) {
+      for (const std::string after : {"", ":", "-fade-"}) {
+        const std::string start = "a-dead-beef-cafe:0f1e2d3c4:zzzzzzzzzz"s.substr(0, before) + "/";
+        const std::string run = digits < 10
+                                    ? std::string(digits, 'c')
+                                    : "\xFF"s + static_cast<char>(digits / 2) +
+                                          std::string(digits / 2, '\xCC') + std::string(digits % 2, 'c');
+        ASSERT_EQ(PackedText(std::string(start).append(digits, 'c').append(after)).bytes(),
+                  std::string(start).append(run).append(after));
+      }
+    }
+  }
+}
+
 TEST(SqlitePacking, EverythingReadsBackAsItWas) {
   Maker maker;
   for (int round = 0; round < 2000; ++round) {

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "model/error.hpp"
+#include "model/hash.hpp"
 
 namespace starflow::sqlite {
 namespace {
@@ -19,56 +20,59 @@ constexpr unsigned char kFirstMark = 0xFA;
 constexpr unsigned char kHexMark = 0xFF;
 constexpr std::size_t kShortestRun = 10;
 constexpr std::size_t kLongestRun = std::size_t{2} * 255;
-constexpr std::string_view kHexDigits = "0123456789abcdef";
 
 bool is_mark(char byte) { return static_cast<unsigned char>(byte) >= kFirstMark; }
+bool is_hex_digit(char byte) { return (byte >= '0' && byte <= '9') || (byte >= 'a' && byte <= 'f'); }
 
-// Hashes are most of what a step writes, so they are read eight digits at a time.
+// Hashes are most of what a step writes, so they are read sixteen digits at a time.
 static_assert(std::endian::native == std::endian::little);
-constexpr std::uint64_t kEachByte = 0x0101'0101'0101'0101;
+using Digits = unsigned char __attribute__((vector_size(16)));
+using DigitPairs = std::uint16_t __attribute__((vector_size(16)));
+using PackedPairs = unsigned char __attribute__((vector_size(8)));
 
 // Padded with zeros.
-std::uint64_t word_at(std::string_view text, std::size_t at) {
-  std::uint64_t word = 0;
-  if (at + sizeof word <= text.size()) return std::memcpy(&word, text.data() + at, sizeof word), word;
-  for (std::size_t i = text.size(); i > at; --i)
-    word = (word << 8U) | static_cast<unsigned char>(text[i - 1]);
-  return word;
+Digits digits_at(std::string_view text, std::size_t at) {
+  Digits digits{};
+  if (at + sizeof digits <= text.size()) return std::memcpy(&digits, &text[at], sizeof digits), digits;
+  std::memcpy(&digits, &text[at], text.size() - at);
+  return digits;
 }
 
 std::size_t leading_digits(std::string_view text) {
-  for (std::size_t count = 0;; count += sizeof(std::uint64_t)) {
-    const std::uint64_t word = word_at(text, count);
-    const auto at_least = [&](std::uint64_t least) {
-      return (word & (kEachByte * 0x7F)) + kEachByte * (0x80 - least);
-    };
-    const std::uint64_t digits =
-        ((at_least('0') & ~at_least('9' + 1)) | (at_least('a') & ~at_least('f' + 1))) & ~word;
-    if (const std::uint64_t others = ~digits & (kEachByte * 0x80); others != 0)
-      return count + std::countr_zero(others) / 8;
+  std::size_t count = 0;
+  while (count < text.size()) {
+    const Digits digits = digits_at(text, count);
+    for (const auto others :
+         std::bit_cast<std::array<std::uint64_t, 2>>((digits - '0' > 9) & (digits - 'a' > 5))) {
+      if (others != 0) return count + std::countr_zero(others) / 8;
+      count += sizeof others;
+    }
   }
+  return count;
 }
 
-// It may write up to three bytes past the end that it returns.
-char* write_run(char* next, std::string_view digits) {
+// It may write up to seven bytes past the end that it returns.
+char* write_run(char* next, std::string_view run) {
   *next++ = static_cast<char>(kHexMark);
-  *next++ = static_cast<char>(digits.size() / 2);
-  for (std::size_t at = 0; at < digits.size(); at += sizeof(std::uint64_t)) {
-    const std::uint64_t word = word_at(digits, at);
-    std::uint64_t bytes = (word & (kEachByte * 0xF)) + 9 * ((word >> 6U) & kEachByte);
-    bytes = ((bytes << 4U) | (bytes >> 8U)) & 0x00FF'00FF'00FF'00FF;
-    bytes = (bytes | (bytes >> 8U)) & 0x0000'FFFF'0000'FFFF;
-    bytes |= bytes >> 16U;
-    std::memcpy(next + at / 2, &bytes, 4);
+  *next++ = static_cast<char>(run.size() / 2);
+  for (std::size_t at = 0; at < run.size(); at += sizeof(Digits)) {
+    const auto pairs = std::bit_cast<DigitPairs>(digits_at(run, at));
+    const DigitPairs values = (pairs & 0x0F0F) + 9 * ((pairs >> 6) & 0x0101);
+    const auto bytes = __builtin_convertvector((values << 4) | (values >> 8), PackedPairs);
+    std::memcpy(next + at / 2, &bytes, sizeof bytes);
   }
-  return next + digits.size() / 2;
+  return next + run.size() / 2;
 }
 
-void append_digits(std::string& out, std::string_view bytes) {
-  const std::size_t start = out.size();
-  out.resize(start + 2 * bytes.size());
-  char* next = out.data() + start;
-  for (const unsigned char byte : bytes) *next++ = kHexDigits[byte >> 4U], *next++ = kHexDigits[byte & 0xFU];
+// How many bytes at the start are certain to begin no run. Most text is passed ten bytes a look.
+std::size_t leading_plain(std::string_view text) {
+  for (std::size_t plain = 0; plain + kShortestRun <= text.size();) {
+    std::size_t start = plain + kShortestRun;
+    while (start > plain && is_hex_digit(text[start - 1])) --start;
+    if (start == plain) return plain;
+    plain = start;
+  }
+  return text.size();
 }
 
 std::string_view argument_of(sqlite3_value** arguments) {
@@ -97,8 +101,8 @@ void sql_unpacked(sqlite3_context* call, int /*count*/, sqlite3_value** argument
 }  // namespace
 
 char* write_packed(char* next, std::string_view text) {
-  for (std::size_t start = 0; start < kCommonStarts.size(); ++start) {
-    if (!text.starts_with(kCommonStarts[start])) continue;
+  for (std::size_t start = 0; !text.empty() && start < kCommonStarts.size(); ++start) {
+    if (text.front() != kCommonStarts[start].front() || !text.starts_with(kCommonStarts[start])) continue;
     *next++ = static_cast<char>(kFirstMark + start);
     text.remove_prefix(kCommonStarts[start].size());
     break;
@@ -108,7 +112,7 @@ char* write_packed(char* next, std::string_view text) {
     if (taken >= kShortestRun) {
       next = write_run(next, text.substr(0, taken -= taken % 2));
     } else {
-      for (const char byte : text.substr(0, taken = std::max<std::size_t>(taken, 1))) {
+      for (const char byte : text.substr(0, taken = leading_plain(text))) {
         if (is_mark(byte)) *next++ = static_cast<char>(kHexMark), *next++ = 0;
         *next++ = byte;
       }
@@ -138,7 +142,7 @@ void append_unpacked(std::string& out, std::string_view packed) {
     const std::size_t count = packed.empty() ? 0 : static_cast<unsigned char>(packed.front());
     const std::size_t taken = 1 + std::max<std::size_t>(count, 1);
     if (packed.size() < taken) throw Malformed("a stored text is cut short");
-    count == 0 ? out.push_back(packed[1]) : append_digits(out, packed.substr(1, count));
+    count == 0 ? out.push_back(packed[1]) : append_hex(out, packed.substr(1, count));
     packed.remove_prefix(taken);
   }
 }
