@@ -26,7 +26,7 @@ Millis Timekeeper::tick() {
   last_tick_ = now;
 
   const auto due = first_due(env_, table_);
-  if (!due || *due > now) return std::min(due.value_or(now + kLookForTimersEvery), now + kLookEvery);
+  if (!due || *due > now) return std::min(due.value_or(now + kLookForTimersEvery), now + kLookForTimersEvery);
   const StageTimer timer(env_, table_ == Table::schedules ? stage::kSchedules : stage::kTimers);
   (table_ == Table::schedules ? fire_schedules : queue_due_steps)(env_);
   return now;
