@@ -13,9 +13,9 @@ struct Listed {
 };
 
 // A subcommand gets the examples that name it.
-void add_job(Command& top, const std::string& job, std::vector<Listed> commands) {
-  for (Listed& listed : commands) {
-    auto& [command, examples] = listed;
+void add_job(Command& top, const std::string& job, const std::vector<Listed>& commands) {
+  for (const auto& [listed, examples] : commands) {
+    Command& command = top.subcommands.emplace_back(listed);
     command.job = job;
     for (const std::string& rest : examples) {
       command.examples.push_back(top.name + " " + command.name + (rest.empty() ? "" : " ") + rest);
@@ -23,7 +23,6 @@ void add_job(Command& top, const std::string& job, std::vector<Listed> commands)
           std::ranges::find(command.subcommands, rest.substr(0, rest.find(' ')), &Command::name);
       if (named != command.subcommands.end()) named->examples.push_back(command.examples.back());
     }
-    top.subcommands.push_back(std::move(command));
   }
 }
 
