@@ -18,15 +18,24 @@ SANITIZED_ON_BOTH = {"test_main_job", "test_workers_derive_what_the_server_would
 SANITIZED_ON_EMBEDDED = {"test_cancel_and_continue", "test_dns_resolver", "test_http_documents", "test_process_actors",
                          "test_sharing", "test_import", "test_search", "test_walks", "test_starintel_reads",
                          "test_actors_that_read", "test_recipes", "test_built_in_sources",
-                         "test_take_back", "test_rerun", "test_keys", "test_datasets", "test_change_reports"}
+                         "test_rerun", "test_keys", "test_datasets", "test_change_reports"}
+
+
+def is_second_back_end(item):
+    return hasattr(item, "callspec") and item.callspec.params.get("site") == "distributed"
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    # A test takes six times as long on the services. So of those for both back ends, each file's first stands for it.
+    firsts = {}
     for item in items:
         names = {item.module.__name__, item.originalname}
         if names & SANITIZED_ON_BOTH or (names & SANITIZED_ON_EMBEDDED and not item.get_closest_marker("services")):
             item.add_marker("sanitized")
+        if is_second_back_end(item) and firsts.setdefault(item.module, item) is not item \
+                and not names & SANITIZED_ON_BOTH:
+            item.add_marker("thorough")
         if item.get_closest_marker("services") and not (OWN_HOST or item.get_closest_marker("xdist_group")):
             item.add_marker(pytest.mark.xdist_group("services"))
 

@@ -14,7 +14,7 @@ from outsider import Outsider, dead_letters
 from samples import MIB, connect, note, peak_memory, peak_memory_to_the_end
 from services import DistributedSite
 
-pytestmark = pytest.mark.large
+pytestmark = [pytest.mark.large, pytest.mark.thorough]
 BACKLOG = 200_000
 BOUND = 300 * MIB
 

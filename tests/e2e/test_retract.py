@@ -199,6 +199,7 @@ def test_a_retraction_leaves_what_a_fresh_run_without_the_value_would(site, seed
         assert {document["_id"] for document in server.list("/documents")} == before
 
 
+@pytest.mark.thorough
 def test_a_retraction_and_a_restore_are_finished_after_a_kill(site):
     # Too many for one batch, or on SQLite for one transaction.
     count = 600 if isinstance(site, DistributedSite) else 15_500
