@@ -35,6 +35,7 @@ App::App(Config config, Access access) : config_(std::move(config)) {
   reads_ = std::make_unique<ActorReads>(*index_);
   env_ =
       std::make_unique<Env>(Env{*store_, *bus_, clock_, config_.settings, actors_, activity_, reads_.get()});
+  if (needs_write_ahead(*store_)) env_->last_look = &last_look_;
   if (store_->outdated()) upgrade();
 }
 

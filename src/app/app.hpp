@@ -4,6 +4,7 @@
 
 #include "app/config.hpp"
 #include "graph/graph.hpp"
+#include "pipeline/records/first_retraction.hpp"
 #include "service/activity.hpp"
 
 namespace starflow {
@@ -42,6 +43,7 @@ class App {
   Registry actors_;
   SystemClock clock_;
   Activity activity_;
+  LastLook last_look_;
   std::unique_ptr<Store> store_;
   std::unique_ptr<Bus> bus_;
   std::unique_ptr<search::Index> index_;

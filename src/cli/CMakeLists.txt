@@ -17,8 +17,7 @@ target_link_libraries(starflow_parser PRIVATE starflow_common CLI11::CLI11)
 target_link_libraries(starflow PRIVATE starflow_parser)
 
 # Documents are built on one thread and freed on another, which glibc's allocator does slowly.
-find_library(MIMALLOC mimalloc)
-if(MIMALLOC AND NOT STARFLOW_SANITIZE)
-  target_link_libraries(starflow PRIVATE ${MIMALLOC})
-  set_source_files_properties(allocator.cpp PROPERTIES COMPILE_DEFINITIONS STARFLOW_MIMALLOC SKIP_PRECOMPILE_HEADERS ON)
+find_library(JEMALLOC jemalloc)
+if(JEMALLOC AND NOT STARFLOW_SANITIZE)
+  target_link_libraries(starflow PRIVATE ${JEMALLOC})
 endif()

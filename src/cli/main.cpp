@@ -2,7 +2,6 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "cli/allocator.hpp"
 #include "cli/commands.hpp"
 #include "cli/naming.hpp"
 #include "cli/output.hpp"
@@ -38,7 +37,6 @@ int run_program(int argc, char** argv) {
 }  // namespace starflow::cli
 
 int main(int argc, char** argv) {
-  starflow::cli::tune_allocator();
   // A closed pipe and a file at its size limit are errors to handle, not reasons to die.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);

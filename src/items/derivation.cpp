@@ -45,8 +45,8 @@ void hide_keys_in(json::value& value) {
 }
 
 // With room for what the runtime adds, and "_id" first, where people look for it.
-Document with_id_first(Document output) {
-  Document document(output.size() + 8);
+Document with_id_first(Document output, const json::storage_ptr& storage) {
+  Document document(output.size() + 7, storage);
   document.emplace("_id", "");
   for (auto& member : output) document[member.key()] = std::move(member.value());
   return document;
@@ -213,7 +213,7 @@ std::string Derivation::derive(Document output, const EmitOptions& options, std:
   const std::string_view predicate = options.predicate.empty() ? kDefaultPredicate : options.predicate;
   check_predicate(predicate);
 
-  Document document = with_id_first(std::move(output));
+  Document document = with_id_first(std::move(output), given_.storage);
   document.emplace("dataset", own_dataset());
   const auto* actor = given_.actors.find(given_.step.actor);
   if (actor != nullptr && actor->transient && !is_target(document)) document["transient"] = true;
@@ -269,7 +269,7 @@ void Derivation::add_relation(std::string_view dataset, const Relation& relation
       (source == target && !named.empty() && relation.source != relation.target))
     return;
 
-  Document document(12);
+  Document document(12, given_.storage);
   document.emplace("_id", relation_id(dataset, source, predicate, target));
   document.emplace("dtype", "relation");
   document.emplace("dataset", dataset);
@@ -277,7 +277,7 @@ void Derivation::add_relation(std::string_view dataset, const Relation& relation
   document.emplace("target", target);
   document.emplace("predicate", predicate);
   document.emplace("note", relation.note);
-  document.emplace("sources", json::array{json::string(given_.step.actor)});
+  document.emplace("sources", json::array({given_.step.actor}, given_.storage));
   fill_envelope(document, given_.clock.now());
   stamp(document, content_hash(document));
   // Relations are free, but those made from relations could feed each other without end.
@@ -312,7 +312,7 @@ void Derivation::stamp(Document& output, std::string_view output_hash) {
     lineage_["input_hash"] = content_hash(given_.input);
   }
   lineage_["output_hash"] = output_hash;
-  set_lineage(output, lineage_);
+  set_lineage(output, Document(lineage_, output.storage()));
 }
 
 void Derivation::keep(Item item) {

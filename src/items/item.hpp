@@ -68,6 +68,8 @@ struct Item {
   std::string key_name;
   /// As it came, for a dead letter. Empty if it was made here.
   Message source;
+  /// See `prepare`.
+  std::string prepared;
 
   /// The operator's own key has this name. Who first stored a document is noted only for the others.
   static constexpr std::string_view kOperatorsKey = "STARFLOW_API_KEY";
@@ -87,6 +89,8 @@ struct Item {
 };
 
 class Store;
+/// Has the store do ahead what it can of inserting the document, which must not change after that.
+void prepare(const Store& store, Item& item);
 /// How many of the first items can be ingested together, given the size of the documents that they patch.
 std::size_t count_fitting(Store& store, std::span<const Item> items);
 

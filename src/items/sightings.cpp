@@ -23,16 +23,28 @@ json::array seen_by(const Item& item) {
 
 }  // namespace
 
+// A step sees a document once, however often it says so. What is stored just now is no repeat.
+bool SightingBook::is_repeat(const Item& item, bool stored) {
+  if (stored) return stored_outputs_.push_back(&item), false;
+  const auto note = [&](const Item& output) {
+    const Lineage& lineage = *output.lineage;
+    return derived_
+        .insert({id_of(output.document), lineage.parent_id, lineage.actor_path.back(), lineage.trace_id})
+        .second;
+  };
+  for (const Item* earlier : std::exchange(stored_outputs_, {})) note(*earlier);
+  return !note(item);
+}
+
 void SightingBook::add(const Item& item, bool stored, bool may_have_stored) {
   const std::string_view id = id_of(item.document);
-  if (is_by_actor(item) &&
-      !derived_.insert({id, item.lineage->parent_id, item.lineage->actor_path.back(), item.lineage->trace_id})
-           .second)
-    return;
+  if (is_by_actor(item) && is_repeat(item, stored)) return;
   if (!stored) return laters_[later_sightings::id_for(sighting_key(id))].push_back({&item, may_have_stored});
-  if (firsts_.empty() || footprint(firsts_.back().body) >= kFirstSightingsBytes)
+  if (firsts_.empty() || first_bytes_ >= kFirstSightingsBytes) {
     firsts_.push_back({.id = std::string(first_sightings::kPrefix) + new_ulid(now_), .body = {{"at", now_}}});
-  first_sightings::add(firsts_.back().body, id, seen_by(item));
+    first_bytes_ = 0;
+  }
+  first_bytes_ += first_sightings::add(firsts_.back().body, id, seen_by(item));
 }
 
 void SightingBook::write(Store& store) {

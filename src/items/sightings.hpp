@@ -23,10 +23,15 @@ class SightingBook {
     bool may_have_stored;
   };
 
+  bool is_repeat(const Item& item, bool stored);
+
   Millis now_;
   std::vector<Record> firsts_;
+  /// About the size of the last of those.
+  std::size_t first_bytes_ = 0;
   std::map<std::string, std::vector<Later>> laters_;
-  /// The actor's outputs so far, by lineage, since a step sees a document once however often it says so.
+  /// Actors' outputs so far, by lineage. Those that were stored join them only once one may be a repeat.
+  std::vector<const Item*> stored_outputs_;
   std::set<std::array<std::string_view, 4>> derived_;
 };
 

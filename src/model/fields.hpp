@@ -2,6 +2,7 @@
 // Most members are empty most of the time, and are then left out.
 #pragma once
 
+#include <bitset>
 #include <map>
 #include <optional>
 #include <string>
@@ -36,24 +37,47 @@ struct FieldWriter {
   Document body;
 };
 
-struct FieldReader {
-  void operator()(std::string_view key, std::string& value) const {
-    if (const auto text = string_at(body, key); !text.empty()) value = text;
-  }
-  void operator()(std::string_view key, bool& value) const { value = flag_at(body, key); }
-  void operator()(std::string_view key, std::int64_t& value) const { value = integer_at(body, key); }
-  void operator()(std::string_view key, std::size_t& value) const {
-    value = static_cast<std::size_t>(integer_at(body, key));
-  }
-  void operator()(std::string_view key, Document& value) const { value = object_at(body, key); }
-  void operator()(std::string_view key, TextList auto& values) const {
-    for (const auto& value : array_at(body, key)) values.insert(values.end(), std::string(value.as_string()));
-  }
-  void operator()(std::string_view key, std::map<std::string, std::int64_t, std::less<>>& counts) const {
-    for (const auto& count : object_at(body, key)) counts[count.key()] = count.value().as_int64();
+/// Leaves a value as it is if the body has no such member.
+class FieldReader {
+ public:
+  explicit FieldReader(const Document& body) : body_(body) {
+    for (const auto& member : body) present_.set(slot_of(member.key()));
   }
 
-  const Document& body;
+  void operator()(std::string_view key, auto& value) const {
+    if (present_.test(slot_of(key))) read(key, value);
+  }
+
+ private:
+  static std::size_t slot_of(std::string_view key) {
+    return key.empty() ? 0 : (key.size() * 37 + key.front() * std::size_t{11} + key.back()) % kSlots;
+  }
+
+  void read(std::string_view key, std::string& value) const {
+    if (const auto text = string_at(body_, key); !text.empty()) value = text;
+  }
+  void read(std::string_view key, bool& value) const {
+    if (body_.contains(key)) value = flag_at(body_, key);
+  }
+  void read(std::string_view key, std::int64_t& value) const { value = integer_at(body_, key, value); }
+  void read(std::string_view key, std::size_t& value) const {
+    value = static_cast<std::size_t>(integer_at(body_, key, static_cast<std::int64_t>(value)));
+  }
+  void read(std::string_view key, Document& value) const {
+    if (body_.contains(key)) value = object_at(body_, key);
+  }
+  void read(std::string_view key, TextList auto& values) const {
+    for (const auto& value : array_at(body_, key))
+      values.insert(values.end(), std::string(value.as_string()));
+  }
+  void read(std::string_view key, std::map<std::string, std::int64_t, std::less<>>& counts) const {
+    for (const auto& count : object_at(body_, key)) counts[count.key()] = count.value().as_int64();
+  }
+
+  static constexpr std::size_t kSlots = 256;
+  const Document& body_;
+  /// Most members that are asked for are absent, and this tells so without a search.
+  std::bitset<kSlots> present_;
 };
 
 /// `fields` is called with the writer or reader, and the value.

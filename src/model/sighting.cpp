@@ -1,6 +1,6 @@
 #include "model/sighting.hpp"
 
-#include <fmt/core.h>
+#include <fmt/compile.h>
 
 #include <charconv>
 #include <map>
@@ -21,7 +21,9 @@ constexpr std::string_view kLaterPrefix = "later-";
 constexpr std::string_view kNoSource = "(none)";
 constexpr std::string_view kOtherSources = "(others)";
 
-std::string key_digits(std::int64_t key) { return fmt::format("{:016x}", static_cast<std::uint64_t>(key)); }
+std::string key_digits(std::int64_t key) {
+  return fmt::format(FMT_COMPILE("{:016x}"), static_cast<std::uint64_t>(key));
+}
 
 std::int64_t key_in(std::string_view digits) {
   std::uint64_t key = 0;
@@ -68,12 +70,14 @@ bool first_sightings::filter(Document& record,
   return !(record["groups"] = std::move(left)).get_array().empty();
 }
 
-void first_sightings::add(Document& record, std::string_view document_id, const json::array& sources) {
+std::size_t first_sightings::add(Document& record, std::string_view document_id, const json::array& sources) {
   json::array& groups = record.emplace("groups", json::array()).first->value().as_array();
   auto* group = std::ranges::find_if(
       groups, [&](const json::value& each) { return array_at(each.get_object(), "by") == sources; });
-  if (group == groups.end()) group = &groups.emplace_back(Document{{"by", sources}, {"keys", ""}});
+  const bool is_new = group == groups.end();
+  if (is_new) group = &groups.emplace_back(Document{{"by", sources}, {"keys", ""}});
   group->get_object().at("keys").get_string().append(key_digits(sighting_key(document_id)));
+  return is_new ? footprint(group->get_object()) : kKeyDigits;
 }
 
 std::string later_sightings::id_for(std::int64_t key) { return std::string(kLaterPrefix) + key_digits(key); }

@@ -26,7 +26,8 @@ namespace first_sightings {
 inline constexpr std::string_view kPrefix = "first-";
 /// Keeps the keys for which `visit` returns true. Returns whether any is left.
 bool filter(Document& record, const std::function<bool(std::int64_t key, const json::array& sources)>& visit);
-void add(Document& record, std::string_view document_id, const json::array& sources);
+/// Returns about how many bytes that adds.
+std::size_t add(Document& record, std::string_view document_id, const json::array& sources);
 }  // namespace first_sightings
 
 /// {"first", "last", "stored", "by": {source: {"count", "last", "actor"}}}. "stored" is the time of what may

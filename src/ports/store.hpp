@@ -56,6 +56,8 @@ struct Write {
   std::string_view rev;
   /// Null to delete.
   const Document* body = nullptr;
+  /// What `Store::prepare` gave for this id and body, if it was asked.
+  std::string_view prepared;
 };
 
 struct Written {
@@ -118,7 +120,7 @@ inline constexpr std::size_t kPageBytes = std::size_t{2} << 20U;
 enum class By {
   /// documents, origins, shelf, history. It may give a few that have another.
   parent,
-  /// documents, steps, traces, shelf, history
+  /// documents, steps, traces, shelf, history. Of documents it may give a few that have another.
   link,
   /// origins, shelf, history
   trace,
@@ -168,6 +170,13 @@ class Store {
   /// How many of the first ids have records that together stay within about kPageBytes; one at least. It
   /// holds none of them in memory.
   virtual std::size_t count_fitting(Table table, std::span<const std::string> ids) = 0;
+  /// The revision of each id, or an empty one.
+  virtual std::vector<std::string> revisions(Table table, std::span<const std::string> ids);
+  /// Does as much of a write as needs no store, so that the thread that made the body can spare the one that
+  /// commits. It may do nothing.
+  virtual std::string prepare(Table /*table*/, std::string_view /*id*/, const Document& /*body*/) const {
+    return {};
+  }
   /// One result for each write, in order. Of two inserts of one id the first wins. Durable on return, or with
   /// the enclosing transaction.
   virtual std::vector<Written> put(Table table, std::span<const Write> writes) = 0;

@@ -11,6 +11,7 @@
 #include "pipeline/ingest/intake.hpp"
 #include "pipeline/ingest/intents.hpp"
 #include "pipeline/operations/operations.hpp"
+#include "pipeline/records/first_retraction.hpp"
 #include "pipeline/records/ticket.hpp"
 #include "pipeline/steps/follow.hpp"
 #include "pipeline/timers/waiting.hpp"
@@ -73,8 +74,14 @@ Engine::~Engine() { stop(0); }
 void Engine::start() {
   for (const auto& runner : runners_) runner->start();
   threads_.emplace_back([this] { keep_time(Table::steps); });
-  threads_.emplace_back(
-      [this] { repeat("watching for cancellations", 250, [&] { runner_.traces.refresh(env_); }); });
+  threads_.emplace_back([this] {
+    repeat("watching for cancellations", 250, [&] {
+      runner_.traces.refresh(env_);
+      // So that a message to an idle server need not wait for this.
+      if (role_ == Role::serve && env_.last_look != nullptr)
+        had_retractions_at_last_look(env_, LastLook::kHolds / 3);
+    });
+  });
   threads_.emplace_back([this] { follow(); });
   threads_.emplace_back([this] { keep_gates(); });
   threads_.emplace_back([this] { sweep(); });

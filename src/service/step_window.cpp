@@ -5,7 +5,7 @@
 namespace starflow {
 
 void StepWindow::learn(std::size_t steps, double seconds) {
-  constexpr double kSecondsOfWork = 0.5;
+  constexpr double kSecondsOfWork = 1;
   double per_second = static_cast<double>(steps * instances_) / std::max(seconds, 1e-9);
   if (rate_ > 0) per_second = std::min(per_second, rate_);
   // A few quick steps say little about the next thousand.

@@ -4,7 +4,7 @@
 
 namespace starflow {
 
-/// How many steps to take ahead for an actor: about as many as it does in half a second. So a fast actor gets
+/// How many steps to take ahead for an actor: about as many as it does in a second. So a fast actor gets
 /// large batches, and the backlog of a slow one stays on the bus.
 class StepWindow {
  public:

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "backends/sqlite/index_keys.hpp"
+#include "backends/sqlite/postings.hpp"
 #include "backends/sqlite/sqlite.hpp"
 #include "ports/calls.hpp"
 #include "support/scratch_folder.hpp"
@@ -11,13 +12,15 @@ namespace {
 using namespace port_calls;
 using sqlite::id_key;
 
-// The values are from Python's hashlib. A change to them is a new stored format.
+// The values were worked out in Python. A change to them is a new stored format.
 TEST(SqliteKeys, AreThoseOfTheStoredFormat) {
   EXPECT_EQ(id_key(Table::documents, "a"), 111'376'027'182'349);
   EXPECT_EQ(id_key(Table::timers, "b"), 34'161'969'266'716);
   EXPECT_EQ(static_cast<std::uint64_t>(id_key(Table::steps, "t-1")), 0xE3B98A4D76C92EA2);
   EXPECT_EQ(sqlite::link_key("b"), 34'161'969'266'717);
   EXPECT_EQ(sqlite::link_key(""), 0);
+  EXPECT_EQ(sqlite::posting_key(sqlite::Posted::dataset_and_dtype, "note", "default"), -106'839'961'491'555);
+  EXPECT_EQ(sqlite::posting_key(sqlite::Posted::parent, "a"), -126'164'698'694'128);
 }
 
 TEST(SqliteKeys, TwoIdsWithOneKeyAreTwoRecords) {

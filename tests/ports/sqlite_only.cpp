@@ -7,9 +7,11 @@
 #include <csignal>
 #include <fstream>
 #include <future>
+#include <numeric>
 
 #include "backends/sqlite/sqlite.hpp"
 #include "model/error.hpp"
+#include "model/map_to.hpp"
 #include "ports/calls.hpp"
 #include "support/scratch_folder.hpp"
 
@@ -209,10 +211,43 @@ TEST_F(SqliteBackEnd, ATransactionLargerThanTheCacheOutlivesAKill) {
 TEST_F(SqliteBackEnd, ARunOfTagsEndsOnlyWhatWasReceivedFromThatQueue) {
   const auto bus = open().bus;
   for (const auto* queue : {"q", "other", "q", "q"}) send_to(*bus, queue, {queue});
-  const auto tag = take(*bus, "q", 2).at(0).tag;
-  bus->ack("q", std::vector{tag, tag + 1, tag + 2, tag + 3});
+  std::vector<std::uint64_t> tags(200);
+  std::iota(tags.begin(), tags.end(), take(*bus, "q", 2).at(0).tag);
+  bus->ack("q", tags);
   EXPECT_EQ(open().bus->backlog("q"), 1U);
   EXPECT_EQ(bodies_of(take(*bus, "other", 1)), Texts{"other"});
+}
+
+TEST_F(SqliteBackEnd, MessagesThatShareARowAreReceivedAndEndedEachByItself) {
+  Texts sent = {"", "two\nlines", std::string(500, 'x'), ""};
+  for (int number = 0; number < 70; ++number) sent.push_back(std::to_string(number));
+  Texts left;
+  {
+    const auto bus = open().bus;
+    send_to(*bus, "q", sent);
+    for (std::size_t place = 0; place + 5 < sent.size(); ++place) {
+      EXPECT_EQ(bus->backlog("q"), sent.size() - place);
+      const auto deliveries = take(*bus, "q", 1);
+      ASSERT_EQ(bodies_of(deliveries), Texts{sent[place]});
+      place % 7 == 3 ? left.push_back(sent[place]) : ack_all(*bus, "q", deliveries);
+    }
+  }
+  left.insert(left.end(), sent.end() - 5, sent.end());
+  const auto bus = open().bus;
+  EXPECT_EQ(bus->backlog("q"), left.size());
+  EXPECT_EQ(bodies_of(bus->receive("q", 100, 0ms)), left);
+}
+
+TEST_F(SqliteBackEnd, ReadsRowsInTheirOrderAndOutOfIt) {
+  const auto store = open().store;
+  Texts revs;
+  for (int number = 0; number < 30; ++number)
+    revs.push_back(put_one(*store, Table::steps, std::to_string(number), {{"n", number}}).rev);
+  const std::vector numbers = {0, 1, 2, 2, 4, 8, 13, 14, 99, 15, 16, 3, 27, 28, 29, 30, 0, 1};
+  const auto ids = map_to(numbers, [](int number) { return std::to_string(number); });
+  const auto expected = map_to(numbers, [&](int number) { return number < 30 ? revs.at(number) : ""; });
+  EXPECT_EQ(store->revisions(Table::steps, ids), expected);
+  EXPECT_EQ(store->Store::revisions(Table::steps, ids), expected);
 }
 
 TEST_F(SqliteBackEnd, OpenersThatRaceShareOneDatabase) {

@@ -74,7 +74,8 @@ TEST(SqlitePacking, IsThatOfTheStoredFormat) {
             "abc\xFF\0\xFF"s);
   EXPECT_TRUE(Bytes(PackedText("example.org")).is_text);
   std::string body;
-  pack_body(body, {{"_id", "a"}, {"line", 300}, {"x", json::array{300, "x", nullptr}}}, {"a", "", ""});
+  append_packed_body(body, {{"_id", "a"}, {"line", 300}, {"x", json::array{300, "x", nullptr}}},
+                     {"a", "", ""});
   EXPECT_EQ(body.substr(2), "\x07\x03\x21\x10\xA0\x03\xAC\x02\x09\x01x\x06\x03\x0A\x13\0"s);
 }
 
@@ -103,7 +104,7 @@ TEST(SqlitePacking, EverythingReadsBackAsItWas) {
     ASSERT_EQ(unpacked(packed.bytes()), id);
     const Document document = maker.object();
     std::string body;
-    const std::size_t size = pack_body(body, document, {packed.bytes(), "", ""});
+    const std::size_t size = append_packed_body(body, document, {id, "", ""});
     ASSERT_EQ(to_json(unpack_body(body, {packed.bytes(), "", ""})), to_json(document));
     ASSERT_EQ(unpacked_size(body), size);
   }
@@ -113,7 +114,7 @@ TEST(SqlitePacking, ADamagedBodyIsAnError) {
   Maker maker;
   for (int round = 0; round < 2000; ++round) {
     std::string body;
-    pack_body(body, maker.object());
+    append_packed_body(body, maker.object());
     EXPECT_THROW(unpack_body(body.substr(0, maker.below(body.size()))), Malformed);
     body[maker.below(body.size())] = static_cast<char>(maker.below(256));
     try {

@@ -95,7 +95,7 @@ void Database::read(const Reading& work) {
   }
 }
 
-void Database::read_counters(const Reading& work) {
+void Database::read_with_ledger(const Reading& work) {
   if (in_transaction()) join([this] { ledger_.flush(); });
   read(work);
 }

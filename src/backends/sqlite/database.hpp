@@ -34,7 +34,7 @@ class Database {
   /// Sees this thread's transaction, if it has one.
   void read(const Reading& work);
   /// As `read`, for the tables that the ledger keeps.
-  void read_counters(const Reading& work);
+  void read_with_ledger(const Reading& work);
   void read_committed(const Reading& work) { readers_.read(work); }
   /// Only within a transaction. `action` must not throw.
   void after_commit(std::function<void()> action) { after_commit_.push_back(std::move(action)); }

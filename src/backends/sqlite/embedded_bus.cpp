@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
+#include <bit>
 
 #include "backends/sqlite/packed_text.hpp"
 #include "model/hash.hpp"
@@ -14,29 +14,54 @@ namespace {
 
 constexpr std::chrono::milliseconds kTakeOverEvery{250};
 constexpr std::chrono::milliseconds kReportEvery{60'000};
+constexpr std::uint64_t kMessagesInARow = 32;
+constexpr std::size_t kLongestToShareARow = 128;
+
+std::int64_t seq_in(std::uint64_t tag) { return static_cast<std::int64_t>(tag / kMessagesInARow); }
+std::uint64_t bit_in(std::uint64_t tag) { return std::uint64_t{1} << (tag % kMessagesInARow); }
+
+/// Of a row's messages, those that come after the tag.
+std::uint64_t bits_past(std::uint64_t tag, std::int64_t seq) {
+  return seq < seq_in(tag) ? 0 : seq > seq_in(tag) ? UINT64_MAX : ~(2 * bit_in(tag) - 1);
+}
+
+bool may_share_a_row(std::string_view body) {
+  return body.size() <= kLongestToShareARow && body.find('\n') == std::string_view::npos;
+}
+
+void insert_messages(Connection& connection, Ledger& ledger, const std::string& queue,
+                     std::span<const std::string_view> bodies) {
+  ledger.add_to_queue(queue, std::ssize(bodies));
+  auto insert =
+      connection.prepare("INSERT OR IGNORE INTO messages VALUES(?1, ?2, packed(?3), ?4, (1 << ?4) - 1)");
+  while (!bodies.empty()) {
+    std::string lines(bodies.front());
+    std::size_t count = 1;
+    for (; count < std::min(bodies.size(), kMessagesInARow) && may_share_a_row(bodies.front()) &&
+           may_share_a_row(bodies[count]);
+         ++count)
+      lines.append(1, '\n').append(bodies[count]);
+    insert.with(++ledger.sequence("messages").last, queue, lines, static_cast<std::int64_t>(count)).run();
+    bodies = bodies.subspan(count);
+  }
+}
 
 }  // namespace
 
 std::vector<bool> EmbeddedBus::publish(std::span<const Message> messages) {
   std::vector<bool> taken;
   taken.reserve(messages.size());
-  std::set<std::string> queues;
+  std::map<std::string, std::vector<std::string_view>> bodies;
   for (const auto& message : messages) {
     taken.push_back(message.exchange.empty() || !message.mandatory);
-    if (message.exchange.empty()) queues.insert(message.key);
+    if (message.exchange.empty()) bodies[message.key].push_back(message.body);
   }
-  if (queues.empty()) return taken;
+  if (bodies.empty()) return taken;
   database_->write([&](Connection& connection, Ledger& ledger) {
-    auto& sequence = ledger.sequence("messages");
-    auto insert = connection.prepare("INSERT OR IGNORE INTO messages VALUES(?, ?, packed(?))");
-    for (const auto& message : messages) {
-      if (!message.exchange.empty()) continue;
-      insert.with(++sequence.last, message.key, message.body).run();
-      ledger.add_to_queue(message.key, 1);
+    for (const auto& queued : bodies) {
+      insert_messages(connection, ledger, queued.first, queued.second);
+      database_->after_commit([arrivals = arrivals_, queue = queued.first] { arrivals->announce(queue); });
     }
-    database_->after_commit([arrivals = arrivals_, queues = std::move(queues)] {
-      for (const auto& queue : queues) arrivals->announce(queue);
-    });
   });
   return taken;
 }
@@ -68,50 +93,71 @@ std::vector<Delivery> EmbeddedBus::fetch(const std::string& queue, std::size_t m
   std::vector<Delivery> deliveries;
   auto& received = cursor(queue);
   database_->read_committed([&](Connection& connection) {
-    auto rows = connection.prepare("SELECT seq, body FROM messages WHERE queue = ? AND seq > ? ORDER BY seq");
-    rows.with(queue, received.load());
-    for (std::size_t bytes = 0; deliveries.size() < max && bytes < kReceiveBytes && rows.next_row();) {
-      deliveries.push_back({.message = {.key = queue, .body = unpacked(rows.text(1))},
-                            .tag = static_cast<std::uint64_t>(rows.integer(0))});
-      bytes += deliveries.back().message.body.size();
+    auto rows = connection.prepare(
+        "SELECT seq, count, waiting, body FROM messages WHERE queue = ? AND seq >= ? ORDER BY seq");
+    std::size_t bytes = 0;
+    for (rows.with(queue, seq_in(received + 1));
+         deliveries.size() < max && bytes < kReceiveBytes && rows.next_row();) {
+      const std::uint64_t wanted = rows.integer(2) & bits_past(received, rows.integer(0));
+      if (wanted == 0) continue;
+      const std::string lines = unpacked(rows.text(3));
+      bytes += lines.size();
+      std::uint64_t tag = rows.integer(0) * kMessagesInARow;
+      for (std::size_t start = 0; start <= lines.size() && deliveries.size() < max; ++tag) {
+        const std::size_t end =
+            std::min(rows.integer(1) == 1 ? SIZE_MAX : lines.find('\n', start), lines.size());
+        if ((wanted & bit_in(tag)) != 0)
+          deliveries.push_back(
+              {.message = {.key = queue, .body = lines.substr(start, end - start)}, .tag = tag});
+        start = end + 1;
+      }
     }
   });
-  if (!deliveries.empty()) received = static_cast<std::int64_t>(deliveries.back().tag);
+  if (!deliveries.empty()) received = deliveries.back().tag;
   return deliveries;
 }
 
 void EmbeddedBus::ack(const std::string& queue, std::span<const std::uint64_t> tags) {
   if (tags.empty()) return;
-  const auto received = static_cast<std::uint64_t>(cursor(queue).load());
+  std::map<std::int64_t, std::uint64_t> ended;
+  for (const std::uint64_t received = cursor(queue); const std::uint64_t tag : tags) {
+    if (tag <= received) ended[seq_in(tag)] |= bit_in(tag);
+  }
   database_->write([&](Connection& connection, Ledger& ledger) {
-    auto& sequence = ledger.sequence("messages");
-    auto remove = connection.prepare("DELETE FROM messages WHERE seq BETWEEN ? AND ? AND +queue = ?");
-    for (auto first = tags.begin(); first != tags.end();) {
-      // Tags mostly come in runs, and one statement ends a run.
-      auto last = first;
-      while (last + 1 != tags.end() && last[1] == *last + 1) ++last;
-      if (*first <= received) {
-        remove.with(static_cast<std::int64_t>(*first), static_cast<std::int64_t>(std::min(*last, received)),
-                    queue);
-        ledger.add_to_queue(queue, -remove.run());
+    ledger.sequence("messages").must_save = true;
+    auto row = connection.prepare("SELECT waiting FROM messages WHERE seq = ? AND +queue = ?");
+    for (const auto& [seq, bits] : ended) {
+      const std::uint64_t waiting = row.with(seq, queue).next_row() ? row.integer(0) : 0;
+      row.with();
+      if ((waiting & bits) == 0) continue;
+      ledger.add_to_queue(queue, -std::popcount(waiting & bits));
+      if (const auto left = static_cast<std::int64_t>(waiting & ~bits); left == 0) {
+        connection.prepare("DELETE FROM messages WHERE seq = ?").with(seq).run();
+      } else {
+        connection.prepare("UPDATE messages SET waiting = ? WHERE seq = ?").with(left, seq).run();
       }
-      first = last + 1;
     }
-    sequence.must_save = true;
   });
 }
 
 std::size_t EmbeddedBus::backlog(const std::string& queue) {
-  const auto received = cursor(queue).load();
-  std::int64_t waiting = 0;
-  database_->read_counters([&](Connection& connection) {
-    // Counts only the few rows in hand.
-    auto row = connection.prepare(
-        "SELECT size - (SELECT count(*) FROM messages WHERE queue = ?1 AND seq <= ?2) FROM queues WHERE name "
-        "= ?1 AND EXISTS (SELECT 1 FROM messages WHERE queue = ?1 AND seq > ?2)");
-    if (row.with(queue, received).next_row()) waiting = row.integer(0);
+  const std::uint64_t received = cursor(queue);
+  std::int64_t count = 0;
+  database_->read_with_ledger([&](Connection& connection) {
+    // Reads only the few rows in hand, and one more.
+    auto rows = connection.prepare("SELECT seq, waiting FROM messages WHERE queue = ? ORDER BY seq");
+    std::int64_t in_hand = 0;
+    for (rows.with(queue); rows.next_row();) {
+      const auto waiting = static_cast<std::uint64_t>(rows.integer(1));
+      const std::uint64_t later = waiting & bits_past(received, rows.integer(0));
+      in_hand += std::popcount(waiting & ~later);
+      if (later == 0) continue;
+      auto size = connection.prepare("SELECT size FROM queues WHERE name = ?");
+      if (size.with(queue).next_row()) count = size.integer(0) - in_hand;
+      break;
+    }
   });
-  return static_cast<std::size_t>(waiting);
+  return static_cast<std::size_t>(count);
 }
 
 bool EmbeddedBus::leads(const std::string& role) { return holds("role", role); }
@@ -141,7 +187,7 @@ bool EmbeddedBus::holds(std::string_view kind, const std::string& name) {
   }
 }
 
-std::atomic<std::int64_t>& EmbeddedBus::cursor(const std::string& queue) {
+std::atomic<std::uint64_t>& EmbeddedBus::cursor(const std::string& queue) {
   const std::lock_guard lock(mutex_);
   return cursors_[queue];
 }

@@ -11,8 +11,9 @@
 
 namespace starflow::sqlite {
 
-/// Queues as rows of one table. A queue has one consuming process at a time, so receiving needs no write: a
-/// row stays until it is acknowledged, and the next consumer starts again from the first.
+/// Queues as rows of one table. Short messages that are sent together share a row, as its lines, with a bit
+/// in `waiting` for each. A queue has one consuming process at a time, so receiving needs no write: a message
+/// waits until it is acknowledged, and the next consumer starts again from the first.
 class EmbeddedBus final : public Bus {
  public:
   explicit EmbeddedBus(std::shared_ptr<Database> database)
@@ -38,8 +39,8 @@ class EmbeddedBus final : public Bus {
   /// Takes or keeps a lock for as long as this bus lives.
   bool holds(std::string_view kind, const std::string& name);
   std::filesystem::path lock_file(std::string_view kind, const std::string& name) const;
-  /// The seq of the last message received. Rows are committed in order of seq, so none appears behind it.
-  std::atomic<std::int64_t>& cursor(const std::string& queue);
+  /// The tag of the last message received. Rows are committed in order of seq, so none appears behind it.
+  std::atomic<std::uint64_t>& cursor(const std::string& queue);
   std::vector<Delivery> fetch(const std::string& queue, std::size_t max);
   void report(const std::exception& error);
 
@@ -48,7 +49,7 @@ class EmbeddedBus final : public Bus {
   std::shared_ptr<Arrivals> arrivals_;
   std::mutex mutex_;
   std::map<std::pair<std::string_view, std::string>, FileLock> locks_;
-  std::map<std::string, std::atomic<std::int64_t>> cursors_;
+  std::map<std::string, std::atomic<std::uint64_t>> cursors_;
   std::atomic<Deadline> next_report_;
 };
 

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "backends/sqlite/index_keys.hpp"
+#include "backends/sqlite/postings.hpp"
 #include "ports/keys.hpp"
 
 namespace starflow::sqlite {
@@ -26,15 +27,8 @@ std::vector<std::string> lookups_for(Table table, By by) {
   if (by == By::trace) return {lookup("trace", "trace = packed(?1) AND trace <> ''")};
   if (by == By::prefix)
     return {lookup("id", "substr(unpacked(id), 1, length(?1)) = ?1 AND key <= ?2", "key")};
-  std::vector lookups{lookup("link", "link = packed(?1) AND link <> '' AND link_key = ?2",
-                             is_in_time_order(table) ? "at" : "seq")};
-  if (table == Table::documents) {
-    lookups.emplace_back(
-        "SELECT unpacked(id), seq FROM more_links JOIN documents USING(seq) WHERE more_links.link = "
-        "packed(?1) "
-        "AND seq >= ?3 ORDER BY seq");
-  }
-  return lookups;
+  return {lookup("link", "link = packed(?1) AND link <> '' AND link_key = ?2",
+                 is_in_time_order(table) ? "at" : "seq")};
 }
 
 // One page. It leaves `keys` and `place` at where the next starts.
@@ -51,19 +45,36 @@ void read_ids(Statement rows, By by, std::span<const std::string>& keys, std::in
   }
 }
 
+// As read_ids.
+void read_posted_ids(Connection& connection, By by, std::span<const std::string>& keys, std::int64_t& place,
+                     std::vector<std::string>& ids) {
+  auto row = connection.prepare("SELECT unpacked(id) FROM documents WHERE seq = ?");
+  for (; !keys.empty(); keys = keys.subspan(1), place = kBeforeAll) {
+    const std::int64_t key = posting_key(by == By::parent ? Posted::parent : Posted::link, keys.front());
+    for_each_posted(connection, {key, key, place}, [&](std::int64_t /*key*/, std::int64_t seq) {
+      if (row.with(place = seq).next_row()) ids.emplace_back(row.text(0));
+      return ids.size() < kIdsTogether;
+    });
+    if (ids.size() >= kIdsTogether) return;
+  }
+}
+
 }  // namespace
 
 void find_ids(Database& database, Table table, By by, std::span<const std::string> keys,
               const IdVisitor& visit) {
-  for (const std::string& lookup : lookups_for(table, by)) {
+  const auto page_through = [&](const auto& read_next) {
     std::int64_t place = kBeforeAll;
     for (auto left = keys; !left.empty();) {
       std::vector<std::string> ids;
-      database.read(
-          [&](Connection& connection) { read_ids(connection.prepare(lookup), by, left, place, ids); });
+      database.read_with_ledger([&](Connection& connection) { read_next(connection, by, left, place, ids); });
       if (!ids.empty()) visit(ids);
     }
-  }
+  };
+  if (table == Table::documents) return page_through(read_posted_ids);
+  for (const std::string& lookup : lookups_for(table, by))
+    page_through(
+        [&](Connection& connection, auto&... rest) { read_ids(connection.prepare(lookup), rest...); });
 }
 
 }  // namespace starflow::sqlite

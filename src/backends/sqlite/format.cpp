@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <sqlite3.h>
 
-#include "backends/sqlite/index_keys.hpp"
 #include "backends/sqlite/ledger.hpp"
 #include "model/error.hpp"
 #include "model/json.hpp"
@@ -17,6 +16,7 @@ constexpr std::int64_t kFormatVersion = 2;
 
 // An absent key is empty, and costs one byte. The body comes last, so that reading a key never walks it.
 // `type` also holds the list that an own record is on. With parents, `actor` and `type` hold their keys.
+// A document has those keys and `link_key` in the postings instead.
 // `key` and `link_key` are those of index_keys.hpp. The writer, not an index, keeps ids unique.
 // `counts` and `body` are as packed_body.hpp has them, and the other texts as packed_text.hpp has.
 constexpr std::string_view kRecordTable = R"(
@@ -27,10 +27,6 @@ constexpr std::string_view kRecordTable = R"(
 
 // Every index ends in seq by itself, so the entries of one key are in paging order and new ones append.
 constexpr std::string_view kIndexesAndOtherTables = R"(
-  CREATE INDEX documents_by_dataset ON documents(dataset, dtype);
-  CREATE INDEX documents_by_dtype ON documents(dtype) WHERE dtype <> '';
-  CREATE INDEX documents_by_trace ON documents(trace) WHERE trace <> '';
-  CREATE INDEX documents_by_link ON documents(link_key) WHERE link <> '';
   CREATE INDEX events_by_time ON events(at);
   CREATE INDEX events_by_actor ON events(actor, at) WHERE actor <> '';
   CREATE INDEX events_by_type ON events(type, at) WHERE type <> '';
@@ -49,9 +45,11 @@ constexpr std::string_view kIndexesAndOtherTables = R"(
   CREATE TABLE probe(seq INTEGER PRIMARY KEY, filler BLOB);
 )";
 
-// `more_links` holds a relation's targets past the first. For the rewrites see changes.hpp.
+// See postings.hpp, embedded_bus.hpp and changes.hpp.
 constexpr std::string_view kSinceFormat2 = R"(
-  CREATE INDEX documents_by_time ON documents(at) WHERE at > 0;
+  CREATE TABLE postings(key INTEGER, block INTEGER, bits INTEGER, PRIMARY KEY(key, block)) WITHOUT ROWID;
+  ALTER TABLE messages ADD count INTEGER DEFAULT 1;
+  ALTER TABLE messages ADD waiting INTEGER DEFAULT 1;
   CREATE INDEX intents_by_time ON intents(at);
   CREATE INDEX steps_by_type ON steps(type, at) WHERE type <> '';
   CREATE INDEX traces_by_type ON traces(type, at) WHERE type <> '';
@@ -60,11 +58,7 @@ constexpr std::string_view kSinceFormat2 = R"(
   CREATE INDEX history_by_time ON history(at);
   CREATE INDEX history_by_link ON history(link_key, at) WHERE link <> '';
   CREATE INDEX shelf_by_link ON shelf(link_key) WHERE link <> '';
-  CREATE INDEX documents_by_actor ON documents(actor) WHERE actor <> '';
-  CREATE INDEX documents_by_type ON documents(type) WHERE type <> '';
   CREATE TABLE tallies(trace TEXT PRIMARY KEY, sums TEXT) WITHOUT ROWID;
-  CREATE TABLE more_links(seq INTEGER, link TEXT, PRIMARY KEY(seq, link)) WITHOUT ROWID;
-  CREATE INDEX more_links_by_link ON more_links(link);
   CREATE TABLE documents_rewrites(number INTEGER PRIMARY KEY AUTOINCREMENT, seq INTEGER UNIQUE, id TEXT, rev TEXT);
   CREATE TABLE sightings_rewrites(number INTEGER PRIMARY KEY AUTOINCREMENT, seq INTEGER UNIQUE, id TEXT, rev TEXT);
 )";
@@ -116,23 +110,18 @@ void lock_others_out(Connection& connection, const std::filesystem::path& file) 
   }
 }
 
-// Format 1 had no dates or parents, and indexed only a relation's target that is a plain string.
+// Format 1 had an index for each key, and no dates.
 void index_documents(Connection& connection) {
-  auto rows = connection.prepare("SELECT seq, body FROM documents");
-  while (rows.next_row()) {
+  for (const std::string_view key : {"dataset", "dtype", "trace", "link"})
+    connection.run_script(fmt::format("DROP INDEX documents_by_{}", key));
+  PostingChanges postings(connection);
+  for (auto rows = connection.prepare("SELECT seq, body FROM documents"); rows.next_row();) {
     const Document body = parse_object(rows.text(1));
     const Keys keys = keys_of(Table::documents, body);
-    const std::string_view first = keys.links.empty() ? "" : keys.links.front();
-    const std::string parent(parent_key(keys.parents[0]));
-    connection
-        .prepare("UPDATE documents SET link_key = ?, link = ?, at = ?, actor = ?, type = ? WHERE seq = ?")
-        .with(link_key(first), first, keys.at, parent, parent_key(keys.parents[1]), rows.integer(0))
-        .run();
-    for (std::size_t more = 1; more < keys.links.size(); ++more)
-      connection.prepare("INSERT INTO more_links VALUES(?, packed(?))")
-          .with(rows.integer(0), keys.links[more])
-          .run();
+    for (const std::int64_t key : postings_of(keys)) postings.add(key, rows.integer(0));
+    connection.prepare("UPDATE documents SET at = ? WHERE seq = ?").with(keys.at, rows.integer(0)).run();
   }
+  postings.flush();
 }
 
 // Format 1 had a row for each of a trace's sums.

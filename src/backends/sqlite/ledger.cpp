@@ -68,6 +68,7 @@ void Ledger::flush() {
   }
   queues_.clear();
   flush_sums();
+  postings_.flush();
 }
 
 void Ledger::flush_sums() {
@@ -83,7 +84,8 @@ void Ledger::flush_sums() {
       writer_.prepare("DELETE FROM tallies WHERE trace = ?").with(Bytes(name)).run();
       continue;
     }
-    pack_body(body, tally);
+    body.clear();
+    append_packed_body(body, tally);
     writer_.prepare("INSERT OR REPLACE INTO tallies VALUES(?, ?)").with(Bytes(name), Bytes{body}).run();
   }
   sums_.clear();
@@ -93,6 +95,7 @@ void Ledger::discard() {
   sequences_.clear();
   sums_.clear();
   queues_.clear();
+  postings_.discard();
 }
 
 }  // namespace starflow::sqlite

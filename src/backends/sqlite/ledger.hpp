@@ -5,12 +5,13 @@
 #include <string>
 #include <string_view>
 
+#include "backends/sqlite/postings.hpp"
 #include "ports/store.hpp"
 #include "sql/connection.hpp"
 
 namespace starflow::sqlite {
 
-/// The counters that a transaction changes, gathered in memory so that each is written once.
+/// The counters and postings that a transaction changes, gathered in memory so that each is written once.
 class Ledger {
  public:
   /// Numbers a table's rows, never with a number used before. AUTOINCREMENT would cost a write for each row.
@@ -32,6 +33,7 @@ class Ledger {
 
   Sequence& sequence(std::string_view table);
   Sums& sums_of(std::string_view trace);
+  PostingChanges& postings() { return postings_; }
   void add_to_queue(std::string_view queue, std::int64_t change);
 
   void flush();
@@ -44,6 +46,7 @@ class Ledger {
   std::map<std::string, Sequence, std::less<>> sequences_;
   std::map<std::string, Sums, std::less<>> sums_;
   Counts queues_;
+  PostingChanges postings_{writer_};
 };
 
 /// A trace's sums as they are stored.

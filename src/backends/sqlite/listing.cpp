@@ -9,6 +9,7 @@
 
 #include "backends/sqlite/index_keys.hpp"
 #include "backends/sqlite/packed_body.hpp"
+#include "backends/sqlite/postings.hpp"
 #include "model/error.hpp"
 #include "model/hash.hpp"
 #include "ports/keys.hpp"
@@ -35,15 +36,11 @@ std::string cursor_text(const Query& query, const Position& position) {
 
 /// The narrowest index. The planner has no statistics to find it by.
 std::string_view index_key(const Query& query) {
+  if (query.table == Table::documents) return "";
   if (!query.list.empty()) return "type";
-  const bool linked = query.table == Table::documents || query.table == Table::steps ||
-                      query.table == Table::traces || query.table == Table::history;
+  const bool linked =
+      query.table == Table::steps || query.table == Table::traces || query.table == Table::history;
   if (linked && !query.link.empty()) return "link";
-  if (query.table == Table::documents && !query.from) {
-    if (!query.trace.empty()) return "trace";
-    if (!query.dataset.empty()) return "dataset";
-    return query.dtype.empty() ? "" : "dtype";
-  }
   if (query.table == Table::events) {
     if (!query.trace.empty()) return "trace";
     if (!query.actor.empty()) return query.type.empty() ? "actor" : "actor_and_type";
@@ -52,11 +49,22 @@ std::string_view index_key(const Query& query) {
   return order_of(query) == Order::key ? "id" : "time";
 }
 
+/// Of the postings that a list of documents in stable order goes through. Zero if it takes all.
+std::int64_t narrowest_posting(const Query& query) {
+  if (!query.link.empty()) return posting_key(Posted::link, query.link);
+  if (!query.trace.empty()) return posting_key(Posted::trace, query.trace);
+  if (query.dataset.empty()) return query.dtype.empty() ? 0 : posting_key(Posted::dtype, query.dtype);
+  return query.dtype.empty() ? posting_key(Posted::dataset, query.dataset)
+                             : posting_key(Posted::dataset_and_dtype, query.dtype, query.dataset);
+}
+
 // Parameters: 1 to 6 the keys, 7 and 8 the range of ids, 9 and 10 of ranks, 11 the seq to pass, 12 the limit,
 // 13 the link's hash, 14 and 15 the range of times.
 std::string source_sql(const Query& query) {
   const auto table = table_name(query.table);
   const auto key = index_key(query);
+  // A document's row has only the first of its links.
+  const std::string_view link = query.table == Table::documents ? std::string_view() : query.link;
   auto sql = key.empty() ? fmt::format("{} WHERE ", table)
                          : fmt::format("{0} INDEXED BY {0}_by_{1} WHERE ", table, key);
   const std::array<std::pair<std::string_view, std::string_view>, 6> filters = {{{"dataset", query.dataset},
@@ -64,31 +72,18 @@ std::string source_sql(const Query& query) {
                                                                                  {"actor", query.actor},
                                                                                  {"type", type_column(query)},
                                                                                  {"trace", query.trace},
-                                                                                 {"link", query.link}}};
+                                                                                 {"link", link}}};
   int parameter = 0;
   for (const auto& [column, value] : filters) {
     ++parameter;
     // The second term is what admits a partial index.
     if (!value.empty()) sql += fmt::format("{0} = packed(?{1}) AND {0} <> '' AND ", column, parameter);
   }
-  if (query.table == Table::documents && key == "time") sql += "at > 0 AND ";
-  if (!query.link.empty()) sql += "link_key = ?13 AND ";
+  if (!link.empty()) sql += "link_key = ?13 AND ";
   if (!query.prefix.empty()) sql += "unpacked(id) BETWEEN ?7 AND ?8 AND ";
   if (order_of(query) != Order::time && (query.from || query.until)) sql += "at BETWEEN ?14 AND ?15 AND ";
   return sql;
 }
-
-// A dataset has few dtypes. This hops from each to the next in the index, and takes at most a page from each.
-constexpr std::string_view kWholeDataset = R"(documents WHERE seq IN (SELECT seq FROM {} dtype IN (
-    WITH RECURSIVE dtypes(name) AS (
-      SELECT min(dtype) FROM documents WHERE dataset = packed(?1)
-      UNION ALL
-      SELECT (SELECT min(dtype) FROM documents WHERE dataset = packed(?1) AND dtype > name) FROM dtypes WHERE name NOTNULL)
-    SELECT name FROM dtypes) AND seq > ?11 ORDER BY seq LIMIT ?12) ORDER BY seq)";
-
-constexpr std::string_view kByAnyLink = R"(documents WHERE seq IN (
-    SELECT seq FROM {} seq > ?11 UNION ALL SELECT seq FROM more_links WHERE link = packed(?6) AND seq > ?11
-    ORDER BY seq LIMIT ?12) ORDER BY seq)";
 
 class PageReader {
  public:
@@ -102,15 +97,15 @@ class PageReader {
 
   Page read(const std::optional<Position>& after) {
     if (after) passed_seq_ = after->seq;
-    if (order_of(query_) == Order::time) {
+    if (query_.table == Table::documents && query_.from) {
+      scan_by_date(after);
+    } else if (const auto key = query_.table == Table::documents ? narrowest_posting(query_) : 0; key != 0) {
+      scan_posted({key, key, passed_seq_});
+    } else if (order_of(query_) == Order::time) {
       scan_by_rank(after, from_, until_, query_.newest_first);
     } else if (order_of(query_) == Order::key) {
       const auto [least, greatest] = id_keys_under(query_.table == Table::marks ? "" : query_.prefix);
       scan_by_rank(after, least, greatest, false);
-    } else if (index_key(query_) == "dataset" && query_.dtype.empty()) {
-      scan(fmt::format(kWholeDataset, source_));
-    } else if (query_.table == Table::documents && !query_.link.empty()) {
-      scan(fmt::format(kByAnyLink, source_));
     } else {
       scan(source_ + "seq > ?11 ORDER BY seq");
     }
@@ -139,29 +134,62 @@ class PageReader {
          greatest);
   }
 
+  void scan_by_date(const std::optional<Position>& after) {
+    const Millis least = std::max<Millis>(from_, 1);
+    PostingRange range =
+        query_.newest_first ? PostingRange{until_, least, kGreatest, true} : PostingRange{least, until_};
+    if (after && (range.backward ? after->rank <= range.first : after->rank >= range.first))
+      range.first = after->rank, range.passed = after->seq;
+    scan_posted(range);
+  }
+
+  void scan_posted(const PostingRange& range) {
+    auto row = select(source_ + "seq = ?11");
+    for_each_posted(connection_, range, [&](std::int64_t key, std::int64_t seq) {
+      if (!bind(row, seq).next_row() || (key > 0 && key != row.integer(kRecordColumnCount + 1))) return true;
+      std::size_t unused = 0;
+      const auto has_link = [&](const Record& record) {
+        return keys_of(query_.table, record.body).match(query_);
+      };
+      return (!query_.link.empty() && !has_link(read_record(row, unused))) || take(row);
+    });
+  }
+
   void scan(std::string_view clauses, std::int64_t least = 0, std::int64_t greatest = 0) {
-    // No UTF-8 text holds this byte.
-    const auto past_ids = query_.prefix + '\xFF';
-    const auto limit = static_cast<std::int64_t>(std::min(query_.limit, kPageBytes)) + 1;
-    // The last column is there so that the statement has all its parameters.
-    auto rows = connection_.prepare(
-        fmt::format("SELECT {}, seq, {}, ?15 FROM {} LIMIT ?12", kRecordColumns, rank_, clauses));
-    rows.with(query_.dataset, query_.dtype, query_.actor, type_column(query_), query_.trace, query_.link,
-              query_.prefix, past_ids, least, greatest, passed_seq_, limit, link_key(query_.link), from_,
-              until_);
-    while (rows.next_row()) {
-      if (page_.records.size() >= query_.limit || bytes_ >= kPageBytes) {
-        page_.next = cursor_text(query_, last_);
-        return;
-      }
-      last_ = {.rank = rows.integer(kRecordColumnCount + 1), .seq = rows.integer(kRecordColumnCount)};
-      page_.records.push_back(read_record(rows, bytes_));
+    auto rows = select(clauses);
+    bind(rows, passed_seq_, least, greatest);
+    while (rows.next_row() && take(rows)) {
     }
+  }
+
+  // The last column is there so that the statement has all its parameters.
+  Statement select(std::string_view clauses) {
+    return connection_.prepare(
+        fmt::format("SELECT {}, seq, {}, ?15 FROM {} LIMIT ?12", kRecordColumns, rank_, clauses));
+  }
+
+  Statement& bind(Statement& rows, std::int64_t seq, std::int64_t least = 0,
+                  std::int64_t greatest = 0) const {
+    const auto limit = static_cast<std::int64_t>(std::min(query_.limit, kPageBytes)) + 1;
+    return rows.with(query_.dataset, query_.dtype, query_.actor, type_column(query_), query_.trace,
+                     query_.link, query_.prefix, past_ids_, least, greatest, seq, limit,
+                     link_key(query_.link), from_, until_);
+  }
+
+  // False if the page is full.
+  bool take(const Statement& row) {
+    if (page_.records.size() >= query_.limit || bytes_ >= kPageBytes)
+      return page_.next = cursor_text(query_, last_), false;
+    last_ = {.rank = row.integer(kRecordColumnCount + 1), .seq = row.integer(kRecordColumnCount)};
+    page_.records.push_back(read_record(row, bytes_));
+    return true;
   }
 
   Connection& connection_;
   const Query& query_;
   std::string source_;
+  /// No UTF-8 text holds this byte.
+  std::string past_ids_ = query_.prefix + '\xFF';
   std::string_view rank_;
   Millis from_;
   Millis until_;

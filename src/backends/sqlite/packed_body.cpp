@@ -87,39 +87,62 @@ class WordTable {
 };
 constexpr WordTable kWordTable;
 
-void append_count(std::string& out, std::uint64_t count) {
-  for (; count >= 0x80; count >>= 7U) out += static_cast<char>(count | 0x80U);
-  out += static_cast<char>(count);
+constexpr std::size_t kLongestCount = 10;
+
+char* write_count(char* next, std::uint64_t count) {
+  for (; count >= 0x80; count >>= 7U) *next++ = static_cast<char>(count | 0x80U);
+  *next++ = static_cast<char>(count);
+  return next;
 }
 
 class BodyPacker {
  public:
-  BodyPacker(std::string& out, const RowTexts& row) : out_(out), row_(row) {}
+  BodyPacker(std::string& out, const RowTexts& row) : out_(out), size_(out.size()), row_(row) {}
 
-  void write(const Document& object) {
-    put(kObject, object.size());
-    for (const auto& member : object) write(std::string_view(member.key())), write(member.value());
+  std::size_t write_body(const Document& body) {
+    // Most sizes take two bytes.
+    put(kBody, 0x80);
+    const std::size_t start = size_;
+    text_size_ = 0;
+    write(body);
+    out_.resize(size_);
+    std::array<char, kLongestCount> count{};
+    out_.replace(start - 2, 2, count.data(), write_count(count.data(), text_size_) - count.data());
+    return text_size_;
   }
 
-  std::size_t text_size = 0;
-
  private:
-  void put(unsigned tag) { out_ += static_cast<char>(tag); }
+  char* room_for(std::size_t bytes) {
+    if (out_.size() - size_ < bytes) out_.resize(size_ + size_ / 4 + bytes + 512);
+    return out_.data() + size_;
+  }
+
+  void put(unsigned tag) { *room_for(1) = static_cast<char>(tag), ++size_; }
   void put(Tag tag, std::uint64_t count) {
-    put(tag);
-    append_count(out_, count);
-    text_size += 3;
+    char* next = room_for(1 + kLongestCount);
+    *next = static_cast<char>(tag);
+    size_ += write_count(next + 1, count) - next;
+    text_size_ += 3;
+  }
+  void put(Tag tag, std::string_view bytes) {
+    put(tag, bytes.size());
+    size_ += bytes.copy(room_for(bytes.size()), bytes.size());
   }
 
   void put_integer(std::uint64_t whole) {
     std::exchange(last_integer_, whole) == whole ? put(kSameInteger) : put(kInteger, whole);
   }
 
+  void write(const Document& object) {
+    put(kObject, object.size());
+    for (const auto& member : object) write(std::string_view(member.key())), write(member.value());
+  }
+
   // Each reads back as it would from JSON text.
   void write(const json::value& value) {
     if (const auto* text = value.if_string()) return write(std::string_view(*text));
     if (const auto* object = value.if_object()) return write(*object);
-    text_size += 3;
+    text_size_ += 3;
     if (const auto* whole = value.if_int64())
       return *whole < 0 ? put(kNegative, ~static_cast<std::uint64_t>(*whole)) : put_integer(*whole);
     if (const auto* large = value.if_uint64()) return put_integer(*large);
@@ -135,30 +158,25 @@ class BodyPacker {
   }
 
   void write(std::string_view text) {
-    text_size += text.size();
-    if (const unsigned char word = kWordTable.tag_of(text); word != 0) return text_size += 3, put(word);
-    if (text.size() > kLongestPacked || text.find(' ') != std::string_view::npos) {
-      put(kText, text.size());
-      out_.append(text);
-      return;
-    }
-    std::array<char, most_packed_bytes(kLongestPacked)> buffer;
-    const std::string_view packed(buffer.data(), write_packed(buffer.data(), text));
+    text_size_ += text.size();
+    if (const unsigned char word = kWordTable.tag_of(text); word != 0) return text_size_ += 3, put(word);
     for (std::size_t place = 0; place < remembered_; ++place) {
-      const auto [start, size] = places_[place];
-      if (packed == (place < row_.size() ? row_[place] : std::string_view(out_).substr(start, size)))
-        return text_size += 3, put(kRepeat + place);
+      if (text == texts_[place]) return text_size_ += 3, put(kRepeat + place);
     }
-    put(kPackedText, packed.size());
-    if (remembered_ < kMostRemembered) places_[remembered_++] = {out_.size(), packed.size()};
-    out_.append(packed);
+    if (text.size() > kLongestPacked || text.find(' ') != std::string_view::npos) return put(kText, text);
+    std::array<char, most_packed_bytes(kLongestPacked)> buffer;
+    put(kPackedText, std::string_view(buffer.data(), write_packed(buffer.data(), text)));
+    if (remembered_ < kMostRemembered) texts_[remembered_++] = text;
   }
 
   std::string& out_;
+  /// Of `out_`, which has room past it.
+  std::size_t size_;
   const RowTexts& row_;
-  std::array<std::pair<std::size_t, std::size_t>, kMostRemembered> places_;
+  std::array<std::string_view, kMostRemembered> texts_{row_[0], row_[1], row_[2]};
   std::size_t remembered_ = row_.size();
   std::uint64_t last_integer_ = 0;
+  std::size_t text_size_ = 0;
 };
 
 class BodyUnpacker {
@@ -273,15 +291,8 @@ bool has_packed_bodies(Table table) {
          table == Table::visits || table == Table::origins || table == Table::traces;
 }
 
-std::size_t pack_body(std::string& out, const Document& body, const RowTexts& row) {
-  // Most sizes take two bytes.
-  out.assign({static_cast<char>(kBody), '\0', '\0'});
-  BodyPacker packer(out, row);
-  packer.write(body);
-  std::string size;
-  append_count(size, packer.text_size);
-  out.replace(1, 2, size);
-  return packer.text_size;
+std::size_t append_packed_body(std::string& out, const Document& body, const RowTexts& row) {
+  return BodyPacker(out, row).write_body(body);
 }
 
 Document unpack_body(std::string_view stored, const RowTexts& row) {

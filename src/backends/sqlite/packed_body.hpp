@@ -15,14 +15,14 @@ namespace starflow::sqlite {
 /// The other tables hold JSON text, and so do the rows of format 1.
 bool has_packed_bodies(Table table);
 
-/// The row's id, trace and link, as its columns hold them. A body refers to them.
+/// The row's id, trace and link, to which a body refers: as texts to pack it, and packed to unpack it.
 using RowTexts = std::array<std::string_view, 3>;
 
 /// Returns about the size that it has as JSON text.
-std::size_t pack_body(std::string& out, const Document& body, const RowTexts& row = {});
+std::size_t append_packed_body(std::string& out, const Document& body, const RowTexts& row = {});
 /// Takes JSON text too. Throws Malformed.
 Document unpack_body(std::string_view stored, const RowTexts& row = {});
-/// What `pack_body` returned, or else the size of the text.
+/// What `append_packed_body` returned, or else the size of the text.
 std::size_t unpacked_size(std::string_view stored);
 
 /// For `read_record`, as the first columns of a SELECT.

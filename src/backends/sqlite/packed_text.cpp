@@ -122,10 +122,12 @@ char* write_packed(char* next, std::string_view text) {
   return next;
 }
 
-void PackedText::assign(std::string_view text) {
-  bytes_.resize(std::max(bytes_.size(), most_packed_bytes(text.size())));
-  size_ = static_cast<std::size_t>(write_packed(bytes_.data(), text) - bytes_.data());
-  is_plain_ = bytes() == text;
+bool append_packed(std::string& out, std::string_view text) {
+  if (text.empty()) return true;
+  const std::size_t start = out.size();
+  out.resize(start + most_packed_bytes(text.size()));
+  out.resize(static_cast<std::size_t>(write_packed(out.data() + start, text) - out.data()));
+  return std::string_view(out).substr(start) == text;
 }
 
 void append_unpacked(std::string& out, std::string_view packed) {

@@ -13,6 +13,8 @@ constexpr std::size_t most_packed_bytes(std::size_t size) { return 3 * size + 4;
 /// Equal texts pack alike, and different ones differently. Most UTF-8 with no hash in it stays as it is.
 /// Needs room for `most_packed_bytes`, and returns the end.
 char* write_packed(char* next, std::string_view text);
+/// True if it stays as it is.
+bool append_packed(std::string& out, std::string_view text);
 /// Throws Malformed.
 void append_unpacked(std::string& out, std::string_view packed);
 std::string unpacked(std::string_view packed);
@@ -23,13 +25,12 @@ class PackedText {
   PackedText() = default;
   explicit PackedText(std::string_view text) { assign(text); }
 
-  void assign(std::string_view text);
-  std::string_view bytes() const { return {bytes_.data(), size_}; }
+  void assign(std::string_view text) { bytes_.clear(), is_plain_ = append_packed(bytes_, text); }
+  std::string_view bytes() const { return bytes_; }
   operator Bytes() const { return {bytes(), is_plain_}; }  // NOLINT(google-explicit-constructor)
 
  private:
   std::string bytes_;
-  std::size_t size_ = 0;
   bool is_plain_ = true;
 };
 

@@ -1,14 +1,13 @@
 #include "backends/sqlite/sqlite_store.hpp"
 
-#include <fmt/core.h>
-
 #include "backends/sqlite/changes.hpp"
+#include "backends/sqlite/encoded_row.hpp"
 #include "backends/sqlite/finding.hpp"
 #include "backends/sqlite/format.hpp"
-#include "backends/sqlite/index_keys.hpp"
 #include "backends/sqlite/listing.hpp"
 #include "backends/sqlite/packed_body.hpp"
 #include "backends/sqlite/packed_text.hpp"
+#include "backends/sqlite/row_finder.hpp"
 #include "backends/sqlite/table_writer.hpp"
 
 namespace starflow::sqlite {
@@ -18,14 +17,11 @@ std::vector<std::optional<Record>> SqliteStore::get(Table table, std::span<const
   if (ids.empty()) return records;
   records.reserve(ids.size());
   database_->read([&](Connection& connection) {
-    auto row = connection.prepare(
-        fmt::format("SELECT {} FROM {} WHERE key = ? AND id = ?", kRecordColumns, table_name(table)));
-    PackedText packed;
+    RowFinder rows(connection, table, kRecordColumns);
     std::size_t bytes = 0;
     for (const auto& id : ids) {
       auto& record = records.emplace_back();
-      packed.assign(id);
-      if (row.with(id_key(table, id), Bytes(packed)).next_row()) record = read_record(row, bytes);
+      if (const Statement* row = rows.find(id)) record = read_record(*row, bytes);
     }
   });
   return records;
@@ -34,13 +30,31 @@ std::vector<std::optional<Record>> SqliteStore::get(Table table, std::span<const
 std::size_t SqliteStore::count_fitting(Table table, std::span<const std::string> ids) {
   std::size_t count = 0;
   database_->read([&](Connection& connection) {
-    auto row = connection.prepare(
-        fmt::format("SELECT body FROM {} WHERE key = ? AND id = packed(?)", table_name(table)));
+    RowFinder rows(connection, table, "id, body");
     for (std::size_t bytes = 0; count < ids.size() && bytes < kPageBytes; ++count) {
-      if (row.with(id_key(table, ids[count]), ids[count]).next_row()) bytes += unpacked_size(row.text(0));
+      if (const Statement* row = rows.find(ids[count])) bytes += unpacked_size(row->text(1));
     }
   });
   return count;
+}
+
+std::vector<std::string> SqliteStore::revisions(Table table, std::span<const std::string> ids) {
+  std::vector<std::string> found;
+  database_->read([&](Connection& connection) {
+    RowFinder rows(connection, table, "id, rev");
+    for (const auto& id : ids) {
+      const Statement* row = rows.find(id);
+      found.push_back(row == nullptr ? "" : unpacked(row->text(1)));
+    }
+  });
+  return found;
+}
+
+std::string SqliteStore::prepare(Table table, std::string_view id, const Document& body) const {
+  std::string bytes;
+  bytes.reserve(1000);
+  EncodedRow::encode(bytes, table, id, body);
+  return bytes;
 }
 
 std::vector<Written> SqliteStore::put(Table table, std::span<const Write> writes) {
@@ -55,7 +69,7 @@ std::vector<Written> SqliteStore::put(Table table, std::span<const Write> writes
 Page SqliteStore::list(const Query& query) {
   const auto after = start_of(query);
   Page page;
-  database_->read([&](Connection& connection) { page = read_page(connection, query, after); });
+  database_->read_with_ledger([&](Connection& connection) { page = read_page(connection, query, after); });
   return page;
 }
 
@@ -84,7 +98,7 @@ Compaction SqliteStore::compact() {
 std::vector<Counts> SqliteStore::tally(std::span<const std::string> traces) {
   std::vector<Counts> tallies;
   if (traces.empty()) return tallies;
-  database_->read_counters([&](Connection& connection) {
+  database_->read_with_ledger([&](Connection& connection) {
     for (const auto& trace : traces) tallies.push_back(read_tally(connection, trace));
   });
   return tallies;

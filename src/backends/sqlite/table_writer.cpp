@@ -1,15 +1,18 @@
 #include "backends/sqlite/table_writer.hpp"
 
-#include <fmt/compile.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
 
 #include "backends/sqlite/changes.hpp"
+#include "backends/sqlite/encoded_row.hpp"
 #include "backends/sqlite/index_keys.hpp"
 #include "backends/sqlite/packed_body.hpp"
 #include "backends/sqlite/packed_text.hpp"
+#include "model/error.hpp"
+#include "model/hash.hpp"
 #include "model/json.hpp"
 #include "ports/keys.hpp"
 
@@ -23,22 +26,25 @@ constexpr std::size_t kRowsTogether = 16;
 constexpr std::size_t kBytesTogether = std::size_t{256} << 10U;
 
 struct TableSql {
-  std::string exists, find, insert, insert_together, update, remove;
+  std::string exists, find, find_at, insert, insert_together, update, remove;
 };
 
 // With OR IGNORE a statement cannot abort halfway, so SQLite keeps no journal for it.
-TableSql make_table_sql(std::string_view name) {
+TableSql make_table_sql(Table table) {
+  const std::string_view name = table_name(table);
   const std::string row = "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
-  TableSql sql{
-      .exists = fmt::format("SELECT 1 FROM {} WHERE key = ? AND id = ?", name),
-      .find = fmt::format("SELECT seq, trace, counts FROM {} WHERE key = ? AND id = ? AND rev = ?", name),
-      .insert = fmt::format("INSERT OR IGNORE INTO {} VALUES{}", name, row),
-      .update =
-          fmt::format("UPDATE OR IGNORE {} SET rev = ?4, dataset = ?5, dtype = ?6, actor = ?7, type = ?8, "
-                      "trace = ?9, link_key = ?10, link = ?11, at = ?12, counts = ?13, body = ?14 "
-                      "WHERE seq = ?1",
-                      name),
-      .remove = fmt::format("DELETE FROM {} WHERE seq = ?", name)};
+  const std::string found = fmt::format("SELECT id, trace, link, {}, seq FROM {}",
+                                        table == Table::documents ? "body" : "counts", name);
+  TableSql sql{.exists = fmt::format("SELECT 1 FROM {} WHERE key = ? AND id = ?", name),
+               .find = found + " WHERE key = ? AND id = ? AND rev = ?",
+               .find_at = found + " WHERE seq = ? AND id = ? AND rev = ?",
+               .insert = fmt::format("INSERT OR IGNORE INTO {} VALUES{}", name, row),
+               .update = fmt::format(
+                   "UPDATE OR IGNORE {} SET rev = ?4, dataset = ?5, dtype = ?6, actor = ?7, type = ?8, "
+                   "trace = ?9, link_key = ?10, link = ?11, at = ?12, counts = ?13, body = ?14 "
+                   "WHERE seq = ?1",
+                   name),
+               .remove = fmt::format("DELETE FROM {} WHERE seq = ?", name)};
   sql.insert_together = sql.insert;
   for (std::size_t rows = 1; rows < kRowsTogether; ++rows) sql.insert_together += "," + row;
   return sql;
@@ -48,43 +54,47 @@ const TableSql& sql_for(Table table) {
   static const auto all = [] {
     std::array<TableSql, kTableCountWithOld> tables;
     for (std::size_t index = 0; index < kTableCountWithOld; ++index)
-      tables.at(index) = make_table_sql(table_name(static_cast<Table>(index)));
+      tables.at(index) = make_table_sql(static_cast<Table>(index));
     return tables;
   }();
   return all.at(static_cast<std::size_t>(table));
 }
 
-/// With `seq` in it, a record that is deleted and inserted again does not get its old revisions back.
-std::string next_revision(std::string_view previous, std::int64_t seq, std::string_view body) {
+/// A revision's digits are its row's `seq`, and then a few of a hash of its body. So a write finds its row
+/// with no index, and a record that is deleted and inserted again does not get its old revisions back.
+constexpr unsigned kHashBits = 28;
+
+std::string next_revision(std::string_view previous, std::int64_t seq, std::uint64_t hash) {
   std::uint64_t generation = 0;
   std::from_chars(previous.data(), previous.data() + previous.size(), generation);
-  const std::uint64_t hash =
-      std::hash<std::string_view>{}(body) ^ (static_cast<std::uint64_t>(seq) * 0x9E3779B97F4A7C15ULL);
-  return fmt::format(FMT_COMPILE("{}-{:016x}"), generation + 1, hash);
+  const std::uint64_t digits =
+      __builtin_bswap64(static_cast<std::uint64_t>(seq) << kHashBits | hash >> (64 - kHashBits));
+  std::string revision = std::to_string(generation + 1).append(1, '-');
+  append_hex(revision, {reinterpret_cast<const char*>(&digits), sizeof digits});
+  return revision;
+}
+
+/// Only a guess, since format 1 made its revisions otherwise.
+std::int64_t seq_told_by(std::string_view revision) {
+  std::uint64_t digits = 0;
+  std::from_chars(revision.data() + (revision.find('-') + 1), revision.data() + revision.size(), digits, 16);
+  return static_cast<std::int64_t>(digits >> kHashBits);
 }
 
 struct TableRow {
   Statement& bind_to(Statement& statement) const {
-    return statement.then(seq, key, Bytes(id), Bytes(packed_rev), Bytes(dataset), Bytes(dtype), Bytes(actor),
-                          Bytes(type), Bytes(trace), hashed_link, Bytes(link), keys.at,
-                          Bytes{counts, counts.empty()}, Bytes{body, body.starts_with('{')});
+    using enum EncodedRow::Part;
+    const EncodedRow& row = encoded;
+    return statement.then(seq, row.head.key, row[id], Bytes(rev), row[dataset], row[dtype], row[actor],
+                          row[type], row[trace], row.head.link_key, row[link], row.head.at, row[counts],
+                          row[body]);
   }
 
   std::int64_t seq = 0;
-  std::int64_t key = 0;
-  std::int64_t hashed_link = 0;
-  PackedText id;
-  PackedText trace;
-  PackedText link;
-  PackedText packed_rev;
-  PackedText dataset;
-  PackedText dtype;
-  PackedText actor;
-  PackedText type;
-  std::string rev;
-  Keys keys;
-  std::string counts;
-  std::string body;
+  PackedText rev;
+  EncodedRow encoded;
+  /// Unless the write came prepared.
+  std::string bytes;
 };
 
 class TableWriter {
@@ -96,19 +106,18 @@ class TableWriter {
         sql_(sql_for(table)),
         sequence_(ledger.sequence(table_name(table))),
         exists_(connection.prepare(sql_.exists)),
-        find_(connection.prepare(sql_.find)),
+        find_at_(connection.prepare(sql_.find_at)),
         update_(connection.prepare(sql_.update)) {}
 
   Written apply(const Write& write) {
     const bool inserts = write.rev.empty() && write.body != nullptr;
     if (!inserts || waiting_ == kRowsTogether || waiting_bytes_ > kBytesTogether) flush();
+    if (write.body == nullptr) return remove(write);
     TableRow& row = rows_.at(waiting_);
-    row.id.assign(write.id);
-    row.key = id_key(table_, write.id);
-    if (inserts && is_taken(row)) return {.status = Written::Status::conflict};
-    if (row.body.capacity() > kBytesTogether) std::string().swap(row.body);
-    row.body.clear();
-    if (write.body != nullptr && encode(row, *write.body) > kLargestBody) {
+    if (row.bytes.capacity() > kBytesTogether) std::string().swap(row.bytes);
+    if (write.prepared.empty()) EncodedRow::encode(row.bytes, table_, write.id, *write.body);
+    row.encoded = EncodedRow(write.prepared.empty() ? row.bytes : write.prepared);
+    if (row.encoded.head.text_size > kLargestBody) {
       return {.status = Written::Status::refused,
               .message = fmt::format("SQLite stores at most {} bytes in a record", kLargestBody)};
     }
@@ -129,77 +138,80 @@ class TableWriter {
   }
 
  private:
-  /// Returns about its size as JSON text.
-  std::size_t encode(TableRow& row, const Document& body) const {
-    row.keys = keys_of(table_, body);
-    const std::string_view link = row.keys.links.empty() ? "" : row.keys.links.front();
-    row.trace.assign(row.keys.trace);
-    row.link.assign(link);
-    row.hashed_link = link_key(link);
-    if (has_packed_bodies(table_))
-      return pack_body(row.body, body, {row.id.bytes(), row.trace.bytes(), row.link.bytes()});
-    append_json(row.body, body);
-    return row.body.size();
-  }
-
-  bool is_taken(const TableRow& row) {
+  bool is_taken(const EncodedRow& row) {
     const auto is_same = [&](const TableRow& other) {
-      return other.key == row.key && other.id.bytes() == row.id.bytes();
+      return other.encoded.head.key == row.head.key &&
+             other.encoded[EncodedRow::id].bytes == row[EncodedRow::id].bytes;
     };
-    const bool stored = exists_.with(row.key, Bytes(row.id)).next_row();
+    const bool stored = exists_.with(row.head.key, row[EncodedRow::id]).next_row();
     exists_.with();
     return stored || std::ranges::any_of(std::span(rows_).first(waiting_), is_same);
   }
 
   Written insert(TableRow& row, const Write& write) {
+    if (is_taken(row.encoded)) return {.status = Written::Status::conflict};
     row.seq = ++sequence_.last;
-    describe(row, write);
     ++waiting_;
-    waiting_bytes_ += row.body.size();
-    return {.rev = row.rev, .id_reused = sequence_.must_save || sequence_.was_saved};
+    waiting_bytes_ += row.encoded.head.text_size;
+    return {.rev = enter(row, write), .id_reused = sequence_.must_save || sequence_.was_saved};
   }
 
   Written replace(TableRow& row, const Write& write) {
-    row.packed_rev.assign(write.rev);
-    if (!find_.with(row.key, Bytes(row.id), Bytes(row.packed_rev)).next_row())
-      return {.status = Written::Status::conflict};
-    row.seq = find_.integer(0);
-    if (const auto counts = find_.text(2); !counts.empty())
-      add_counts(unpacked(find_.text(1)), unpack_body(counts), -1);
-    find_.with();
-    if (table_ == Table::documents)
-      connection_.prepare("DELETE FROM more_links WHERE seq = ?").with(row.seq).run();
-    if (is_followed(table_)) note_rewrite(connection_, table_, row.seq, write);
-    if (write.body == nullptr) {
-      connection_.prepare(sql_.remove).with(row.seq).run();
-      sequence_.must_save = true;
-      return {.rev = next_revision(write.rev, row.seq, {})};
-    }
-    describe(row, write);
+    row.seq = withdraw(write, row.encoded[EncodedRow::id]);
+    if (row.seq == 0) return {.status = Written::Status::conflict};
+    Written written{.rev = enter(row, write)};
     row.bind_to(update_.with()).run();
-    return {.rev = row.rev};
+    return written;
   }
 
-  /// Fills in what follows from the body, and adds its counts to the sums.
-  void describe(TableRow& row, const Write& write) {
-    row.rev = next_revision(write.rev, row.seq, row.body);
-    const Keys& keys = row.keys;
-    row.packed_rev.assign(row.rev);
-    row.dataset.assign(keys.dataset);
-    row.dtype.assign(keys.dtype);
-    row.actor.assign(keys.parents[0].empty() ? keys.actor : parent_key(keys.parents[0]));
-    row.type.assign(!keys.parents[1].empty() ? parent_key(keys.parents[1])
-                    : keys.list.empty()      ? keys.type
-                                             : keys.list);
-    for (std::size_t more = 1; more < row.keys.links.size(); ++more)
-      connection_.prepare("INSERT INTO more_links VALUES(?, packed(?))")
-          .with(row.seq, row.keys.links[more])
-          .run();
-    row.counts.clear();
-    if (!is_tallied(table_) || row.keys.trace.empty()) return;
-    const Document& counts = object_at(*write.body, "counts");
-    pack_body(row.counts, counts);
-    add_counts(row.keys.trace, counts, 1);
+  Written remove(const Write& write) {
+    const std::int64_t seq = withdraw(write, PackedText(write.id));
+    if (seq == 0) return {.status = Written::Status::conflict};
+    connection_.prepare(sql_.remove).with(seq).run();
+    sequence_.must_save = true;
+    return {.rev = next_revision(write.rev, seq, 0)};
+  }
+
+  /// Gives the row its revision, and adds it to the postings and sums.
+  std::string enter(TableRow& row, const Write& write) {
+    std::string rev = next_revision(write.rev, row.seq, row.encoded.head.body_hash);
+    row.rev.assign(rev);
+    for (std::size_t place = 0, count = row.encoded.posting_count(); place < count; ++place)
+      ledger_.postings().add(row.encoded.posting(place), row.seq);
+    if (!row.encoded[EncodedRow::counts].bytes.empty())
+      add_counts(string_at(*write.body, "trace"), object_at(*write.body, "counts"), 1);
+    return rev;
+  }
+
+  /// Takes the revision that is to be replaced out of the postings and sums. Its `seq`, or zero if it is
+  /// gone.
+  std::int64_t withdraw(const Write& write, Bytes id) {
+    old_rev_.assign(write.rev);
+    if (find_at_.with(seq_told_by(write.rev), id, Bytes(old_rev_)).next_row())
+      return withdraw(write, find_at_);
+    auto row = connection_.prepare(sql_.find);
+    return row.with(id_key(table_, write.id), id, Bytes(old_rev_)).next_row() ? withdraw(write, row) : 0;
+  }
+
+  std::int64_t withdraw(const Write& write, Statement& row) {
+    const std::int64_t seq = row.integer(4);
+    if (table_ == Table::documents) {
+      withdraw_postings(row, seq);
+    } else if (const auto counts = row.text(3); !counts.empty()) {
+      // Most are those of an open step.
+      if (counts != old_counts_.first) old_counts_ = {std::string(counts), unpack_body(counts)};
+      add_counts(unpacked(row.text(1)), old_counts_.second, -1);
+    }
+    row.with();
+    if (is_followed(table_)) note_rewrite(connection_, table_, seq, write);
+    return seq;
+  }
+
+  void withdraw_postings(const Statement& row, std::int64_t seq) try {
+    const Document body = unpack_body(row.text(3), {row.text(0), row.text(1), row.text(2)});
+    for (const std::int64_t key : postings_of(keys_of(table_, body))) ledger_.postings().remove(key, seq);
+  } catch (const Invalid&) {
+    // A damaged document must not be kept from going. Readers pass over the postings that it leaves.
   }
 
   void add_counts(std::string_view trace, const Document& counts, std::int64_t sign) {
@@ -218,8 +230,10 @@ class TableWriter {
   const TableSql& sql_;
   Ledger::Sequence& sequence_;
   Statement exists_;
-  Statement find_;
+  Statement find_at_;
   Statement update_;
+  PackedText old_rev_;
+  std::pair<std::string, Document> old_counts_;
   /// The first `waiting_` are new rows that are not inserted yet.
   std::array<TableRow, kRowsTogether> rows_;
   std::size_t waiting_ = 0;

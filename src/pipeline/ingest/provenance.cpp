@@ -4,6 +4,7 @@
 #include "model/merge.hpp"
 #include "model/relation.hpp"
 #include "pipeline/ingest/onward.hpp"
+#include "pipeline/records/first_retraction.hpp"
 #include "pipeline/records/revision.hpp"
 #include "pipeline/records/shelf.hpp"
 #include "pipeline/records/visit.hpp"

@@ -6,6 +6,7 @@
 #include "model/fields.hpp"
 #include "model/merge.hpp"
 #include "model/relation.hpp"
+#include "pipeline/records/first_retraction.hpp"
 #include "pipeline/records/mark.hpp"
 #include "pipeline/records/origin.hpp"
 #include "pipeline/support/withdrawn_steps.hpp"
@@ -62,7 +63,7 @@ Settling& Screening::settling() {
 }
 
 void Screening::before_writing() {
-  is_needed_ = has_had_retractions(env_);
+  is_needed_ = had_retractions_at_last_look(env_);
   for (int round = 0; is_needed_ && !try_refusing(); ++round) {
     if (round == kMostRounds) throw_contended("a retracted document");
   }

@@ -14,6 +14,7 @@
 #include "model/target.hpp"
 #include "model/text.hpp"
 #include "pipeline/ingest/deletion.hpp"
+#include "pipeline/records/first_retraction.hpp"
 #include "pipeline/records/revision.hpp"
 #include "pipeline/records/visit.hpp"
 #include "pipeline/support/edits.hpp"
@@ -183,7 +184,7 @@ class Writer {
       const std::string_view id = id_of(items_[i].document);
       if (items_[i].mode == Mode::patch || tried_at_[i] || items_[i].is_about_input()) to_read.insert(id);
       if (to_read.contains(id)) continue;
-      writes.push_back({.id = id, .body = &items_[i].document});
+      writes.push_back({.id = id, .body = &items_[i].document, .prepared = items_[i].prepared});
       places.push_back(i);
     }
     if (writes.empty()) return;

@@ -6,6 +6,7 @@
 #include "model/fields.hpp"
 #include "model/text.hpp"
 #include "pipeline/operations/derivations.hpp"
+#include "pipeline/records/first_retraction.hpp"
 #include "pipeline/records/revision.hpp"
 #include "pipeline/records/ticket.hpp"
 #include "pipeline/steps/apply.hpp"

@@ -29,6 +29,8 @@ class Monitor {
   virtual void waiting() {}
 };
 
+struct LastLook;
+
 struct Env {
   Store& store;
   Bus& bus;
@@ -37,6 +39,8 @@ struct Env {
   const Registry& actors;
   Monitor& monitor;
   GraphReader* graph = nullptr;
+  /// See first_retraction.hpp. Null where nothing is kept between calls.
+  LastLook* last_look = nullptr;
 };
 
 /// Whether a stage can break off between two writes. It must then store first what is needed to finish it,

@@ -15,8 +15,6 @@ constexpr auto kOperationFields = [](auto& field, auto& asked) {
   field("details", asked.details);
 };
 
-constexpr std::string_view kRetractionsMark = "retractions";
-
 }  // namespace
 
 Operation Operation::asked_now(const Env& env, std::string_view kind, std::string key_name,
@@ -65,15 +63,6 @@ bool InForce::has(const std::string& retraction_id) {
 
 bool InForce::has_any(const Marking& marking) {
   return std::ranges::any_of(marking, [this](const std::string& id) { return has(id); });
-}
-
-bool has_had_retractions(const Env& env) {
-  return get_one(env.store, Table::marks, std::string(kRetractionsMark)).has_value();
-}
-
-void note_first_retraction(const Env& env) {
-  put_records(env.store, Table::marks,
-              {{.id = std::string(kRetractionsMark), .body = {{"at", env.clock.now()}}}});
 }
 
 }  // namespace starflow

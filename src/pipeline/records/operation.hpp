@@ -70,8 +70,4 @@ class InForce {
   std::map<std::string, bool> known_;
 };
 
-/// Until the first retraction, ingest need not look for any.
-bool has_had_retractions(const Env& env);
-void note_first_retraction(const Env& env);
-
 }  // namespace starflow

@@ -3,6 +3,7 @@
 #include "model/fields.hpp"
 #include "model/hash.hpp"
 #include "model/sighting.hpp"
+#include "pipeline/records/first_retraction.hpp"
 #include "ports/keys.hpp"
 
 namespace starflow {

@@ -227,10 +227,14 @@ std::string link_to_follower(std::string_view trace_id) { return "t" + trace_key
 std::string link_to_failure(std::string_view id_of_step) { return std::string("f").append(id_of_step); }
 
 std::vector<std::unique_ptr<Step>> load_steps(const Env& env, const std::vector<std::string>& ids) {
-  auto records = get_records(env.store, Table::steps, ids);
-  return map_to(records, [&](std::optional<Record>& record) {
-    return record ? std::make_unique<Step>(read_step(env, *record)) : nullptr;
-  });
+  std::vector<std::unique_ptr<Step>> steps;
+  steps.reserve(ids.size());
+  for (std::span left(ids); !left.empty(); left = std::span(ids).subspan(steps.size())) {
+    const auto part = left.first(std::min(left.size(), part_size(env.store)));
+    for (auto& record : get_records(env.store, Table::steps, {part.begin(), part.end()}))
+      steps.push_back(record ? std::make_unique<Step>(read_step(env, *record)) : nullptr);
+  }
+  return steps;
 }
 
 Query steps_of_trace(std::string_view trace_id) { return {.prefix = step_id_in(trace_id, "")}; }

@@ -102,9 +102,11 @@ void close_steps(const Env& env, const std::vector<Step*>& applied) {
     auto now = stored.begin();
     for (const std::size_t place : std::exchange(left, {})) {
       auto& step = *now++;
-      if (!step || step->state != StepState::ran || step->turn != closing[place].turn ||
+      if (!step || !step->is_open() || step->turn != closing[place].turn ||
           (step->taken_over && !was_repeat[place]))
         continue;
+      // In a transaction it is never stored as `ran`, and its own batch has come to it by another way.
+      if (step->state == StepState::open) step->following = true, step->marking = closing[place].marking;
       step->outputs = std::move(closing[place].outputs);
       (closing[place] = std::move(*step)).become(StepState::done);
       left.push_back(place);

@@ -4,6 +4,7 @@
 #include "items/target_scope.hpp"
 #include "model/guards.hpp"
 #include "model/target.hpp"
+#include "pipeline/records/first_retraction.hpp"
 #include "pipeline/records/mark.hpp"
 #include "pipeline/records/shelf.hpp"
 #include "pipeline/records/ticket.hpp"
@@ -133,7 +134,7 @@ class Beginning {
       auto& record = stored[i];
       if (step.input && step.input_rev.empty()) runnable_[i]->input = step.input;
       if (record && !marks[i].outlives(step.input_life))
-        runnable_[i]->input = step.input ? step.input : with_rev(std::move(*record));
+        runnable_[i]->input = step.input ? Document(*step.input) : with_rev(std::move(*record));
     }
     const auto targets = map_to(runnable_, [](const Entry* entry) {
       return entry->step.delivers && entry->input ? &*entry->input : nullptr;

@@ -25,13 +25,7 @@ class Finishing {
 
   // Returns the jobs whose step another writer changed meanwhile.
   std::vector<Job*> run(const std::vector<Job*>& jobs, bool first_try) {
-    // Where the step's own write comes first, that write shows whether it has changed, and no reading is
-    // needed.
-    const auto ids = map_to(jobs, [&](Job* job) {
-      return first_try && job->ending() == Job::Ending::ran && is_written_first(job->derived())
-                 ? ""
-                 : job->step().id;
-    });
+    const auto ids = first_try ? steps_to_read(jobs) : map_to(jobs, [](Job* job) { return job->step().id; });
     auto steps = load_steps(env_, ids);
     for (std::size_t i = 0; i < jobs.size(); ++i) {
       if (ids[i].empty()) decide(entries_.emplace_back(Entry{jobs[i], jobs[i]->step()}));
@@ -62,6 +56,24 @@ class Finishing {
   // Without a transaction the outputs go into the step first, so that a repeat applies these and no others.
   bool is_written_first(const Derived& derived) const {
     return is_empty(derived) || needs_write_ahead(env_.store);
+  }
+
+  // Empty for those that are as they began. Where the step's own write comes first, that write will show it.
+  std::vector<std::string> steps_to_read(const std::vector<Job*>& jobs) const {
+    std::vector<std::string> ids(jobs.size());
+    std::vector<std::size_t> unsure;
+    for (std::size_t i = 0; i < jobs.size(); ++i) {
+      const bool ran = jobs[i]->ending() == Job::Ending::ran;
+      if (!ran) ids[i] = jobs[i]->step().id;
+      if (ran && !is_written_first(jobs[i]->derived())) unsure.push_back(i);
+    }
+    if (unsure.empty()) return ids;
+    const auto revs =
+        env_.store.revisions(Table::steps, map_to(unsure, [&](std::size_t i) { return jobs[i]->step().id; }));
+    for (auto rev = revs.begin(); const std::size_t i : unsure) {
+      if (*rev++ != jobs[i]->step().rev) ids[i] = jobs[i]->step().id;
+    }
+    return ids;
   }
 
   void decide(Entry& entry) {
@@ -141,6 +153,7 @@ class Finishing {
 
 void finish_steps(const Env& env, const std::string& queue, const Jobs& jobs) {
   if (jobs.empty()) return;
+  for (const auto& job : jobs) job->drop_copies();
   env.store.transaction([&] {
     std::vector<Document> events;
     for (const auto& job : jobs) std::ranges::copy(job->derived().events, std::back_inserter(events));

@@ -13,7 +13,8 @@ namespace starflow {
 
 Job::Job(const Env& env, Step step, const Budgets& budgets, Document input, std::optional<Document> named,
          std::shared_ptr<LiveTrace> live, std::uint64_t tag, bool is_firing)
-    : step_(std::move(step)),
+    : store_(env.store),
+      step_(std::move(step)),
       trace_(std::move(live)),
       tag_(tag),
       is_firing_(is_firing),
@@ -27,7 +28,8 @@ Job::Job(const Env& env, Step step, const Budgets& budgets, Document input, std:
                    .named = std::move(named),
                    .fetch = [&store = env.store](std::string_view id) { return fetch_document(store, id); },
                    .graph = env.graph,
-                   .cancelled = &trace_->cancelled}) {}
+                   .cancelled = &trace_->cancelled,
+                   .storage = &arena_}) {}
 
 bool Job::admit() {
   if (trace_->cancelled) return false;
@@ -46,6 +48,7 @@ void Job::request_stop() {
 
 void Job::finish(std::optional<Failure> failure) {
   derived_ = derivation_.seal();
+  arena_.seal();
   seconds_ = std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count();
   // An outage or a cancellation uses up no attempt.
   const bool put_off = derivation_.met_outage() || (derivation_.was_interrupted() && !out_of_time_);
@@ -53,6 +56,7 @@ void Job::finish(std::optional<Failure> failure) {
   end_as(put_off ? Ending::put_off : ending, std::move(failure));
   if (ending_ == Ending::ran) {
     trace_->spent += derived_.counted + derived_.looped;
+    for (Item& output : derived_.outputs) prepare(store_, output);
   } else {
     derived_.outputs = {};
   }

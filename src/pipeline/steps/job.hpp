@@ -7,6 +7,7 @@
 #include "pipeline/records/dead_letter.hpp"
 #include "pipeline/records/step.hpp"
 #include "pipeline/steps/live_traces.hpp"
+#include "pipeline/steps/output_arena.hpp"
 #include "ports/task.hpp"
 
 namespace starflow {
@@ -41,6 +42,9 @@ class Job final : public Task {
   /// In place of running.
   void end_as(Ending ending, std::optional<Failure> failure = {});
 
+  /// Before each try at committing it. No copy of an output may last from one try to the next.
+  void drop_copies() { arena_.drop_copies(); }
+
   const Step& step() const { return step_; }
   const Document& input() const { return derivation_.input(); }
   const Budgets& budgets() const { return derivation_.budgets(); }
@@ -54,12 +58,14 @@ class Job final : public Task {
   double seconds() const { return seconds_; }
 
  private:
+  const Store& store_;
   const Step step_;
   std::shared_ptr<LiveTrace> trace_;
   std::uint64_t tag_;
   bool is_firing_;
   bool is_last_attempt_;
   std::atomic<bool> out_of_time_ = false;
+  OutputArena arena_;
   Derivation derivation_;
 
   std::chrono::steady_clock::time_point started_;

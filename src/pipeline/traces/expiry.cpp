@@ -4,6 +4,7 @@
 #include "pipeline/dispatch/claims.hpp"
 #include "pipeline/ingest/deletion.hpp"
 #include "pipeline/records/dead_letter.hpp"
+#include "pipeline/records/first_retraction.hpp"
 #include "pipeline/records/revision.hpp"
 #include "pipeline/records/step.hpp"
 #include "pipeline/records/trace.hpp"

@@ -77,6 +77,25 @@ TEST_P(SharedQueue, AJobThatACancelInterruptedLeavesTheReopenedStepAlone) {
   EXPECT_THAT(calls, SizeIs(1));
 }
 
+TEST_P(Leases, AStepThatItsOwnBatchReachesByABetterWayRunsOnce) {
+  const auto lead_to = [](const std::shared_ptr<Job>& job, const std::vector<std::string>& ids) {
+    for (const auto& id : ids) job->context().target({{"_id", id}, {"actor", "watcher"}, {"target", id}});
+    job->finish({});
+    return job;
+  };
+  const auto next = [&] { return begin_on(env(), stage()); };
+  queue_target();
+  stage().finish({lead_to(next().at(0), {"long", "short"})});
+  const Jobs ways = next();
+  stage().finish({lead_to(ways.at(0), {"between"})});
+  stage().finish({lead_to(next().at(0), {"both"})});
+  stage().finish({lead_to(ways.at(1), {"both"}), lead_to(next().at(0), {"last"})});
+  settle();
+  sweep();
+  ASSERT_THAT(calls, SizeIs(1));
+  EXPECT_EQ(id_of(calls.front().input), "last");
+}
+
 TEST_P(Leases, TheSweepReplacesALostTicketAndDoesNotDoubleABacklog) {
   queue_target();
   sweep_queue(env(), queue, clock.now());

@@ -21,10 +21,10 @@ TEST(StepWindow, GrowsOnlyAsFarAsItsLargestBatchProves) {
   EXPECT_EQ(after_quick_work(1, 0).size(), StepWindow::kWidest);
 }
 
-TEST(StepWindow, HoldsHalfASecondOfWorkAndTwoStepsForEachInstance) {
-  EXPECT_EQ(after_quick_work(1, 100).size(), 50U);
+TEST(StepWindow, HoldsASecondOfWorkAndTwoStepsForEachInstance) {
+  EXPECT_EQ(after_quick_work(1, 100).size(), 100U);
   StepWindow window = after_quick_work(4, 0);
-  window.learn(100, 2);
+  window.learn(100, 4);
   EXPECT_EQ(window.size(), 100U);
   window.learn(1, 30);
   EXPECT_EQ(window.size(), 8U);
