@@ -52,7 +52,7 @@ class SqlitePostings : public testing::Test {
     }
   }
 
-  void expect_list(Query query) {
+  void expect_list(Query query, std::size_t limit = 7) {
     std::vector<std::pair<Millis, const Record*>> matches;
     for (const Record& record : stored) {
       const Keys keys = keys_of(Table::documents, record.body);
@@ -63,7 +63,7 @@ class SqlitePostings : public testing::Test {
     std::ranges::sort(matches);
     if (query.newest_first) std::ranges::reverse(matches);
     Texts listed;
-    query.limit = 7;
+    query.limit = limit;
     do {
       const Page page = store->list(query);
       for (const Record& record : page.records) listed.push_back(record.id);
@@ -122,6 +122,38 @@ TEST_F(SqlitePostings, FollowInsertsUpdatesDeletesAndUndoneTransactions) {
   EXPECT_GT(count_postings(), 0);
   for (const Record& record : stored) delete_one(*store, Table::documents, record.id, record.rev);
   EXPECT_EQ(count_postings(), 0);
+}
+
+TEST_F(SqlitePostings, ARelationThatFollowsItsTargetIsFoundWhateverBecomesOfThat) {
+  const Document end{{"dtype", "note"}};
+  const Document relation{{"dtype", "relation"}, {"target", "end"}};
+  stored = {{"before", {}, relation}, {"end", {}, end}, {"next", {}, relation}, {"after", {}, relation}};
+  const auto written = store->put(Table::documents, map_to(stored, [](const Record& each) {
+                                    return Write{each.id, {}, &each.body};
+                                  }));
+  const auto expect_all_three = [&] {
+    for (const std::size_t limit : {1, 2, 9}) expect_list({.link = "end"}, limit);
+    Texts found;
+    store->find(Table::documents, By::link, Texts{"before", "end"}, [&](Texts& ids) { found = ids; });
+    EXPECT_EQ(found, (Texts{"before", "next", "after"}));
+  };
+  expect_all_three();
+  delete_one(*store, Table::documents, "end", written[1].rev);
+  expect_all_three();
+  put_one(*store, Table::documents, "end", end);
+  expect_all_three();
+}
+
+TEST_F(SqlitePostings, ARelationThatFollowsItsTargetIsListedOnceAfterAnUpdate) {
+  stored = {{"end", {}, {{"dtype", "note"}}}, {"next", {}, {{"dtype", "relation"}, {"target", "end"}}}};
+  const auto written = store->put(Table::documents, map_to(stored, [](const Record& each) {
+                                    return Write{each.id, {}, &each.body};
+                                  }));
+  const std::int64_t unposted = count_postings();
+  expect_list({.link = "end"});
+  put_one(*store, Table::documents, "next", stored[1].body, written[1].rev);
+  EXPECT_EQ(count_postings(), unposted + 1);
+  expect_list({.link = "end"});
 }
 
 TEST_F(SqlitePostings, NeighboursThatShareTheirKeysShareEntries) {

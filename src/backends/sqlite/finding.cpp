@@ -49,12 +49,14 @@ void read_ids(Statement rows, By by, std::span<const std::string>& keys, std::in
 void read_posted_ids(Connection& connection, By by, std::span<const std::string>& keys, std::int64_t& place,
                      std::vector<std::string>& ids) {
   auto row = connection.prepare("SELECT unpacked(id) FROM documents WHERE seq = ?");
+  const PostingVisitor take = [&](std::int64_t /*key*/, std::int64_t seq) {
+    if (row.with(place = seq).next_row()) ids.emplace_back(row.text(0));
+    return ids.size() < kIdsTogether;
+  };
   for (; !keys.empty(); keys = keys.subspan(1), place = kBeforeAll) {
-    const std::int64_t key = posting_key(by == By::parent ? Posted::parent : Posted::link, keys.front());
-    for_each_posted(connection, {key, key, place}, [&](std::int64_t /*key*/, std::int64_t seq) {
-      if (row.with(place = seq).next_row()) ids.emplace_back(row.text(0));
-      return ids.size() < kIdsTogether;
-    });
+    const std::int64_t parent = posting_key(Posted::parent, keys.front());
+    by == By::parent ? void(for_each_posted(connection, {parent, parent, place}, take))
+                     : for_each_linked(connection, keys.front(), place, take);
     if (ids.size() >= kIdsTogether) return;
   }
 }

@@ -9,6 +9,7 @@
 
 #include "backends/sqlite/index_keys.hpp"
 #include "backends/sqlite/packed_body.hpp"
+#include "backends/sqlite/packed_text.hpp"
 #include "backends/sqlite/postings.hpp"
 #include "model/error.hpp"
 #include "model/hash.hpp"
@@ -63,7 +64,6 @@ std::int64_t narrowest_posting(const Query& query) {
 std::string source_sql(const Query& query) {
   const auto table = table_name(query.table);
   const auto key = index_key(query);
-  // A document's row has only the first of its links.
   const std::string_view link = query.table == Table::documents ? std::string_view() : query.link;
   auto sql = key.empty() ? fmt::format("{} WHERE ", table)
                          : fmt::format("{0} INDEXED BY {0}_by_{1} WHERE ", table, key);
@@ -145,14 +145,19 @@ class PageReader {
 
   void scan_posted(const PostingRange& range) {
     auto row = select(source_ + "seq = ?11");
-    for_each_posted(connection_, range, [&](std::int64_t key, std::int64_t seq) {
+    const PostingVisitor visit = [&](std::int64_t key, std::int64_t seq) {
       if (!bind(row, seq).next_row() || (key > 0 && key != row.integer(kRecordColumnCount + 1))) return true;
-      std::size_t unused = 0;
-      const auto has_link = [&](const Record& record) {
-        return keys_of(query_.table, record.body).match(query_);
-      };
-      return (!query_.link.empty() && !has_link(read_record(row, unused))) || take(row);
-    });
+      return (!query_.link.empty() && !has_link(row)) || take(row);
+    };
+    query_.link.empty() || query_.from ? void(for_each_posted(connection_, range, visit))
+                                       : for_each_linked(connection_, query_.link, range.passed, visit);
+  }
+
+  // A document's row has only the first of its links.
+  bool has_link(const Statement& row) const {
+    std::size_t bytes = 0;
+    return unpacked(row.text(2)) == query_.link ||
+           keys_of(query_.table, read_record(row, bytes).body).match(query_);
   }
 
   void scan(std::string_view clauses, std::int64_t least = 0, std::int64_t greatest = 0) {

@@ -6,6 +6,9 @@
 #include <bit>
 #include <span>
 
+#include "backends/sqlite/index_keys.hpp"
+#include "backends/sqlite/packed_text.hpp"
+
 namespace starflow::sqlite {
 namespace {
 
@@ -44,12 +47,12 @@ std::vector<std::int64_t> postings_of(const Keys& keys) {
   const auto post = [&](Posted kind, std::string_view text, std::string_view second = {}) {
     if (!text.empty()) all.push_back(posting_key(kind, text, second));
   };
+  for (const std::string_view link : keys.links) post(Posted::link, link);
   post(Posted::dataset, keys.dataset);
   post(Posted::dtype, keys.dtype);
   post(Posted::dataset_and_dtype, keys.dtype, keys.dataset);
   post(Posted::trace, keys.trace);
   for (const std::string_view parent : keys.parents) post(Posted::parent, parent);
-  for (const std::string_view link : keys.links) post(Posted::link, link);
   if (keys.at > 0) all.push_back(keys.at);
   return all;
 }
@@ -106,8 +109,7 @@ void PostingChanges::flush() {
   changes_.clear();
 }
 
-void for_each_posted(Connection& connection, const PostingRange& range,
-                     const std::function<bool(std::int64_t key, std::int64_t seq)>& visit) {
+bool for_each_posted(Connection& connection, const PostingRange& range, const PostingVisitor& visit) {
   auto entries = connection.prepare(
       range.backward
           ? "SELECT * FROM postings WHERE (key, block) <= (?, ?) AND key >= ? ORDER BY key DESC, block DESC"
@@ -120,9 +122,29 @@ void for_each_posted(Connection& connection, const PostingRange& range,
       bits &= ~bit_of(seq);
       const bool is_passed =
           key == range.first && (range.backward ? seq >= range.passed : seq <= range.passed);
-      if (!is_passed && !visit(key, seq)) return;
+      if (!is_passed && !visit(key, seq)) return false;
     }
   }
+  return true;
+}
+
+void for_each_linked(Connection& connection, std::string_view link, std::int64_t passed,
+                     const PostingVisitor& visit) {
+  const std::int64_t key = posting_key(Posted::link, link);
+  auto row = connection.prepare(
+      "SELECT seq FROM documents WHERE link = ?2 AND seq = (SELECT seq + 1 FROM documents WHERE key = ?1 AND "
+      "id = ?2)");
+  const PackedText packed(link);
+  std::int64_t unposted =
+      row.with(id_key(Table::documents, link), Bytes(packed)).next_row() ? row.integer(0) : 0;
+  const auto visit_unposted = [&](std::int64_t before) {
+    const std::int64_t seq = unposted <= before ? std::exchange(unposted, 0) : 0;
+    return seq == 0 || seq <= passed || seq == before || visit(key, seq);
+  };
+  if (for_each_posted(connection, {key, key, passed}, [&](std::int64_t /*key*/, std::int64_t seq) {
+        return visit_unposted(seq) && visit(key, seq);
+      }))
+    visit_unposted(INT64_MAX);
 }
 
 }  // namespace starflow::sqlite

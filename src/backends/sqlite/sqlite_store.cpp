@@ -51,8 +51,8 @@ std::vector<std::string> SqliteStore::revisions(Table table, std::span<const std
 }
 
 std::string SqliteStore::prepare(Table table, std::string_view id, const Document& body) const {
-  std::string bytes;
-  bytes.reserve(1000);
+  // Encoding asks for room to spare, which the copy does not keep.
+  thread_local std::string bytes;
   EncodedRow::encode(bytes, table, id, body);
   return bytes;
 }

@@ -153,7 +153,10 @@ class TableWriter {
     row.seq = ++sequence_.last;
     ++waiting_;
     waiting_bytes_ += row.encoded.head.text_size;
-    return {.rev = enter(row, write), .id_reused = sequence_.must_save || sequence_.was_saved};
+    const bool follows_its_link = !last_id_.empty() && row.encoded[EncodedRow::link].bytes == last_id_;
+    if (table_ == Table::documents) last_id_ = row.encoded[EncodedRow::id].bytes;
+    return {.rev = enter(row, write, follows_its_link ? 1 : 0),
+            .id_reused = sequence_.must_save || sequence_.was_saved};
   }
 
   Written replace(TableRow& row, const Write& write) {
@@ -165,18 +168,26 @@ class TableWriter {
   }
 
   Written remove(const Write& write) {
-    const std::int64_t seq = withdraw(write, PackedText(write.id));
+    const PackedText id(write.id);
+    const std::int64_t seq = withdraw(write, id);
     if (seq == 0) return {.status = Written::Status::conflict};
+    if (table_ == Table::documents) {
+      last_id_.clear();
+      if (connection_.prepare("SELECT 1 FROM documents WHERE seq = ? AND link = ?")
+              .with(seq + 1, Bytes(id))
+              .next_row())
+        ledger_.postings().add(posting_key(Posted::link, write.id), seq + 1);
+    }
     connection_.prepare(sql_.remove).with(seq).run();
     sequence_.must_save = true;
     return {.rev = next_revision(write.rev, seq, 0)};
   }
 
   /// Gives the row its revision, and adds it to the postings and sums.
-  std::string enter(TableRow& row, const Write& write) {
+  std::string enter(TableRow& row, const Write& write, std::size_t first_posting = 0) {
     std::string rev = next_revision(write.rev, row.seq, row.encoded.head.body_hash);
     row.rev.assign(rev);
-    for (std::size_t place = 0, count = row.encoded.posting_count(); place < count; ++place)
+    for (std::size_t place = first_posting, count = row.encoded.posting_count(); place < count; ++place)
       ledger_.postings().add(row.encoded.posting(place), row.seq);
     if (!row.encoded[EncodedRow::counts].bytes.empty())
       add_counts(string_at(*write.body, "trace"), object_at(*write.body, "counts"), 1);
@@ -232,6 +243,8 @@ class TableWriter {
   Statement exists_;
   Statement find_at_;
   Statement update_;
+  /// Of the last row, if this has inserted it and it is a document.
+  std::string last_id_;
   PackedText old_rev_;
   std::pair<std::string, Document> old_counts_;
   /// The first `waiting_` are new rows that are not inserted yet.

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <boost/json/monotonic_resource.hpp>
+#include <memory>
+#include <vector>
 
 #include "starflow/document.hpp"
 
@@ -12,19 +13,31 @@ class OutputArena final : public json::memory_resource {
  public:
   /// A copy of a value takes its memory from where the value has. Those that are made from now on last only
   /// until `drop_copies`, so that the arena does not grow with each try at a commit.
-  void seal() { current_ = &copies_; }
-  void drop_copies() { copies_.release(); }
+  void seal() { kept_ = blocks_.size(); }
+  void drop_copies() { blocks_.resize(std::min(blocks_.size(), kept_)), room_ = 0; }
 
  private:
+  static constexpr std::size_t kBlockBytes = 2048;
+
   void* do_allocate(std::size_t bytes, std::size_t alignment) override {
-    return current_->allocate(bytes, alignment);
+    if (bytes > kBlockBytes / 2) return add_block(bytes);
+    if (std::align(alignment, bytes, next_, room_) == nullptr) next_ = add_block(room_ = kBlockBytes);
+    room_ -= bytes;
+    return std::exchange(next_, static_cast<std::byte*>(next_) + bytes);
   }
   void do_deallocate(void* /*block*/, std::size_t /*bytes*/, std::size_t /*alignment*/) override {}
   bool do_is_equal(const json::memory_resource& other) const noexcept override { return this == &other; }
 
-  json::monotonic_resource outputs_{4096};
-  json::monotonic_resource copies_;
-  json::monotonic_resource* current_ = &outputs_;
+  void* add_block(std::size_t bytes) {
+    return blocks_.emplace_back(std::make_unique_for_overwrite<std::byte[]>(bytes)).get();
+  }
+
+  // Not Boost's monotonic_resource, whose blocks double, so that a batch of jobs would hold half as much
+  // again.
+  std::vector<std::unique_ptr<std::byte[]>> blocks_;
+  std::size_t kept_ = SIZE_MAX;
+  void* next_ = nullptr;
+  std::size_t room_ = 0;
 };
 
 }  // namespace starflow
