@@ -213,7 +213,7 @@ std::string Derivation::derive(Document output, const EmitOptions& options, std:
   const std::string_view predicate = options.predicate.empty() ? kDefaultPredicate : options.predicate;
   check_predicate(predicate);
 
-  Document document = with_id_first(std::move(output), given_.storage);
+  Document document = with_id_first(std::move(output), given_.storage());
   document.emplace("dataset", own_dataset());
   const auto* actor = given_.actors.find(given_.step.actor);
   if (actor != nullptr && actor->transient && !is_target(document)) document["transient"] = true;
@@ -269,7 +269,7 @@ void Derivation::add_relation(std::string_view dataset, const Relation& relation
       (source == target && !named.empty() && relation.source != relation.target))
     return;
 
-  Document document(12, given_.storage);
+  Document document(12, given_.storage());
   document.emplace("_id", relation_id(dataset, source, predicate, target));
   document.emplace("dtype", "relation");
   document.emplace("dataset", dataset);
@@ -277,7 +277,7 @@ void Derivation::add_relation(std::string_view dataset, const Relation& relation
   document.emplace("target", target);
   document.emplace("predicate", predicate);
   document.emplace("note", relation.note);
-  document.emplace("sources", json::array({given_.step.actor}, given_.storage));
+  document.emplace("sources", json::array({given_.step.actor}, document.storage()));
   fill_envelope(document, given_.clock.now());
   stamp(document, content_hash(document));
   // Relations are free, but those made from relations could feed each other without end.

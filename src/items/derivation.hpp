@@ -31,8 +31,8 @@ struct Invocation {
   GraphReader* graph = nullptr;
   /// Beside request_stop. May be null.
   const std::atomic<bool>* cancelled = nullptr;
-  /// For the documents and relations that it derives.
-  json::storage_ptr storage;
+  /// For each document and relation that it derives.
+  std::function<json::storage_ptr()> storage = [] { return json::storage_ptr(); };
 };
 
 struct Derived {

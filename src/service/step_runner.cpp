@@ -25,7 +25,7 @@ constexpr std::chrono::milliseconds kLookForTicketsEvery{250};
 constexpr std::chrono::milliseconds kRetryKeptAfter{20};
 // Parsed, a document takes about three times its text.
 constexpr std::size_t kInputBytes = std::size_t{8} << 20U;
-constexpr std::size_t kResultBytes = std::size_t{4} << 20U;
+constexpr std::size_t kResultBytes = std::size_t{3} << 20U;
 
 StepWindow window_for(const LocalActor* actor) {
   return actor == nullptr ? StepWindow(kUsualPrefetch / 2, 0) : StepWindow(actor->concurrency, actor->rate);
@@ -102,9 +102,12 @@ void StepRunner::stop(std::chrono::steady_clock::time_point deadline) {
 }
 
 bool StepRunner::idle() const {
-  if (env_.bus.backlog(stage_.queue()) > 0) return false;
-  const std::lock_guard lock(mutex_);
-  return in_flight_ == 0 && !beginning_ && !stage_.keeps_tickets();
+  const auto has_none_in_hand = [&] {
+    const std::lock_guard lock(mutex_);
+    return in_flight_ == 0 && !beginning_ && !stage_.keeps_tickets();
+  };
+  // The first look only spares the bus. The second sees what was taken from it meanwhile.
+  return has_none_in_hand() && env_.bus.backlog(stage_.queue()) == 0 && has_none_in_hand();
 }
 
 std::optional<Hold> StepRunner::admit_waiting() {

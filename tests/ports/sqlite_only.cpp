@@ -138,6 +138,12 @@ TEST_F(SqliteBackEnd, RefusesANewerFormat) {
   expect_refusal(folder.path(), "Upgrade Starflow");
 }
 
+TEST_F(SqliteBackEnd, RefusesFormat2AsItWasBeforeItsRelease) {
+  open();
+  run_sql("DROP TABLE postings");
+  expect_refusal(folder.path(), "unreleased build");
+}
+
 TEST_F(SqliteBackEnd, RefusesAFileThatIsNotItsOwn) {
   run_sql("CREATE TABLE recipes(name)");
   expect_refusal(folder.path(), "not a Starflow database");

@@ -110,7 +110,7 @@ void lock_others_out(Connection& connection, const std::filesystem::path& file) 
   }
 }
 
-// Format 1 had an index for each key, and no dates.
+// Format 1 had an index for each key and no dates, and knew only a link that is a plain string.
 void index_documents(Connection& connection) {
   for (const std::string_view key : {"dataset", "dtype", "trace", "link"})
     connection.run_script(fmt::format("DROP INDEX documents_by_{}", key));
@@ -119,7 +119,9 @@ void index_documents(Connection& connection) {
     const Document body = parse_object(rows.text(1));
     const Keys keys = keys_of(Table::documents, body);
     for (const std::int64_t key : postings_of(keys)) postings.add(key, rows.integer(0));
-    connection.prepare("UPDATE documents SET at = ? WHERE seq = ?").with(keys.at, rows.integer(0)).run();
+    connection.prepare("UPDATE documents SET at = ?, link = ? WHERE seq = ?")
+        .with(keys.at, keys.links.empty() ? "" : keys.links.front(), rows.integer(0))
+        .run();
   }
   postings.flush();
 }
@@ -183,6 +185,13 @@ StoreState state_of(Connection& connection, const std::filesystem::path& file) {
         fmt::format("{} is in format {}, and this Starflow reads format {}. Upgrade Starflow, or name "
                     "another folder with --data.",
                     file.string(), version, kFormatVersion));
+  }
+  if (version == 2 && connection.integer("SELECT count(*) FROM sqlite_schema WHERE name = 'postings'") == 0) {
+    throw UsageError(
+        fmt::format("{} was written by an unreleased build. Export it with that build, and run this one on "
+                    "the export with "
+                    "another folder for --data.",
+                    file.string()));
   }
   return version == kFormatVersion ? StoreState::current : StoreState::outdated;
 }

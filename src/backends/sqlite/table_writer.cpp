@@ -14,6 +14,8 @@
 #include "model/error.hpp"
 #include "model/hash.hpp"
 #include "model/json.hpp"
+#include "model/map_to.hpp"
+#include "model/text.hpp"
 #include "ports/keys.hpp"
 
 namespace starflow::sqlite {
@@ -25,26 +27,48 @@ constexpr std::size_t kLargestBody = 400'000'000;
 constexpr std::size_t kRowsTogether = 16;
 constexpr std::size_t kBytesTogether = std::size_t{256} << 10U;
 
+struct Column {
+  std::string_view name;
+  EncodedRow::Part part;
+};
+
+// Beside those that all have. To bind a value costs about as much as to store it, so the others are left
+// NULL.
+std::vector<Column> columns_of(Table table) {
+  std::vector<Column> columns{
+      {"trace", EncodedRow::trace}, {"link", EncodedRow::link}, {"body", EncodedRow::body}};
+  if (table == Table::documents) {
+    columns.insert(columns.end(), {{"dataset", EncodedRow::dataset}, {"dtype", EncodedRow::dtype}});
+  } else {
+    columns.push_back({"type", EncodedRow::type});
+  }
+  if (table == Table::events || holds_provenance(table)) columns.push_back({"actor", EncodedRow::actor});
+  if (is_tallied(table)) columns.push_back({"counts", EncodedRow::counts});
+  return columns;
+}
+
 struct TableSql {
+  std::vector<Column> columns;
   std::string exists, find, find_at, insert, insert_together, update, remove;
 };
 
 // With OR IGNORE a statement cannot abort halfway, so SQLite keeps no journal for it.
 TableSql make_table_sql(Table table) {
   const std::string_view name = table_name(table);
-  const std::string row = "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+  const auto columns = columns_of(table);
+  const std::string changing = "rev, link_key, at, " + join(map_to(columns, &Column::name));
+  const std::string values = "?, ?, ?, " + join(std::vector<std::string_view>(columns.size(), "?"));
+  const std::string row = fmt::format("({}, ?, ?, ?)", values);
   const std::string found = fmt::format("SELECT id, trace, link, {}, seq FROM {}",
                                         table == Table::documents ? "body" : "counts", name);
-  TableSql sql{.exists = fmt::format("SELECT 1 FROM {} WHERE key = ? AND id = ?", name),
-               .find = found + " WHERE key = ? AND id = ? AND rev = ?",
-               .find_at = found + " WHERE seq = ? AND id = ? AND rev = ?",
-               .insert = fmt::format("INSERT OR IGNORE INTO {} VALUES{}", name, row),
-               .update = fmt::format(
-                   "UPDATE OR IGNORE {} SET rev = ?4, dataset = ?5, dtype = ?6, actor = ?7, type = ?8, "
-                   "trace = ?9, link_key = ?10, link = ?11, at = ?12, counts = ?13, body = ?14 "
-                   "WHERE seq = ?1",
-                   name),
-               .remove = fmt::format("DELETE FROM {} WHERE seq = ?", name)};
+  TableSql sql{
+      .columns = columns,
+      .exists = fmt::format("SELECT 1 FROM {} WHERE key = ? AND id = ?", name),
+      .find = found + " WHERE key = ? AND id = ? AND rev = ?",
+      .find_at = found + " WHERE seq = ? AND id = ? AND rev = ?",
+      .insert = fmt::format("INSERT OR IGNORE INTO {}({}, seq, key, id) VALUES{}", name, changing, row),
+      .update = fmt::format("UPDATE OR IGNORE {} SET ({}) = ({}) WHERE seq = ?", name, changing, values),
+      .remove = fmt::format("DELETE FROM {} WHERE seq = ?", name)};
   sql.insert_together = sql.insert;
   for (std::size_t rows = 1; rows < kRowsTogether; ++rows) sql.insert_together += "," + row;
   return sql;
@@ -82,12 +106,13 @@ std::int64_t seq_told_by(std::string_view revision) {
 }
 
 struct TableRow {
-  Statement& bind_to(Statement& statement) const {
-    using enum EncodedRow::Part;
-    const EncodedRow& row = encoded;
-    return statement.then(seq, row.head.key, row[id], Bytes(rev), row[dataset], row[dtype], row[actor],
-                          row[type], row[trace], row.head.link_key, row[link], row.head.at, row[counts],
-                          row[body]);
+  Statement& bind_update(Statement& statement, const TableSql& sql) const {
+    statement.then(Bytes(rev), encoded.head.link_key, encoded.head.at);
+    for (const Column& column : sql.columns) statement.then(encoded[column.part]);
+    return statement.then(seq);
+  }
+  Statement& bind_insert(Statement& statement, const TableSql& sql) const {
+    return bind_update(statement, sql).then(encoded.head.key, encoded[EncodedRow::id]);
   }
 
   std::int64_t seq = 0;
@@ -128,11 +153,11 @@ class TableWriter {
   void flush() {
     if (waiting_ == kRowsTogether) {
       auto statement = connection_.prepare(sql_.insert_together);
-      for (const auto& row : rows_) row.bind_to(statement);
+      for (const auto& row : rows_) row.bind_insert(statement, sql_);
       statement.run();
     } else if (waiting_ > 0) {
       auto statement = connection_.prepare(sql_.insert);
-      for (const auto& row : std::span(rows_).first(waiting_)) row.bind_to(statement.with()).run();
+      for (const auto& row : std::span(rows_).first(waiting_)) row.bind_insert(statement.with(), sql_).run();
     }
     waiting_ = waiting_bytes_ = 0;
   }
@@ -163,7 +188,7 @@ class TableWriter {
     row.seq = withdraw(write, row.encoded[EncodedRow::id]);
     if (row.seq == 0) return {.status = Written::Status::conflict};
     Written written{.rev = enter(row, write)};
-    row.bind_to(update_.with()).run();
+    row.bind_update(update_.with(), sql_).run();
     return written;
   }
 

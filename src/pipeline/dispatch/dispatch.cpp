@@ -67,7 +67,7 @@ Offer make_offer(const Input& input, Lineage lineage, const LocalActor* actor, b
   if (delivers) step.due = not_before(document);
   // Only an external actor knows whether it is repeatable. The depth still bounds it.
   step.repeatable = actor == nullptr || actor->repeatable;
-  if (by_content || input.rev.empty()) step.input = document;
+  if (by_content || input.rev.empty()) step.input.emplace(document, json::storage_ptr());
   if (by_content && !input.rev.empty()) step.input->emplace("_rev", input.rev);
   offer.stop = scope_stop(actor, step.lineage.scope, document);
   if (input.is_retracted && offer.stop.empty()) offer.stop = stop::kRetracted, step.awaits = step.input_id;

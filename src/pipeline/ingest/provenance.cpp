@@ -126,6 +126,10 @@ void record_provenance(const Env& env, std::span<const Item> items, std::span<co
   for (std::size_t i = 0; i < items.size(); ++i) {
     const Item& item = items[i];
     const bool stored = outcomes[i].fate != Fate::delivered;
+    // Its lineage tells all.
+    if (item.sender == Sender::step && item.mode != Mode::patch && outcomes[i].fate == Fate::stored &&
+        parents[i].anchor == item.lineage->parent_id)
+      continue;
     // What an actor finds counts once it is restored. What a user is refused does not.
     if (outcomes[i].rejected() || item.mode == Mode::event ||
         (outcomes[i].fate == Fate::retracted && !item.is_derived()))

@@ -82,7 +82,7 @@ class Fold {
       if (is_target(item.document)) check_target(item.document);
       check_schema(item.document, env_.settings);
     }
-    current_ = std::make_shared<Document>(item.document);
+    current_ = std::make_shared<Document>(item.document, json::storage_ptr());
     dirty_ = true;
     return {.fate = Fate::stored, .is_new = true};
   }

@@ -80,6 +80,15 @@ class LentOutputs {
   const std::vector<Step*>& steps_;
 };
 
+// In a transaction a step is never stored as `ran`, so it is still open if its own batch has come to it by
+// another way. That way has yet to be followed.
+void take_in_run(Step& stored, const Step& ran) {
+  stored.following = true;
+  stored.epoch = ran.epoch;
+  stored.marking = ran.marking;
+  if (stored.delivers) stored.lineage.scope = stored.lineage.scope.narrowed_by(ran.lineage.scope);
+}
+
 // A first try takes what it finds stored as announced. So it must not close a step that has been taken over:
 // the other try may have stored a part, and died.
 void close_steps(const Env& env, const std::vector<Step*>& applied) {
@@ -105,8 +114,7 @@ void close_steps(const Env& env, const std::vector<Step*>& applied) {
       if (!step || !step->is_open() || step->turn != closing[place].turn ||
           (step->taken_over && !was_repeat[place]))
         continue;
-      // In a transaction it is never stored as `ran`, and its own batch has come to it by another way.
-      if (step->state == StepState::open) step->following = true, step->marking = closing[place].marking;
+      if (step->state == StepState::open) take_in_run(*step, closing[place]);
       step->outputs = std::move(closing[place].outputs);
       (closing[place] = std::move(*step)).become(StepState::done);
       left.push_back(place);

@@ -23,16 +23,16 @@ class Beginning {
       : env_(env), queue_(queue), runner_(runner) {}
 
   Begun run(const std::vector<const Delivery*>& tickets) {
-    auto steps = load_steps(env_, map_to(tickets, [](const Delivery* ticket) {
-                              return Ticket::parse(ticket->message.body).step;
-                            }));
+    const auto steps = load_steps(env_, map_to(tickets, [](const Delivery* ticket) {
+                                    return Ticket::parse(ticket->message.body).step;
+                                  }));
     for (const auto& step : steps) {
       if (step) traces_.want(step->lineage.trace_id);
     }
     traces_.load(env_);
     for (std::size_t i = 0; i < steps.size(); ++i) {
-      if (auto& step = steps[i]) {
-        sort(entries_.emplace_back(Entry{tickets[i], std::move(*step)}));
+      if (const auto& step = steps[i]) {
+        sort(entries_.emplace_back(Entry{tickets[i], *step}));
       } else {
         settled_.push_back(tickets[i]->tag);
       }
@@ -52,7 +52,7 @@ class Beginning {
   struct Entry {
     // Null once something else answers for the ticket.
     const Delivery* ticket;
-    Step step;
+    Step& step;
     std::optional<Document> input;
     std::optional<Document> named;
     std::string lease;

@@ -28,8 +28,8 @@ class Finishing {
     const auto ids = first_try ? steps_to_read(jobs) : map_to(jobs, [](Job* job) { return job->step().id; });
     auto steps = load_steps(env_, ids);
     for (std::size_t i = 0; i < jobs.size(); ++i) {
-      if (ids[i].empty()) decide(entries_.emplace_back(Entry{jobs[i], jobs[i]->step()}));
-      if (auto& step = steps[i]) decide(entries_.emplace_back(Entry{jobs[i], std::move(*step)}));
+      if (ids[i].empty()) decide(entries_.emplace_back(jobs[i], jobs[i]->step()));
+      if (auto& step = steps[i]) decide(entries_.emplace_back(jobs[i], std::move(*step)));
     }
     store_dead_letters(env_, std::move(letters_));
     const auto saved = save_steps(env_, map_to(changed_, [](Entry* entry) { return &entry->step; }));
@@ -46,6 +46,8 @@ class Finishing {
 
  private:
   struct Entry {
+    Entry(Job* ended, auto&& stored) : job(ended), step(std::forward<decltype(stored)>(stored)) {}
+
     Job* job;
     Step step;
     bool holds_outputs = false;

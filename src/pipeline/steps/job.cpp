@@ -11,7 +11,7 @@
 
 namespace starflow {
 
-Job::Job(const Env& env, Step step, const Budgets& budgets, Document input, std::optional<Document> named,
+Job::Job(const Env& env, Step&& step, const Budgets& budgets, Document input, std::optional<Document> named,
          std::shared_ptr<LiveTrace> live, std::uint64_t tag, bool is_firing)
     : store_(env.store),
       step_(std::move(step)),
@@ -29,7 +29,7 @@ Job::Job(const Env& env, Step step, const Budgets& budgets, Document input, std:
                    .fetch = [&store = env.store](std::string_view id) { return fetch_document(store, id); },
                    .graph = env.graph,
                    .cancelled = &trace_->cancelled,
-                   .storage = &arena_}) {}
+                   .storage = [this] { return arena_.storage(); }}) {}
 
 bool Job::admit() {
   if (trace_->cancelled) return false;

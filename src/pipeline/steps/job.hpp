@@ -28,7 +28,7 @@ class Job final : public Task {
     unroutable,
   };
 
-  Job(const Env& env, Step step, const Budgets& budgets, Document input, std::optional<Document> named,
+  Job(const Env& env, Step&& step, const Budgets& budgets, Document input, std::optional<Document> named,
       std::shared_ptr<LiveTrace> live, std::uint64_t tag, bool is_firing);
 
   bool admit() override;
