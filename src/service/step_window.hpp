@@ -8,7 +8,7 @@ namespace starflow {
 /// large batches, and the backlog of a slow one stays on the bus.
 class StepWindow {
  public:
-  static constexpr std::size_t kWidest = 4096;
+  static constexpr std::size_t kWidest = 3072;
 
   /// `rate` is the most steps a second that the actor may begin, or zero.
   StepWindow(std::size_t instances, double rate) : instances_(instances), rate_(rate) { reset(); }
