@@ -55,7 +55,8 @@ class Feed::Reader {
     for (const auto& path : actor_.empty() ? inputs_ : lists_) check_readable(path);
   }
 
-  void run() {
+  void run(Preparer preparer) {
+    preparer_ = preparer;
     for (std::size_t i = 0; i < inputs_.size() && !closed_; ++i) {
       if (actor_.empty()) {
         read_file(inputs_[i], &Reader::read_documents);
@@ -138,6 +139,8 @@ class Feed::Reader {
     } catch (const Invalid& error) {
       return reject(error.what(), std::move(source), place);
     }
+    // A target may yet be given its dataset or id.
+    if (!is_target(portion_.items.back().document)) prepare(preparer_, portion_.items.back());
     portion_.places.push_back(place);
     weigh(portion_.items.back().source);
   }
@@ -168,6 +171,7 @@ class Feed::Reader {
   const std::vector<std::string> inputs_;
   const std::vector<std::string> lists_;
   SystemClock clock_;
+  Preparer preparer_ = nullptr;
   Portion portion_;
   std::size_t bytes_ = 0;
   bool closed_ = false;
@@ -188,8 +192,8 @@ Feed::~Feed() {
 
 void Feed::close() { reader_->portions.close(); }
 
-Portion Feed::next() {
-  if (!thread_.joinable()) thread_ = std::thread([reader = reader_] { reader->run(); });
+Portion Feed::next(Preparer preparer) {
+  if (!thread_.joinable()) thread_ = std::thread([reader = reader_, preparer] { reader->run(preparer); });
   std::vector<Portion> portions = reader_->portions.take();
   Portion all;
   std::size_t count = 0;

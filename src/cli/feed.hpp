@@ -45,7 +45,7 @@ class Feed {
   Feed& operator=(const Feed&) = delete;
 
   /// Whatever has been read, waiting for some. Empty at the end.
-  Portion next();
+  Portion next(Preparer preparer);
   /// From any thread: `next` gives what has been read, and then ends.
   void close();
 

@@ -43,7 +43,9 @@ int run_inputs(const Arguments& arguments) {
   if (arguments.has("--actor")) check_addressee(config, arguments.value("--actor"));
   Feed feed(arguments, config.settings);
   const auto feed_all = [&](Run& run) {
-    for (Portion portion = feed.next(); !portion.empty() && !interrupted.raised(); portion = feed.next()) {
+    const Preparer preparer = run.env.store.preparer();
+    for (Portion portion = feed.next(preparer); !portion.empty() && !interrupted.raised();
+         portion = feed.next(preparer)) {
       ingest_portion(run, portion);
       portion = {};
     }

@@ -51,11 +51,12 @@ Item Item::from_json(Document body) {
   return item;
 }
 
-void prepare(const Store& store, Item& item) {
+void prepare(Preparer preparer, Item& item) {
   // It is held beside the document, and no bound counts it.
   constexpr std::size_t kLargestPrepared = 16'384;
-  if ((item.mode == Mode::insert || item.mode == Mode::keyed) && footprint(item.document) <= kLargestPrepared)
-    item.prepared = store.prepare(Table::documents, id_of(item.document), item.document);
+  if (preparer != nullptr && (item.mode == Mode::insert || item.mode == Mode::keyed) &&
+      footprint(item.document) <= kLargestPrepared)
+    item.prepared = preparer(Table::documents, id_of(item.document), item.document);
 }
 
 std::size_t count_fitting(Store& store, std::span<const Item> items) {

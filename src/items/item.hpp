@@ -9,6 +9,7 @@
 #include "model/lineage.hpp"
 #include "model/time.hpp"
 #include "ports/bus.hpp"
+#include "ports/store.hpp"
 
 namespace starflow {
 
@@ -88,9 +89,8 @@ struct Item {
   static Item from_json(Document body);
 };
 
-class Store;
-/// Has the store do ahead what it can of inserting the document, which must not change after that.
-void prepare(const Store& store, Item& item);
+/// Does ahead what can be done of inserting the document, which must not change after that.
+void prepare(Preparer preparer, Item& item);
 /// How many of the first items can be ingested together, given the size of the documents that they patch.
 std::size_t count_fitting(Store& store, std::span<const Item> items);
 

@@ -56,9 +56,13 @@ struct Write {
   std::string_view rev;
   /// Null to delete.
   const Document* body = nullptr;
-  /// What `Store::prepare` gave for this id and body, if it was asked.
+  /// What the store's Preparer gave for this id and body, if it was asked.
   std::string_view prepared;
 };
+
+/// Does as much of a write as needs no store, so that the thread that made the body can spare the one that
+/// commits.
+using Preparer = std::string (*)(Table table, std::string_view id, const Document& body);
 
 struct Written {
   /// `refused`: the store will never take this body, and `message` says why.
@@ -172,11 +176,8 @@ class Store {
   virtual std::size_t count_fitting(Table table, std::span<const std::string> ids) = 0;
   /// The revision of each id, or an empty one.
   virtual std::vector<std::string> revisions(Table table, std::span<const std::string> ids);
-  /// Does as much of a write as needs no store, so that the thread that made the body can spare the one that
-  /// commits. It may do nothing.
-  virtual std::string prepare(Table /*table*/, std::string_view /*id*/, const Document& /*body*/) const {
-    return {};
-  }
+  /// Null if it has nothing to do ahead.
+  virtual Preparer preparer() const { return nullptr; }
   /// One result for each write, in order. Of two inserts of one id the first wins. Durable on return, or with
   /// the enclosing transaction.
   virtual std::vector<Written> put(Table table, std::span<const Write> writes) = 0;

@@ -25,7 +25,9 @@ constexpr std::chrono::milliseconds kLookForTicketsEvery{250};
 constexpr std::chrono::milliseconds kRetryKeptAfter{20};
 // Parsed, a document takes about three times its text.
 constexpr std::size_t kInputBytes = std::size_t{8} << 20U;
-constexpr std::size_t kResultBytes = std::size_t{3} << 20U;
+constexpr std::size_t kResultBytes = std::size_t{4} << 20U;
+// What a job costs in memory beside its documents, in the same measure.
+constexpr std::size_t kJobBytes = 768;
 
 StepWindow window_for(const LocalActor* actor) {
   return actor == nullptr ? StepWindow(kUsualPrefetch / 2, 0) : StepWindow(actor->concurrency, actor->rate);
@@ -241,7 +243,7 @@ void StepRunner::run(const Jobs& jobs) {
 }
 
 void StepRunner::collect(std::shared_ptr<Job> job) {
-  const std::size_t bytes = job->derived().bytes;
+  const std::size_t bytes = job->derived().bytes + job->step().input_bytes + kJobBytes;
   results_.push(std::move(job), bytes);
   committer_.wake();
 }

@@ -33,7 +33,7 @@ Submitter::~Submitter() {
 
 bool Submitter::try_submit(Item item, Done done) {
   const std::size_t weight = std::max(item.source.body.size(), footprint(item.document)) + kBytesOfARequest;
-  prepare(env_.store, item);
+  prepare(env_.store.preparer(), item);
   return requests_.try_push({std::move(item), std::move(done)}, weight);
 }
 

@@ -39,7 +39,7 @@ class SqlitePostings : public testing::Test {
       const Document body = make_document();
       const auto old = std::ranges::find(stored, id, &Record::id);
       const bool removes = old != stored.end() && random() % 3 == 0;
-      const std::string prepared = random() % 2 == 0 ? store->prepare(Table::documents, id, body) : "";
+      const std::string prepared = random() % 2 == 0 ? store->preparer()(Table::documents, id, body) : "";
       const Write write{id, old == stored.end() ? std::string_view() : old->rev, removes ? nullptr : &body,
                         prepared};
       const Written written = store->put(Table::documents, std::span(&write, 1)).front();

@@ -50,11 +50,13 @@ std::vector<std::string> SqliteStore::revisions(Table table, std::span<const std
   return found;
 }
 
-std::string SqliteStore::prepare(Table table, std::string_view id, const Document& body) const {
-  // Encoding asks for room to spare, which the copy does not keep.
-  thread_local std::string bytes;
-  EncodedRow::encode(bytes, table, id, body);
-  return bytes;
+Preparer SqliteStore::preparer() const {
+  return [](Table table, std::string_view id, const Document& body) -> std::string {
+    // Encoding asks for room to spare, which the copy does not keep.
+    thread_local std::string bytes;
+    EncodedRow::encode(bytes, table, id, body);
+    return bytes;
+  };
 }
 
 std::vector<Written> SqliteStore::put(Table table, std::span<const Write> writes) {

@@ -15,7 +15,7 @@ class SqliteStore final : public Store {
   std::vector<std::optional<Record>> get(Table table, std::span<const std::string> ids) override;
   std::size_t count_fitting(Table table, std::span<const std::string> ids) override;
   std::vector<std::string> revisions(Table table, std::span<const std::string> ids) override;
-  std::string prepare(Table table, std::string_view id, const Document& body) const override;
+  Preparer preparer() const override;
   std::vector<Written> put(Table table, std::span<const Write> writes) override;
   Page list(const Query& query) override;
   void find(Table table, By by, std::span<const std::string> keys, const IdVisitor& visit) override;

@@ -13,7 +13,7 @@ namespace starflow {
 
 Job::Job(const Env& env, Step&& step, const Budgets& budgets, Document input, std::optional<Document> named,
          std::shared_ptr<LiveTrace> live, std::uint64_t tag, bool is_firing)
-    : store_(env.store),
+    : preparer_(env.store.preparer()),
       step_(std::move(step)),
       trace_(std::move(live)),
       tag_(tag),
@@ -56,7 +56,7 @@ void Job::finish(std::optional<Failure> failure) {
   end_as(put_off ? Ending::put_off : ending, std::move(failure));
   if (ending_ == Ending::ran) {
     trace_->spent += derived_.counted + derived_.looped;
-    for (Item& output : derived_.outputs) prepare(store_, output);
+    for (Item& output : derived_.outputs) prepare(preparer_, output);
   } else {
     derived_.outputs = {};
   }

@@ -58,7 +58,7 @@ class Job final : public Task {
   double seconds() const { return seconds_; }
 
  private:
-  const Store& store_;
+  Preparer preparer_;
   const Step step_;
   std::shared_ptr<LiveTrace> trace_;
   std::uint64_t tag_;
