@@ -50,7 +50,8 @@ void read_posted_ids(Connection& connection, By by, std::span<const std::string>
                      std::vector<std::string>& ids) {
   auto row = connection.prepare("SELECT unpacked(id) FROM documents WHERE seq = ?");
   const PostingVisitor take = [&](std::int64_t /*key*/, std::int64_t seq) {
-    if (row.with(place = seq).next_row()) ids.emplace_back(row.text(0));
+    place = seq;
+    if (row.with(seq).next_row()) ids.emplace_back(row.text(0));
     return ids.size() < kIdsTogether;
   };
   for (; !keys.empty(); keys = keys.subspan(1), place = kBeforeAll) {
