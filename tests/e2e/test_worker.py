@@ -71,6 +71,9 @@ def test_it_needs_only_the_broker_and_follows_the_message_contract(distributed, 
     assert lineage(heard[0].json)["actor_path"] == ["seed", "scout"]
     assert worker.stop() == 0
     for queue in worker.queues:
+        # Its own update comes back to it, and may do so after the stop.
+        while (left := outsider.channel.basic_get(queue, auto_ack=True)[0]) is not None:
+            assert left.routing_key == "documents.updated.note"
         assert outsider.channel.queue_declare(queue, durable=True).method.message_count == 0
     assert inputs(distributed, "scout", 1) == ["a"]
     assert not (distributed.folder / "starflow-data").exists()
